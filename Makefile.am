@@ -1,0 +1,39 @@
+SUBDIRS = . po
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc -I$(srcdir)/tests \
+	-DLOCALEDIR='"$(localedir)"' $(CURSES_CFLAGS) $(ELF_CFLAGS) $(CAP_CFLAGS) $(BPF_CFLAGS) \
+	$(DW_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+# Everything but main, so that the program and the tests link the same objects.
+noinst_LIBRARIES = libpmtop.a
+libpmtop_a_SOURCES =
+PMTOP_LIBS = libpmtop.a $(CURSES_LIBS) $(ELF_LIBS) $(CAP_LIBS) $(BPF_LIBS) $(PFM_LIBS) \
+	$(DW_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) $(JANSSON_LIBS) $(LIBINTL)
+
+bin_PROGRAMS = pmtop
+pmtop_SOURCES = src/main.c
+pmtop_LDADD = $(PMTOP_LIBS)
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md docs
+EXTRA_PROGRAMS =
+
+include src/base/Makemodule.am
+include src/sys/Makemodule.am
+include src/model/Makemodule.am
+include src/event/Makemodule.am
+include src/task/Makemodule.am
+include src/count/Makemodule.am
+include src/count/bpf/Makemodule.am
+include src/symbol/Makemodule.am
+include src/sample/Makemodule.am
+include src/file/Makemodule.am
+include src/file/perfdata/Makemodule.am
+include src/report/Makemodule.am
+include src/tui/Makemodule.am
+include src/cli/Makemodule.am
+include tests/Makemodule.am

@@ -1,0 +1,56 @@
+AC_PREREQ([2.69])
+AC_INIT([pmtop], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+PKG_PROG_PKG_CONFIG
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.19.8])
+
+AC_ARG_ENABLE([werror],
+	[AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wpointer-arith"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+PKG_CHECK_MODULES([CURSES], [ncursesw])
+PKG_CHECK_MODULES([ELF], [libelf])
+PKG_CHECK_MODULES([CAP], [libcap])
+AC_SEARCH_LIBS([sqrt], [m])
+
+PMTOP_OPTIONAL([libbpf], [BPF], [rows for every task, short-lived ones included], [
+	AC_PATH_PROGS([CLANG], [clang], [no])
+	AC_PATH_PROGS([BPFTOOL], [bpftool], [no], [$PATH:/usr/sbin:/sbin])
+	AS_IF([test "$CLANG" != no && test "$BPFTOOL" != no],
+	      [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [found=yes], [:])])])
+PMTOP_OPTIONAL([libpfm], [PFM], [vendor event names],
+	[PMTOP_CHECK_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize])])
+PMTOP_OPTIONAL([libdw], [DW], [source lines],
+	[PKG_CHECK_MODULES([DW], [libdw], [found=yes], [:])])
+PMTOP_OPTIONAL([libiberty], [IBERTY], [C++ and Rust names],
+	[PMTOP_CHECK_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle])])
+PMTOP_OPTIONAL([libzstd], [ZSTD], [compressed perf.data],
+	[PKG_CHECK_MODULES([ZSTD], [libzstd], [found=yes], [:])])
+PMTOP_OPTIONAL([jansson], [JANSSON], [reading JSON],
+	[PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_PATH_PROGS([PYTHON], [python3], [no])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT
+
+AC_MSG_NOTICE([optional libraries:$pmtop_summary])

@@ -1,0 +1,17 @@
+/* A growable run of bytes, always followed by a NUL once anything was added. */
+#pragma once
+
+#include "base/vec.h"
+
+struct buffer {
+	VEC_FIELDS(char);
+};
+
+void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_puts(struct buffer *buffer, const char *text);
+void buffer_repeat(struct buffer *buffer, char byte, size_t times);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Empties the buffer and keeps its memory. */
+void buffer_clear(struct buffer *buffer);
+/* Never NULL. */
+const char *buffer_text(const struct buffer *buffer);

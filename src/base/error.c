@@ -1,0 +1,58 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct error *error_new(enum error_kind kind, const char *format, ...)
+{
+	struct error *error = xcalloc(1, sizeof(*error));
+	va_list args;
+
+	va_start(args, format);
+	error->kind = kind;
+	error->text = xvasprintf(format, args);
+	va_end(args);
+	return error;
+}
+
+void error_free(struct error *error)
+{
+	if (!error)
+		return;
+	free(error->text);
+	free(error);
+}
+
+struct error *error_errno(int errnum, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *subject = xvasprintf(format, args);
+	va_end(args);
+
+	errnum = abs(errnum);
+	enum error_kind kind = errnum == EACCES || errnum == EPERM ? ERROR_DENIED : ERROR_SYSTEM;
+	struct error *error = error_new(kind, "%s: %s", subject, strerror(errnum));
+
+	error->errnum = errnum;
+	return error;
+}
+
+struct error *error_prefix(struct error *error, const char *format, ...)
+{
+	va_list args;
+
+	if (!error)
+		return NULL;
+	va_start(args, format);
+	AUTO_FREE char *subject = xvasprintf(format, args);
+	va_end(args);
+
+	char *text = xasprintf("%s: %s", subject, error->text);
+
+	free(error->text);
+	error->text = text;
+	return error;
+}

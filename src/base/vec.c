@@ -1,0 +1,16 @@
+#include "base/vec.h"
+
+void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	size_t doubled = *capacity ? *capacity * 2 : 4;
+
+	*capacity = needed > doubled ? needed : doubled;
+	return xreallocarray(items, *capacity, item_size);
+}
+
+void string_list_deinit(struct string_list *list)
+{
+	vec_foreach (string, list)
+		free(*string);
+	vec_free(list);
+}

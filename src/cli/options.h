@@ -1,0 +1,58 @@
+/* The command line. One table describes every option, for parsing and for --help. */
+#pragma once
+
+#include "base/units.h"
+#include "model/selection.h"
+#include "model/source.h"
+#include "report/report.h"
+
+#define DEFAULT_DELAY_NS NS_PER_S
+#define MIN_DELAY_NS (10 * NS_PER_MS)
+#define MAX_DELAY_NS (86400 * NS_PER_S)
+
+enum action { ACTION_WATCH, ACTION_LIST, ACTION_DOCTOR, ACTION_HELP, ACTION_VERSION };
+enum dump { DUMP_NONE, DUMP_SAMPLES, DUMP_RECORDS };
+
+struct options {
+	enum action action;
+	bool batch;	   /* asked for or implied */
+	uint64_t delay_ns; /* 0 if none was given */
+	uint64_t iterations;
+	uint64_t repeat;
+	bool summary;
+	bool strict;
+
+	struct target target;
+	const char *input;
+	char **command; /* NULL, or ends with NULL */
+
+	scope_set scopes;	/* the Rows options */
+	enum scope first_scope; /* the first of them; SCOPE_ALL if there was none */
+	char *events;		/* every -e, joined */
+	const char *set;
+	const char *list_pattern;
+
+	struct selection selection;
+	const char *columns;
+	const char *baseline;
+
+	struct sampling_options sampling;
+	const char *recording; /* -w */
+
+	enum report_format format;
+	const char *separator;
+	enum dump dump;
+	const char *prometheus;
+	const char *output;
+};
+
+struct error *options_parse(struct options *options, int argc, char **argv);
+void options_deinit(struct options *options);
+void options_print_help(FILE *out);
+
+/* Whether the live source that the options start with samples rather than counts. */
+bool options_want_samples(const struct options *options);
+/* What the options ask of a source at the start. It points into them. */
+struct demand options_demand(const struct options *options);
+/* Reads seconds, such as "0.5" or "0,5", within the limits above. */
+struct error *delay_parse(const char *text, uint64_t *out_ns);

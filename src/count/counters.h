@@ -1,0 +1,9 @@
+/* The source that counts: rows for CPUs and tasks from live counters. */
+#pragma once
+
+#include "event/host.h"
+#include "model/source.h"
+
+/* Checks that the target exists. Nothing is counted until the source is configured. */
+struct error *counters_open(struct host *host, const struct source_config *config,
+			    struct source **out);

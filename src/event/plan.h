@@ -1,0 +1,45 @@
+/* From event names or a set to the attributes and groups to open. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "event/host.h"
+#include "model/events.h"
+#include "model/note.h"
+
+/* How to open an event on one PMU: type, configs, exclude bits and precision, nothing else. */
+struct encoding {
+	const struct pmu *pmu;
+	struct perf_event_attr attr;
+};
+
+struct planned_event {
+	/*
+	 * Every event has a group, led by its first member. Software and hardware events share
+	 * one only where the user's braces said so.
+	 */
+	struct event_info info;
+	VEC(struct encoding) encodings; /* one for each core PMU that has it; none if unsupported */
+	double scale;			/* from a raw count to info.unit */
+	bool snapshot;			/* a level, not a running total */
+	bool mode_given; /* :u or :k was typed, so stepping down must not change it */
+	bool optional;	 /* a set's extra: dropped without a note if it cannot count */
+	bool keep_group; /* its group is useless when split, as top-down's slots is */
+};
+
+struct event_plan {
+	name_t set;
+	name_t cache_level;
+	VEC(struct planned_event) events;
+	VEC(struct metric_definition) metrics;
+	struct note_list notes; /* for every frame */
+};
+
+/* From a list in -e syntax; if that is NULL, from a set; if both are, the best that counts here. */
+struct error *event_plan_create(struct host *host, const char *events, const char *set,
+				struct event_plan **out);
+void event_plan_destroy(struct event_plan *plan);
+DEFINE_CLEANUP(struct event_plan *, event_plan_destroy)
+
+/* The finished list for frames, index for index, once each info says what was really opened. */
+struct event_list *event_plan_describe(const struct event_plan *plan);

@@ -1,0 +1,80 @@
+/*
+ * Columns: who a row is, the metrics, and each event's rate and count. Screens, batch formats
+ * and help all read these, so a new metric is one row of column_table.
+ */
+#pragma once
+
+#include "model/row.h"
+
+struct event_list;
+struct formula;
+struct frame;
+
+enum column_kind {
+	COLUMN_IDENTITY,
+	COLUMN_METRIC,
+	COLUMN_RATE,  /* an event per second of wall time; its key is "cycles/s" */
+	COLUMN_COUNT, /* an event's count; its key is the event's name */
+};
+
+enum column_format {
+	FORMAT_TEXT,
+	FORMAT_FLAG,	 /* number is 0 or 1 */
+	FORMAT_INTEGER,	 /* 4711 */
+	FORMAT_PERCENT,	 /* 97.0 */
+	FORMAT_COVERAGE, /* 100, or rounded down: 99 */
+	FORMAT_RATIO,	 /* 1.95 */
+	FORMAT_SI,	 /* 6.15G */
+};
+
+/* Which way a metric is bad news. */
+enum column_sense { SENSE_NEUTRAL, SENSE_HIGH_IS_BAD, SENSE_LOW_IS_BAD };
+
+/* A figure or a name. It is shown only if state_has_number(state), text included. */
+struct cell {
+	enum value_state state;
+	double number;
+	const char *text; /* untrusted; lives as long as the row */
+};
+
+struct column;
+typedef struct cell column_fn(const struct column *, const struct frame *, const struct row *);
+
+struct column {
+	const char *key;
+	const char *heading; /* never translated */
+	const char *help;    /* a sentence, marked with N_(); see column_help */
+	enum column_kind kind;
+	enum column_format format;
+	enum column_sense sense;
+	unsigned char width;	/* in cells, wide enough for the heading and any number */
+	unsigned char priority; /* narrow displays drop the lowest first; 0 is never a default */
+	bool is_ratio;		/* means little for a row that barely ran */
+	bool stretches;		/* text that goes last and takes what width is left */
+	scope_set scopes;
+	column_fn *compute;
+	/* In the table, the roles that it needs; in an event list, indexes. NO_ID where unused. */
+	int event; /* the numerator: the event to sample to learn where the figure comes from */
+	int divisor;
+	double factor;
+	struct formula *formula;
+};
+
+/* Every built-in column, whether or not any events allow it. */
+extern const struct column column_table[];
+extern const size_t column_table_size;
+
+/* By key or heading, ignoring case. NULL if these events do not allow it. */
+const struct column *column_find(const struct event_list *events, const char *key);
+struct cell column_cell(const struct column *column, const struct frame *frame,
+			const struct row *row);
+/* Translated. */
+const char *column_help(const struct column *column);
+
+#define CELL_TEXT_MAX 32
+
+/* A number as tables show it, within the column's width; "-" if it is missing. */
+void cell_format(const struct column *column, struct cell cell, char out[CELL_TEXT_MAX]);
+void format_si(double number, char out[CELL_TEXT_MAX]);
+/* What follows a number: '~' if scaled, '+' if partial, else ' '. It serves as the gap. */
+char cell_mark(struct cell cell);

@@ -1,0 +1,92 @@
+/* The events that a frame counts, and the columns that they allow. */
+#pragma once
+
+#include "base/error.h"
+#include "base/name.h"
+#include "model/column.h"
+
+/* What an event means to the built-in metrics, however it was named or encoded. */
+enum event_role {
+	ROLE_NONE,
+	ROLE_CYCLES,
+	ROLE_INSTRUCTIONS,
+	ROLE_CACHE_REFERENCES,
+	ROLE_CACHE_MISSES,
+	ROLE_BRANCHES,
+	ROLE_BRANCH_MISSES,
+	ROLE_L1D_LOADS,
+	ROLE_L1D_MISSES,
+	ROLE_LLC_LOADS,
+	ROLE_LLC_MISSES,
+	ROLE_DTLB_LOADS,
+	ROLE_DTLB_MISSES,
+	ROLE_CLOCK, /* task-clock or cpu-clock, in nanoseconds */
+	ROLE_SWITCHES,
+	ROLE_MIGRATIONS,
+	ROLE_FAULTS,
+	ROLE_MINOR_FAULTS,
+	ROLE_MAJOR_FAULTS,
+	ROLE_COUNT,
+};
+
+enum event_mode { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
+
+struct event_info {
+	name_t name; /* as typed or stored; event_list_add makes it unique with #2 */
+	name_t pmu;  /* may be NULL; a hybrid machine's are joined with commas */
+	name_t unit; /* NULL for a plain count; "ns" for clocks */
+	enum event_role role;
+	enum event_mode mode; /* what was really opened */
+	unsigned int group;   /* events of one non-zero group were counted over the same time */
+	bool unsupported;     /* cannot count here: its columns and metrics are left out */
+	bool auxiliary;	      /* only feeds a metric, so it has no default column */
+	bool sampled;
+};
+
+/*
+ * A metric that depends on the machine or the user; formula.h has the syntax. A key from the
+ * column table, such as "frontend_pct", takes its heading and help from there.
+ */
+struct metric_definition {
+	name_t key;
+	name_t heading; /* NULL for the table's, or else the key */
+	name_t formula;
+};
+
+struct event_list {
+	unsigned int references;
+	name_t set;	    /* the event set's name; NULL for a list that the user gave */
+	name_t cache_level; /* what cache-misses counts: "L3", "L2", "L1D"; NULL if unknown */
+	VEC(struct event_info) events;
+	VEC(struct metric_definition) metrics;
+	VEC(struct column) columns; /* made by event_list_finish, in display order */
+};
+
+/* No list holds more events than this. */
+#define EVENTS_MAX 1024
+
+/* Create, add, finish; from then on the list is shared by frames and does not change. */
+struct event_list *event_list_create(void);
+struct event_list *event_list_ref(struct event_list *list);
+void event_list_unref(struct event_list *list);
+DEFINE_CLEANUP(struct event_list *, event_list_unref)
+
+/* Returns the event's index. info's strings are copied, so they need not be names. */
+size_t event_list_add(struct event_list *list, const struct event_info *info);
+/* A metric whose formula names an event that the list lacks gets no column. */
+void event_list_define(struct event_list *list, const char *key, const char *heading,
+		       const char *formula);
+void event_list_finish(struct event_list *list);
+
+/* Each gives the first match that is not unsupported, or -1. */
+int event_list_find(const struct event_list *list, const char *name);
+int event_list_find_role(const struct event_list *list, enum event_role role);
+/* Whether rows of one list can be added to rows of the other. */
+bool event_list_same(const struct event_list *a, const struct event_list *b);
+
+/* The user's own ratios, which every list finished from now on gains. */
+void metrics_define_for_user(const char *key, const char *heading, const char *formula);
+
+/* As JSON has them: "cycles", "l1d_misses"; "all", "user", "kernel". NULL for ROLE_NONE. */
+const char *role_name(enum event_role role);
+const char *mode_name(enum event_mode mode);

@@ -1,0 +1,82 @@
+/* One interval, or a whole run: what every source produces and every front end shows. */
+#pragma once
+
+#include "base/table.h"
+#include "model/events.h"
+#include "model/note.h"
+#include "model/row.h"
+
+enum frame_kind {
+	FRAME_INTERVAL,
+	FRAME_TOTAL,
+	FRAME_RUN, /* the total of one of several runs */
+};
+
+struct sample_losses {
+	uint64_t lost;
+	uint64_t throttled;
+};
+
+struct record_count {
+	name_t type; /* "SAMPLE", "TOTAL" */
+	uint64_t count;
+};
+
+/* Zeroed in a frame that was counted rather than sampled. */
+struct sampling_facts {
+	struct sample_losses *losses;	  /* one for each event, or NULL */
+	uint64_t frequency_hz;		  /* as asked of the kernel; 0 with a fixed period */
+	double ratio_pct;		  /* a file's samples a second over that; 0 if unknown */
+	uint64_t first_ns, last_ns;	  /* a file's first and last sample times */
+	VEC(struct record_count) records; /* a file's records by type */
+};
+
+struct row_list {
+	VEC_FIELDS(struct row *);
+};
+
+struct frame {
+	unsigned int references;
+	enum frame_kind kind;
+	uint64_t number;	       /* from 1 */
+	uint64_t time_ns;	       /* from the machine's start_wall_ns to this frame's end */
+	uint64_t interval_ns;	       /* as measured; 0 if a file does not say */
+	uint64_t wall_ns;	       /* the frame's end; 0 if unknown */
+	unsigned int runs;	       /* how many runs this is the mean of; else 0 */
+	struct spread interval_spread; /* of those runs, in seconds */
+	bool cut_short;		       /* a last interval, shorter than the delay */
+	bool last;		       /* the target has ended: there is nothing more to read */
+	struct machine *machine;
+	struct event_list *events;
+	scope_set scopes; /* those that the source could provide, even if they have no rows */
+	struct row_list rows[SCOPE_COUNT];
+	struct table index; /* rows by identity, kept by frame_row */
+	struct note_list notes;
+	struct sampling_facts sampling;
+};
+
+/* Takes new references to both, and adds the "all" row, which every frame has. */
+struct frame *frame_create(struct machine *machine, struct event_list *events);
+struct frame *frame_ref(struct frame *frame);
+void frame_unref(struct frame *frame);
+DEFINE_CLEANUP(struct frame *, frame_unref)
+
+static inline struct row *frame_all(const struct frame *frame)
+{
+	return frame->rows[SCOPE_ALL].items[0];
+}
+
+/* Finds the row, or adds it with absent values. id's strings must be names. Rows never move. */
+struct row *frame_row(struct frame *frame, const struct identity *id);
+struct row *frame_find(const struct frame *frame, const struct identity *id);
+/* Frees the rows of a scope for which drop returns true. */
+void frame_drop_rows(struct frame *frame, enum scope scope,
+		     bool (*drop)(const struct row *row, void *context), void *context);
+
+/* The row of a CPU, with its place in the machine filled in. */
+struct row *frame_cpu_row(struct frame *frame, int cpu);
+/* Makes the core, socket and node rows among wanted from the CPU rows. */
+void frame_sum_cpus(struct frame *frame, scope_set wanted);
+
+/* The memory that the frame holds, apart from shared names. */
+size_t frame_bytes(const struct frame *frame);

@@ -1,0 +1,98 @@
+/* One line of a table: who or what it is, and what it counted. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/machine.h"
+#include "model/value.h"
+
+enum scope {
+	SCOPE_ALL,
+	SCOPE_CPU,
+	SCOPE_CORE,
+	SCOPE_SOCKET,
+	SCOPE_NODE,
+	SCOPE_PROCESS,
+	SCOPE_THREAD,
+	SCOPE_COMM,
+	SCOPE_CGROUP,
+	SCOPE_SYMBOL,
+	SCOPE_DSO,
+	SCOPE_CALLER, /* symbol and dso are a caller of the function in focus */
+	SCOPE_LINE,   /* symbol is "file:line" within the function in focus */
+	SCOPE_STACK,  /* symbol is "comm;outermost;...;innermost" */
+	SCOPE_COUNT,
+};
+
+typedef unsigned int scope_set;
+
+#define SCOPE_BIT(scope) (1U << (scope))
+#define CPU_SCOPES                                                                \
+	(SCOPE_BIT(SCOPE_CPU) | SCOPE_BIT(SCOPE_CORE) | SCOPE_BIT(SCOPE_SOCKET) | \
+	 SCOPE_BIT(SCOPE_NODE))
+#define TASK_SCOPES                                                                   \
+	(SCOPE_BIT(SCOPE_PROCESS) | SCOPE_BIT(SCOPE_THREAD) | SCOPE_BIT(SCOPE_COMM) | \
+	 SCOPE_BIT(SCOPE_CGROUP))
+#define CODE_SCOPES                                                                 \
+	(SCOPE_BIT(SCOPE_SYMBOL) | SCOPE_BIT(SCOPE_DSO) | SCOPE_BIT(SCOPE_CALLER) | \
+	 SCOPE_BIT(SCOPE_LINE) | SCOPE_BIT(SCOPE_STACK))
+
+enum row_kind {
+	ROW_NORMAL,
+	ROW_OTHER, /* "[other]": what no task accounts for */
+	ROW_IDLE,  /* "[idle]": what the CPUs counted while they had no task */
+};
+
+/* Fields that do not fit the scope, or are not known, hold NO_ID or NULL. */
+struct identity {
+	enum scope scope;
+	enum row_kind kind;
+	int cpu, core, socket, node;
+	pid_t pid, tid, ppid;
+	uint64_t birth; /* any number that tells apart two tasks with the same id */
+	name_t core_type;
+	name_t comm;
+	name_t cmdline;
+	name_t user;
+	name_t cgroup;	     /* the path */
+	name_t cgroup_label; /* a unit's or container's readable name */
+	name_t symbol;
+	name_t dso;
+	bool kernel; /* the code is the kernel's */
+	bool exited;
+};
+
+/* How an event varied over repeated runs. */
+struct spread {
+	double stddev, min, max;
+};
+
+struct row {
+	struct identity id;    /* the row holds a reference to each name */
+	uint32_t tasks;	       /* how many threads it sums; 0 if unknown or not a task row */
+	uint32_t tasks_exited; /* how many of those ended in this interval */
+	struct span cpu_time;  /* on a CPU; for CPUs, not idle */
+	struct span sys_time;  /* the kernel's part of that */
+	uint64_t capacity_ns; /* for CPUs and their sums: the interval times their number; else 0 */
+	struct spread *spread; /* one for each event in a mean of runs; else NULL */
+	struct value values[]; /* one for each of the frame's events */
+};
+
+/* An identity with nothing filled in but its scope. */
+struct identity identity_of(enum scope scope);
+/* These look only at the fields that tell rows of a scope apart: a renamed task is the same. */
+bool identity_equal(const struct identity *a, const struct identity *b);
+uint64_t identity_hash(const struct identity *id);
+/* Takes new references; *to must be zeroed or hold an identity, which is released. */
+void identity_copy(struct identity *to, const struct identity *from);
+void identity_deinit(struct identity *id);
+
+struct row *row_create(const struct identity *id, size_t event_count);
+void row_free(struct row *row);
+/* Adds times, tasks and values, as for two CPUs or two threads in the same interval. */
+void row_add(struct row *sum, const struct row *part, size_t event_count);
+/* True if it is known not to have run, and counted nothing. */
+bool row_is_idle(const struct row *row, size_t event_count);
+
+/* As JSON has it: "process". */
+const char *scope_name(enum scope scope);

@@ -1,0 +1,13 @@
+/* Adding frames up over time, within a bounded number of rows. */
+#pragma once
+
+#include "model/frame.h"
+
+/* Beyond this many rows in a scope, exited tasks are folded by name and the least into [other]. */
+#define TOTAL_MAX_ROWS 20000
+
+/*
+ * Adds an interval to *total, a FRAME_TOTAL that is created if NULL, and started afresh if the
+ * events have changed. The total changes in place, so do not keep it in a history.
+ */
+void total_add(struct frame **total, const struct frame *interval);

@@ -1,0 +1,50 @@
+#include "sys/clock.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "base/units.h"
+
+static int read_clock(clockid_t clock, uint64_t *out)
+{
+	struct timespec now;
+
+	if (clock_gettime(clock, &now))
+		return -errno;
+	*out = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+	return 0;
+}
+
+uint64_t sys_now_ns(void)
+{
+	uint64_t now = 0;
+
+	read_clock(CLOCK_MONOTONIC, &now);
+	return now;
+}
+
+uint64_t sys_wall_ns(void)
+{
+	uint64_t now = 0;
+
+	read_clock(CLOCK_REALTIME, &now);
+	return now;
+}
+
+int sys_process_cpu_ns(pid_t pid, uint64_t *out)
+{
+	clockid_t clock;
+	int failure = clock_getcpuclockid(pid, &clock);
+
+	return failure ? -failure : read_clock(clock, out);
+}
+
+int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
+{
+	uint64_t now = sys_now_ns();
+	uint64_t left = deadline_ns > now ? deadline_ns - now : 0;
+	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	int ready = ppoll(fds, count, deadline_ns == NO_DEADLINE ? NULL : &timeout, NULL);
+
+	return ready < 0 ? -errno : ready;
+}

@@ -1,0 +1,17 @@
+/* Telling the time, and waiting. */
+#pragma once
+
+#include <poll.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define NO_DEADLINE UINT64_MAX
+
+/* CLOCK_MONOTONIC. */
+uint64_t sys_now_ns(void);
+/* Since the Unix epoch. */
+uint64_t sys_wall_ns(void);
+/* The CPU time of any process, exited threads included. Needs no privilege and no descriptor. */
+int sys_process_cpu_ns(pid_t pid, uint64_t *out);
+/* poll, until a time on sys_now_ns's clock. Returns how many are ready, or a negative errno. */
+int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns);

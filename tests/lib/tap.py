@@ -1,0 +1,54 @@
+"""Runs a unittest module, or the named classes or methods in it, and reports as TAP."""
+
+import importlib.util
+import pathlib
+import sys
+import unittest
+
+
+class TapResult(unittest.TestResult):
+    def __init__(self):
+        super().__init__()
+        self.count = 0
+
+    def report(self, verdict, test, directive="", details=""):
+        self.count += 1
+        name = test.id().replace("#", "")
+        print(f"{verdict} {self.count} - {name}{directive}")
+        for line in details.splitlines():
+            print("#", line)
+        sys.stdout.flush()
+
+    def addSuccess(self, test):
+        self.report("ok", test)
+
+    def addSkip(self, test, reason):
+        self.report("ok", test, f" # SKIP {reason}")
+
+    def addError(self, test, err):
+        super().addError(test, err)
+        self.report("not ok", test, details=self.errors[-1][1])
+
+    addFailure = addError
+
+    def addSubTest(self, test, subtest, err):
+        if err:
+            self.addError(subtest, err)
+
+
+def main(path, *names):
+    path = pathlib.Path(path)
+    sys.path.append(str(path.parent))
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    loader = unittest.defaultTestLoader
+    suite = loader.loadTestsFromNames(names, module) if names else loader.loadTestsFromModule(module)
+    result = TapResult()
+    suite.run(result)
+    print(f"1..{result.count}")
+    return 0 if result.count and result.wasSuccessful() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
