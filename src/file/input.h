@@ -1,0 +1,7 @@
+/* Opening what -i names: perf.data, saved perf stat output, or pmtop's own JSON Lines. */
+#pragma once
+
+#include "model/source.h"
+
+/* The path "-" is standard input. The kind is told from the content. Errors name the file. */
+struct error *input_open(const char *path, const struct source_config *config, struct source **out);

@@ -1,0 +1,80 @@
+/* Follows what each process has mapped, and so turns addresses into locations. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/note.h"
+#include "symbol/location.h"
+
+#define BUILD_ID_MAX 20
+/* The pid that a recording gives the maps of the kernel and its modules. */
+#define KERNEL_PID (-1)
+
+struct build_id {
+	uint8_t size; /* 0 if unknown */
+	uint8_t bytes[BUILD_ID_MAX];
+};
+
+/* An executable mapping, as an MMAP or MMAP2 record has it. What is unknown is zero. */
+struct mapping {
+	uint64_t start, length, offset;
+	const char *path;
+	uint32_t major, minor;
+	uint64_t inode;
+	struct build_id build_id;
+};
+
+enum symbol_origin {
+	SYMBOLS_LIVE,	  /* this machine, now: /proc is consulted */
+	SYMBOLS_RECORDED, /* a file: only binaries and a kernel with the recorded build id */
+};
+
+struct symbolizer;
+
+struct symbolizer *symbolizer_create(enum symbol_origin origin);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+DEFINE_CLEANUP(struct symbolizer *, symbolizer_destroy)
+
+/* Records, to be given in time order. pid is always the process, not the thread. */
+void symbolizer_map(struct symbolizer *symbolizer, pid_t pid, const struct mapping *mapping);
+/* A new thread has the pid of its parent, and changes nothing. */
+void symbolizer_fork(struct symbolizer *symbolizer, pid_t parent, pid_t child);
+void symbolizer_exec(struct symbolizer *symbolizer, pid_t pid);
+/* For every thread's EXIT: a live process's maps go once it has no thread left. */
+void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid, pid_t tid);
+/* A KSYMBOL record: code, such as a BPF program, that the kernel added or removed. */
+void symbolizer_kernel_symbol(struct symbolizer *symbolizer, uint64_t start, uint64_t length,
+			      const char *name, bool removed);
+
+/*
+ * Quick enough for every sample. The object is borrowed until the symbolizer's next record or
+ * tick. A live process that was not seen to start has its /proc maps read on its first sample.
+ */
+struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint64_t address,
+				  bool kernel);
+
+/* Live: records were lost, so each process's maps are read again on its next sample. */
+void symbolizer_lost_records(struct symbolizer *symbolizer);
+/* Live: call once an interval, to free what ended processes left and to notice new modules. */
+void symbolizer_tick(struct symbolizer *symbolizer);
+
+/* Recorded: an entry of the build id table, before or after the maps that it describes. */
+void symbolizer_build_id(struct symbolizer *symbolizer, const char *path,
+			 const struct build_id *build_id);
+/*
+ * Recorded: for a recording that this machine made and that stores no build ids, accepts files
+ * with the mapping's inode that have not changed since a time in nanoseconds from the epoch.
+ */
+void symbolizer_trust_inodes(struct symbolizer *symbolizer, uint64_t since_wall_ns);
+
+/* Adds the reasons why code that was sampled has no names. */
+void symbolizer_notes(const struct symbolizer *symbolizer, struct note_list *notes);
+
+/* For whoever writes a recording. */
+typedef void mapping_fn(const struct mapping *mapping, void *context);
+/* Calls back for each executable mapping in /proc/PID/maps. False if that cannot be read. */
+bool mappings_of_process(pid_t pid, mapping_fn *each, void *context);
+/* The same for the kernel, as "[kernel.kallsyms]_text", and its modules, with their build ids. */
+void mappings_of_kernel(mapping_fn *each, void *context);
+/* The build id of a live process's mapping, or of the vDSO. False if it has none. */
+bool mapping_build_id(pid_t pid, const struct mapping *mapping, struct build_id *out);
