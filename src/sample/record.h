@@ -1,0 +1,99 @@
+/* The kernel's records, taken apart. The bytes are untrusted, in our byte order, and unaligned. */
+#pragma once
+
+#include "model/machine.h"
+#include "sample/decoder.h"
+
+#include <sys/types.h>
+
+/* A run of 64-bit words within a record. */
+struct words {
+	const unsigned char *bytes;
+	size_t count;
+};
+
+static inline uint64_t words_at(struct words words, size_t index)
+{
+	uint64_t word;
+
+	memcpy(&word, words.bytes + index * sizeof(word), sizeof(word));
+	return word;
+}
+
+/* Counter values, of one event or of a group; see reading_at. */
+struct readings {
+	size_t count;
+	uint64_t format;
+	struct words words;
+};
+
+/* Totals since the counter was opened. What the format lacks is 0. */
+struct reading {
+	uint64_t value, enabled_ns, running_ns, id, lost;
+};
+
+struct reading reading_at(const struct readings *readings, size_t index);
+
+struct sample_body {
+	uint64_t ip;
+	uint64_t address;
+	uint64_t period; /* the attribute's, if the record has none */
+	struct readings readings;
+	struct words callchain; /* innermost first, with PERF_CONTEXT_* markers */
+};
+
+#define RECORD_BUILD_ID_MAX 20
+
+/* MMAP and MMAP2. */
+struct mmap_body {
+	uint64_t start, length, offset;
+	uint32_t major, minor;
+	uint64_t inode; /* 0 if not given */
+	uint8_t build_id[RECORD_BUILD_ID_MAX];
+	size_t build_id_size;
+	bool executable;
+	const char *path;
+};
+
+struct ksymbol_body {
+	uint64_t start;
+	uint32_t length;
+	bool removed;
+	const char *name;
+};
+
+/* FORK and EXIT. */
+struct parent_body {
+	pid_t pid, tid;
+};
+
+/* It points into the bytes that it was decoded from. */
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	int attr; /* an index into the decoder's attrs; NO_ID if the record does not tell */
+	/* The subject of the record, if it has one, or else who was running. NO_ID if unknown. */
+	pid_t pid, tid;
+	int cpu;	  /* NO_ID if unknown */
+	uint64_t time_ns; /* 0 if unknown */
+	uint64_t id;	  /* 0 if unknown */
+	union {
+		struct sample_body sample;
+		struct mmap_body mmap;
+		struct ksymbol_body ksymbol;
+		struct parent_body parent;
+		struct readings read; /* READ */
+		const char *comm;     /* COMM */
+		uint64_t lost;	      /* LOST and LOST_SAMPLES */
+	};
+};
+
+/*
+ * size is the whole record's, header included. False if it is too short for its fields. Of a type
+ * not named above only the common fields are filled in, and of perf's own (from 64) only type and
+ * misc. A sample whose id is unknown has attr NO_ID and nothing else; the profile ignores it.
+ */
+bool record_decode(const struct decoder *decoder, const void *bytes, size_t size,
+		   struct record *out);
+/* The time alone, which is quicker; 0 if there is none. */
+uint64_t record_time(const struct decoder *decoder, const void *bytes, size_t size);

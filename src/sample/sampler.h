@@ -1,0 +1,10 @@
+/* Live samples as a source of frames. */
+#pragma once
+
+#include "event/host.h"
+#include "model/source.h"
+#include "sample/sink.h"
+
+/* Nothing is opened until the source is configured. The sink may be NULL, and must outlast it. */
+struct error *sampler_open(struct host *host, const struct source_config *config,
+			   struct record_sink *sink, struct source **out);
