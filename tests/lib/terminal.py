@@ -1,0 +1,104 @@
+"""A real terminal for tests: one tmux pane on a private socket.
+
+    with Terminal(PMTOP, "-d", 0.2) as terminal:
+        terminal.wait_for("COMMAND")
+        terminal.press("I", "Down", "Enter")
+"""
+
+import pathlib
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+
+from harness import environment, needs_program
+
+needs_tmux = needs_program("tmux")
+
+PATIENCE_SECONDS = 30
+CONFIGURATION = """
+set -g status off
+set -g escape-time 0
+set -g remain-on-exit on
+set -g remain-on-exit-format ""
+set -g default-shell /bin/sh
+set -g default-terminal tmux-256color
+"""
+
+
+class Terminal:
+    """Runs a program in a pane, which stays readable after the program has ended."""
+
+    def __init__(self, *command, size=(80, 24), env=None):
+        self._directory = tempfile.TemporaryDirectory()
+        self._socket = pathlib.Path(self._directory.name, "socket")
+        configuration = self._socket.with_name("tmux.conf")
+        configuration.write_text(CONFIGURATION)
+        settings = [f"{name}={value}" for name, value in (env or {}).items()]
+        self.tmux("-f", configuration, "new-session", "-d", "-x", size[0], "-y", size[1],
+                  "exec " + shlex.join(["env", *settings, *map(str, command)]))
+        self.pid = int(self.query("pane_pid"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        """Hangs the terminal up."""
+        if self._socket.exists():
+            self.tmux("kill-server", check=False)
+        self._directory.cleanup()
+
+    def tmux(self, *args, check=True):
+        env = environment()
+        for name in ("TMUX", "NO_COLOR", "COLORFGBG", "COLUMNS", "LINES"):
+            env.pop(name, None)
+        return subprocess.run(["tmux", "-u", "-S", self._socket, *map(str, args)], env=env,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=check,
+                              encoding="utf-8", timeout=PATIENCE_SECONDS).stdout
+
+    def query(self, variable):
+        """One of tmux's format variables, such as alternate_on."""
+        return self.tmux("display-message", "-p", "#{" + variable + "}").strip()
+
+    def press(self, *keys):
+        """Keys by tmux's names: q, Enter, Escape, BTab, NPage, C-z."""
+        self.tmux("send-keys", "--", *keys)
+
+    def type(self, text):
+        self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in text.encode()))
+
+    def resize(self, width, height):
+        self.tmux("resize-window", "-x", width, "-y", height)
+
+    def screen(self, colour=False):
+        """What is shown now; with colour, escape sequences and trailing spaces included."""
+        return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colour else []))
+
+    def wait_until(self, condition, what="the condition", colour=False):
+        """Returns the first screen for which condition(screen) is true."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition(screen := self.screen(colour)):
+            if time.monotonic() > deadline:
+                raise AssertionError(f"waited in vain for {what}:\n{screen}")
+            time.sleep(0.02)
+        return screen
+
+    def wait_for(self, pattern):
+        """Returns the first screen that matches; ^ and $ match at each line."""
+        return self.wait_until(lambda screen: re.search(pattern, screen, re.M), repr(pattern))
+
+    def wait_for_no(self, pattern):
+        return self.wait_until(lambda screen: not re.search(pattern, screen, re.M),
+                               f"the end of {pattern!r}")
+
+    def wait_exit(self):
+        """The exit status, or minus the signal that ended the program."""
+        def ending():
+            return self.query("pane_dead_status}/#{pane_dead_signal")
+        self.wait_until(lambda _: ending() != "/", "the program to end")
+        status, signal = ending().split("/")
+        return int(status) if status else -int(signal)
