@@ -43,3 +43,6 @@ DEFINE_CLEANUP(struct event_plan *, event_plan_destroy)
 
 /* The finished list for frames, index for index, once each info says what was really opened. */
 struct event_list *event_plan_describe(const struct event_plan *plan);
+
+/* Adds a set of the user's own, from a list in -e syntax. It hides any other of that name. */
+void event_set_define(const char *name, const char *events);

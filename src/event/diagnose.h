@@ -1,0 +1,45 @@
+/* Why an event was refused or does not count, and what would fix it. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "event/host.h"
+#include "model/events.h"
+#include "model/note.h"
+
+/* Each level includes those before it. */
+enum access {
+	ACCESS_NONE,
+	ACCESS_USER_MODE, /* one's own tasks, without the kernel's part */
+	ACCESS_OWN_TASKS,
+	ACCESS_MACHINE,
+};
+
+/* The most that this process may count, found by opening a clock rather than from a sysctl. */
+enum access diagnose_access(const struct host *host);
+
+/* A call of sys_perf_open that failed. */
+struct refusal {
+	const char *event; /* its name */
+	const struct perf_event_attr *attr;
+	pid_t pid;  /* -1 for a whole CPU or a cgroup, 0 for pmtop itself */
+	int errnum; /* of either sign */
+};
+
+/*
+ * Both give the true cause and its remedy, and may probe the kernel to find it. The note's code:
+ *   sandbox, no_perf, denied   no event can be opened at all
+ *   own_tasks_only             whole CPUs are refused
+ *   user_mode_only             the kernel's part is refused
+ *   task_denied                the task is someone else's
+ *   no_pmu                     the machine has no hardware counters
+ *   not_supported, descriptors, open_failed
+ * Only the last three name the event, so a note added for each of several events shows once.
+ */
+void diagnose_note(const struct host *host, const struct refusal *refusal, struct note_list *notes);
+struct error *diagnose_error(const struct host *host, const struct refusal *refusal);
+
+/* "not_counted": the event is open but gets no counter. Names the NMI watchdog if that is on. */
+void diagnose_starved(const char *event, struct note_list *notes);
+/* "pmu_silent": the cycle counter reports running time on a busy target, yet counts nothing. */
+void diagnose_silent(const struct host *host, struct note_list *notes);
