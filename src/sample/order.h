@@ -11,10 +11,11 @@ struct order_run;
 /* A zeroed one is empty. Records of equal time keep the order in which they were added. */
 struct order {
 	VEC(struct order_run *) heap;
-	struct order_run *open; /* the run that is being added to */
-	uint64_t runs;		/* how many were ever begun */
-	uint64_t newest_ns;	/* the latest time ever added */
-	size_t bytes;		/* of the records that wait */
+	struct order_run *open;	 /* the run that is being added to */
+	struct order_run *spent; /* holds the last record taken */
+	uint64_t runs;		 /* how many were ever begun */
+	uint64_t newest_ns;	 /* the latest time ever added */
+	size_t bytes;		 /* of the records that wait */
 };
 
 struct ordered {

@@ -6,12 +6,13 @@
 
 #include "model/source.h"
 #include "sample/record.h"
+#include "symbol/symbolizer.h"
 
 struct profile_setup {
 	const struct decoder *decoder; /* must outlast the profile; may still grow */
+	struct symbolizer *symbolizer; /* must outlast it too; it is told of maps and tasks */
 	struct listing *samples;       /* if not NULL, is given every sample */
 	bool live;	   /* the pids are this machine's, now, so /proc may be asked about them */
-	bool this_kernel;  /* kernel addresses and the vDSO are those of the running kernel */
 	bool without_idle; /* leaves out the samples of pid 0 */
 	bool patient;	   /* profile_take waits for symbol tables, however long they take */
 };
@@ -24,9 +25,6 @@ DEFINE_CLEANUP(struct profile *, profile_destroy)
 
 /* Sets the scopes and the focus. Tasks and maps stay; if either changes, the sums so far go. */
 void profile_configure(struct profile *profile, const struct demand *demand);
-/* Says which build of a file was recorded, so that another build's names are never shown. */
-void profile_expect_build_id(struct profile *profile, const char *path, const uint8_t *id,
-			     size_t size);
 
 /*
  * Takes any record, and ignores the types that it has no use for. A sample with readings gives
