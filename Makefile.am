@@ -3,7 +3,7 @@ SUBDIRS = . po
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc -I$(srcdir)/tests \
 	-DLOCALEDIR='"$(localedir)"' $(CURSES_CFLAGS) $(ELF_CFLAGS) $(CAP_CFLAGS) $(BPF_CFLAGS) \
 	$(DW_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 

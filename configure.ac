@@ -19,11 +19,20 @@ AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_VERSION([0.19.8])
 
 AC_ARG_ENABLE([werror],
-	[AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+	[AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
+	[], [enable_werror=no])
+AC_SUBST([enable_werror])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wpointer-arith"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
+
+AC_ARG_ENABLE([sanitizers],
+	[AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, for testing])])
+AS_IF([test "$enable_sanitizers" = yes], [
+	SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
+	AC_DEFINE([HAVE_SANITIZERS], [1], [Define if built with ASan and UBSan.])])
+AC_SUBST([SANITIZER_CFLAGS])
 
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([ELF], [libelf])

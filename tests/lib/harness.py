@@ -13,6 +13,11 @@ BUILD = pathlib.Path(os.environ.get("PMTOP_BUILD", ".")).resolve()
 PMTOP = BUILD / "pmtop"
 
 
+def workload(name):
+    """The path of a program from tests/workloads."""
+    return BUILD / "tests/workloads" / name
+
+
 def environment(**extra):
     """The caller's environment, without their language, time zone or settings."""
     fixed = {"LC_ALL": "C.UTF-8", "LANGUAGE": "", "TZ": "UTC", "XDG_CONFIG_HOME": "/nonexistent"}
