@@ -1,6 +1,7 @@
 #include "sys/perf.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,6 +21,20 @@ int sys_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int gr
 	int result = fd < 0 ? -errno : (int)fd;
 
 	sys_privilege_lower();
+	return result;
+}
+
+int sys_perf_open_cgroup(const struct perf_event_attr *attr, const char *directory, int cpu,
+			 int group_fd)
+{
+	int cgroup_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (cgroup_fd < 0)
+		return -errno;
+
+	int result = sys_perf_open(attr, cgroup_fd, cpu, group_fd, PERF_FLAG_PID_CGROUP);
+
+	close(cgroup_fd);
 	return result;
 }
 

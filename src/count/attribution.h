@@ -1,0 +1,72 @@
+/*
+ * A mechanism that tells what each thread counted: BPF reading the per-CPU counters, or counters
+ * on each task. The source filters what it reports, names it and adds it up into rows.
+ */
+#pragma once
+
+#include "event/plan.h"
+#include "model/row.h"
+
+#define NO_UID ((uid_t)-1)
+
+/* One thread's part of an interval. A thread may have several, say one for each cgroup. */
+struct task_usage {
+	/* ROW_IDLE and ROW_OTHER have only times and values. */
+	enum row_kind kind;
+	pid_t pid;
+	pid_t tid; /* NO_ID for a process as a whole, or for threads that cannot be told apart */
+	/* Any numbers that stay the same for a task's life, and differ when its id is reused. */
+	uint64_t birth, process_birth;
+	bool exited;
+	/* What is NO_ID, NO_UID or NULL here is asked of /proc, unless the task has exited. */
+	pid_t ppid;
+	uid_t uid;
+	const char *comm;   /* the thread's own */
+	const char *cgroup; /* a path, as /proc/PID/cgroup has it */
+	uint64_t cpu_ns;
+	/* One for each event of the plan, in its unit; absent for those that have no descriptor. */
+	const struct value *values;
+};
+
+struct usage_sink {
+	/* Copies what it keeps. */
+	void (*add)(struct usage_sink *sink, const struct task_usage *usage);
+	struct note_list *notes; /* the frame's */
+};
+
+/* Fixed for a mechanism's life, which it outlasts: a change of events makes a new mechanism. */
+struct attribution_setup {
+	const struct event_plan *plan;
+	/*
+	 * For each event, a number below the count of events; those with equal numbers are one
+	 * group on every CPU, and share their times. It differs from the plan after a split.
+	 */
+	const unsigned int *groups;
+	pid_t ancestor; /* only this held process, from its exec on, and its descendants; or NO_ID
+			 */
+	int only_cpu;	/* only what ran here; or NO_ID */
+};
+
+struct attribution;
+
+struct attribution_ops {
+	/*
+	 * Optional. Gives a CPU's enabled descriptors, one for each event, with -1 where it is not
+	 * open; or NULL when they are about to be closed. Called for each watched CPU before the
+	 * first collect, and straight after a collect when a CPU has left or was reopened.
+	 */
+	struct error *(*set_cpu)(struct attribution *attribution, int cpu, const int *fds);
+	/* Reports the time since the last call. The first call only sets the baseline. */
+	struct error *(*collect)(struct attribution *attribution, struct usage_sink *sink);
+	void (*destroy)(struct attribution *attribution);
+};
+
+struct attribution {
+	const struct attribution_ops *ops;
+};
+
+/*
+ * In count/bpf/, in every build. The error is a few words that fit "BPF is not available (%s)",
+ * such as "it needs CAP_BPF and CAP_PERFMON".
+ */
+struct error *bpf_attribution_open(const struct attribution_setup *setup, struct attribution **out);

@@ -1,0 +1,163 @@
+#include "task/cgroup.h"
+
+#include <ctype.h>
+
+#include "base/nls.h"
+#include "sys/fs.h"
+
+#define CONTAINER_ID_LENGTH 64
+#define SHORT_ID_LENGTH 12
+#define POD_ID_LENGTH 8
+
+char *cgroup_mount(void)
+{
+	AUTO_VEC struct buffer mounts = { 0 };
+	const char *found = NULL;
+
+	if (sys_read_file(&mounts, "/proc/self/mounts"))
+		return NULL;
+	for (char *rest = mounts.items, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, " ");
+
+		const char *directory = strsep(&line, " ");
+		const char *type = strsep(&line, " ");
+
+		if (line && !strcmp(type, "cgroup2"))
+			return xstrdup(directory);
+		if (line && !strcmp(type, "cgroup") && strstr(line, "perf_event"))
+			found = directory;
+	}
+	return found ? xstrdup(found) : NULL;
+}
+
+bool cgroup_contains(const char *ancestor, const char *path)
+{
+	size_t length = strcmp(ancestor, "/") ? strlen(ancestor) : 0;
+
+	return !strncmp(ancestor, path, length) && (!path[length] || path[length] == '/');
+}
+
+/* Spells a path as the kernel does, which is how tasks are matched against it. */
+static char *normalise(const char *typed)
+{
+	AUTO_FREE char *copy = xstrdup(typed);
+	AUTO_VEC struct buffer path = { 0 };
+
+	for (char *rest = copy, *part; (part = strsep(&rest, "/"));) {
+		if (!strcmp(part, "..")) {
+			while (path.count && path.items[--path.count] != '/')
+				continue;
+		} else if (*part && strcmp(part, ".") != 0) {
+			buffer_printf(&path, "/%s", part);
+		}
+	}
+	return path.count ? xstrndup(path.items, path.count) : xstrdup("/");
+}
+
+struct error *cgroup_resolve(const char *typed, char **path)
+{
+	AUTO_FREE char *mount = cgroup_mount();
+	struct stat status;
+
+	if (!mount)
+		return error_new(ERROR_UNSUPPORTED, _("no cgroup file system is mounted"));
+
+	AUTO_FREE char *found =
+		normalise(cgroup_contains(mount, typed) ? typed + strlen(mount) : typed);
+
+	if (sys_stat(&status, "%s%s", mount, found) || !S_ISDIR(status.st_mode))
+		return error_new(ERROR_USAGE, _("there is no cgroup '%s' under %s"), typed, mount);
+	*path = steal(found);
+	return NULL;
+}
+
+static const char *find_container_id(const char *text)
+{
+	while (*text) {
+		size_t length = strspn(text, "0123456789abcdef");
+
+		if (length == CONTAINER_ID_LENGTH)
+			return text;
+		text += length ? length : 1;
+	}
+	return NULL;
+}
+
+/* Named as the runtime's own tools name it; a pod's id is its UID's first part. */
+static name_t label_container(const char *path, const char *id)
+{
+	static const struct {
+		const char *mark, *runtime;
+	} runtimes[] = {
+		{ "conmon", "conmon" }, { "libpod", "podman" },		{ "docker", "docker" },
+		{ "crio", "cri-o" },	{ "containerd", "containerd" },
+	};
+	const char *kubernetes = strstr(path, "kubepods");
+
+	for (const char *pod = kubernetes; pod && (pod = strstr(pod + 1, "pod"));)
+		if (isxdigit((unsigned char)pod[strlen("pod")]))
+			return name_printf("pod %.*s/%.*s", POD_ID_LENGTH, pod + strlen("pod"),
+					   SHORT_ID_LENGTH, id);
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
+		if (strstr(path, runtimes[i].mark))
+			return name_printf("%s %.*s", runtimes[i].runtime, SHORT_ID_LENGTH, id);
+	return name_printf("container %.*s", SHORT_ID_LENGTH, id);
+}
+
+/* The start of the last component that is a systemd service or scope, or NULL. */
+static const char *find_unit(const char *path)
+{
+	static const char *const suffixes[] = { ".service", ".scope", ".socket", ".mount" };
+	const char *unit = NULL;
+
+	for (const char *part = path, *end; *part; part = end + (*end == '/')) {
+		end = strchrnul(part, '/');
+		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+			size_t length = strlen(suffixes[i]);
+
+			if ((size_t)(end - part) > length &&
+			    !strncmp(end - length, suffixes[i], length))
+				unit = part;
+		}
+	}
+	return unit;
+}
+
+/* systemd writes a dash within a name as \x2d. */
+static name_t label_unit(const char *unit)
+{
+	AUTO_VEC struct buffer label = { 0 };
+
+	for (const char *at = unit; *at; at++) {
+		char byte = *at;
+
+		if (at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+		    isxdigit((unsigned char)at[3])) {
+			byte = (char)strtol((char[]){ at[2], at[3], '\0' }, NULL, 16);
+			at += 3;
+		}
+		buffer_add(&label, &byte, 1);
+	}
+	return name_new(buffer_text(&label));
+}
+
+name_t cgroup_label(const char *path)
+{
+	static const char lxc_prefix[] = "/lxc.payload.";
+
+	if (!path)
+		return NULL;
+
+	const char *id = find_container_id(path);
+	const char *unit = find_unit(path);
+
+	if (id)
+		return label_container(path, id);
+	if (!strncmp(path, lxc_prefix, strlen(lxc_prefix))) {
+		const char *name = path + strlen(lxc_prefix);
+
+		return name_printf("lxc %.*s%s%s", (int)strcspn(name, "/"), name, unit ? "/" : "",
+				   unit ? unit : "");
+	}
+	return unit ? label_unit(unit) : name_new(path);
+}

@@ -1,0 +1,136 @@
+#include "task/target.h"
+
+#include "base/nls.h"
+#include "sys/attribute.h"
+#include "task/cgroup.h"
+#include "task/proc.h"
+
+void target_list_cpus(const struct target *target, struct id_list *out)
+{
+	AUTO_VEC struct id_list online = { 0 };
+
+	out->count = 0;
+	sys_read_ids(&online, "/sys/devices/system/cpu/online");
+	vec_foreach (cpu, &online)
+		if (!target->cpus.count || id_list_has(&target->cpus, *cpu))
+			vec_push(out, *cpu);
+}
+
+static struct error *check_cpus(const struct id_list *cpus)
+{
+	AUTO_VEC struct id_list online = { 0 };
+	AUTO_VEC struct buffer text = { 0 };
+
+	target_list_cpus(&(struct target){ 0 }, &online);
+	if (!online.count)
+		return error_new(ERROR_SYSTEM, _("cannot list the CPUs: is /sys mounted?"));
+	id_list_format(&online, &text);
+	vec_foreach (cpu, cpus)
+		if (!id_list_has(&online, *cpu))
+			return error_new(ERROR_USAGE, _("CPU %d is not online; these are: %s"),
+					 *cpu, buffer_text(&text));
+	return NULL;
+}
+
+static bool names_tasks(const struct target *target)
+{
+	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS;
+}
+
+static bool is_alive(const struct target *target, pid_t id)
+{
+	pid_t tid = target->kind == TARGET_THREADS ? id : NO_ID;
+	struct task_stat stat;
+
+	return !task_read_stat(id, tid, &stat) && !task_has_ended(&stat, tid);
+}
+
+static struct error *check_task(const struct target *target, pid_t id)
+{
+	struct task_owner owner;
+
+	if (!is_alive(target, id) || task_read_owner(id, &owner))
+		return error_new(ERROR_USAGE,
+				 target->kind == TARGET_THREADS ? _("there is no thread %d")
+								: _("there is no process %d"),
+				 id);
+	if (target->kind == TARGET_PROCESSES && owner.pid != id)
+		return error_new(ERROR_USAGE,
+				 _("%d is a thread of process %d: use -t for a thread"), id,
+				 owner.pid);
+	return NULL;
+}
+
+struct error *target_check(const struct target *target)
+{
+	AUTO_FREE char *path = NULL;
+
+	TRY(check_cpus(&target->cpus));
+	if (target->kind == TARGET_CGROUP)
+		return cgroup_resolve(target->cgroup, &path);
+	if (names_tasks(target))
+		vec_foreach (id, &target->ids)
+			TRY(check_task(target, *id));
+	return NULL;
+}
+
+static bool is_member(const struct target *target, const char *cgroup, pid_t pid)
+{
+	struct task_owner owner;
+
+	if (target->kind == TARGET_USER)
+		return !task_read_owner(pid, &owner) && owner.uid == target->uid;
+	if (target->kind != TARGET_CGROUP)
+		return true;
+
+	CLEANUP(name_unref) name_t path = task_read_cgroup(pid, NO_ID);
+
+	return cgroup && path && cgroup_contains(cgroup, path);
+}
+
+void target_list_processes(const struct target *target, struct id_list *out)
+{
+	AUTO_VEC struct id_list all = { 0 };
+	AUTO_FREE char *cgroup = NULL;
+	struct task_owner owner;
+
+	out->count = 0;
+	if (names_tasks(target) || target->kind == TARGET_COMMAND) {
+		vec_foreach (id, &target->ids)
+			if (!task_read_owner(*id, &owner))
+				id_list_add(out, owner.pid);
+		return;
+	}
+	/* A cgroup that has been removed has no members. */
+	if (target->kind == TARGET_CGROUP)
+		error_free(cgroup_resolve(target->cgroup, &cgroup));
+	task_list_processes(&all);
+	vec_foreach (pid, &all)
+		if (is_member(target, cgroup, *pid))
+			vec_push(out, *pid);
+}
+
+void target_list_threads(const struct target *target, struct thread_list *out)
+{
+	AUTO_VEC struct id_list pids = { 0 };
+	AUTO_VEC struct id_list tids = { 0 };
+
+	out->count = 0;
+	target_list_processes(target, &pids);
+	vec_foreach (pid, &pids) {
+		task_list_threads(*pid, &tids);
+		vec_foreach (tid, &tids)
+			if (target->kind != TARGET_THREADS || id_list_has(&target->ids, *tid))
+				vec_push(out, (struct thread_id){ *pid, *tid });
+	}
+}
+
+bool target_has_ended(const struct target *target)
+{
+	if (!names_tasks(target))
+		return false;
+	vec_foreach (id, &target->ids)
+		if (is_alive(target, *id))
+			return false;
+	return true;
+}
