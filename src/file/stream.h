@@ -1,0 +1,39 @@
+/* The bytes of a file or a pipe, with a look ahead. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct stream;
+
+/* The path "-" is standard input. If replayable, stream_keep is called at once. */
+struct error *stream_open(const char *path, bool replayable, struct stream **out);
+void stream_close(struct stream *stream);
+DEFINE_CLEANUP(struct stream *, stream_close)
+
+/* Lets a pipe seek, by copying it to a nameless file. Call it before anything is skipped. */
+struct error *stream_keep(struct stream *stream);
+
+/*
+ * The bytes from the current offset on, without consuming them: at least as many as wanted,
+ * unless the stream ends or fails first, and often more. They last until the next peek.
+ */
+const void *stream_peek(struct stream *stream, size_t wanted, size_t *available);
+/* False if the stream ends first. */
+bool stream_skip(struct stream *stream, uint64_t length);
+/* Fails only for a pipe that was not kept, when the offset is no longer buffered. */
+struct error *stream_seek(struct stream *stream, uint64_t offset);
+uint64_t stream_offset(const struct stream *stream);
+/* Why a peek fell short; NULL if the stream simply ended. */
+struct error *stream_error(const struct stream *stream);
+
+/* Of a file or a kept pipe, which is read to its end for this. */
+uint64_t stream_size(struct stream *stream);
+/* How much was read, from 0 to 1; 0 while the size is unknown. */
+double stream_fraction(const struct stream *stream);
+/* When a file was last written, since the Unix epoch; 0 for a pipe. */
+uint64_t stream_modified_ns(const struct stream *stream);
+/* The path, or "standard input". */
+const char *stream_name(const struct stream *stream);
