@@ -1,0 +1,313 @@
+/* Turns what the BPF program charged into each thread's usage of the plan's events. */
+#include "count/attribution.h"
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "count/bpf/cgroup_ids.h"
+#include "count/bpf/ledger.h"
+
+/* Where a task's value of an event comes from. A read costs some 200 instructions a switch. */
+enum origin {
+	ORIGIN_NONE,
+	ORIGIN_TIME,
+	ORIGIN_SWITCHES,
+	ORIGIN_COUNTER,
+	ORIGIN_NO_ROOM,
+};
+
+/* A ledger entry without its counters. A thread has one for each cgroup and kind of core. */
+struct charge {
+	struct ledger_key key;
+	struct ledger_task task;
+	uint64_t time_ns, last_ns;
+	size_t first_value;
+};
+
+struct bpf_attribution {
+	struct attribution base;
+	const struct event_plan *plan;
+	int only_cpu;
+	enum origin *origins; /* one for each event */
+	uint32_t counter_count;
+	bool lacks_room;
+	bool started;
+	struct ledger *ledger;
+	struct cgroup_ids cgroups;
+	/* These three serve one collect. */
+	struct usage_sink *sink;
+	VEC(struct charge) charges;
+	VEC(struct value) values;
+};
+
+static struct bpf_attribution *self_of(const struct attribution *attribution)
+{
+	return container_of(attribution, struct bpf_attribution, base);
+}
+
+static enum origin origin_of(const struct planned_event *event)
+{
+	if (event->info.unsupported || event->snapshot || !event->encodings.count ||
+	    event->encodings.items[0].pmu->kind == PMU_PACKAGE)
+		return ORIGIN_NONE;
+	if (event->info.role == ROLE_CLOCK)
+		return ORIGIN_TIME;
+	/* The kernel's counter moves just after the program has run, so it would be one task late.
+	 */
+	if (event->info.role == ROLE_SWITCHES && event->info.mode != MODE_USER)
+		return ORIGIN_SWITCHES;
+	return ORIGIN_COUNTER;
+}
+
+static void choose_origins(struct bpf_attribution *self)
+{
+	self->origins = xcalloc(self->plan->events.count, sizeof(*self->origins));
+	for (size_t i = 0; i < self->plan->events.count; i++) {
+		enum origin origin = origin_of(&self->plan->events.items[i]);
+
+		if (origin == ORIGIN_COUNTER && self->counter_count == LEDGER_COUNTERS_MAX)
+			origin = ORIGIN_NO_ROOM;
+		self->counter_count += origin == ORIGIN_COUNTER;
+		self->lacks_room |= origin == ORIGIN_NO_ROOM;
+		self->origins[i] = origin;
+	}
+}
+
+static const struct pmu *pmu_on(const struct planned_event *event, int cpu)
+{
+	for (size_t i = 0; i < event->encodings.count; i++) {
+		const struct pmu *pmu = event->encodings.items[i].pmu;
+
+		if (!pmu->cpus.count || id_list_has(&pmu->cpus, cpu))
+			return pmu;
+	}
+	return NULL;
+}
+
+/* Each core PMU has a lane, as they multiplex differently and must be scaled apart. */
+static void add_cpu(struct bpf_attribution *self, int cpu, const int *fds)
+{
+	int counter_fds[LEDGER_COUNTERS_MAX];
+	uint32_t counter = 0, lane = 0, expected = 0;
+
+	for (size_t i = 0; i < self->plan->events.count; i++) {
+		if (self->origins[i] != ORIGIN_COUNTER)
+			continue;
+
+		const struct pmu *pmu = pmu_on(&self->plan->events.items[i], cpu);
+
+		if (pmu)
+			expected |= 1U << counter;
+		if (pmu && pmu->kind == PMU_CORE)
+			lane = pmu->type;
+		counter_fds[counter++] = fds[i];
+	}
+	ledger_add_cpu(self->ledger, cpu, lane, expected, counter_fds);
+}
+
+static struct error *set_cpu(struct attribution *attribution, int cpu, const int *fds)
+{
+	struct bpf_attribution *self = self_of(attribution);
+
+	if (!fds)
+		ledger_remove_cpu(self->ledger, cpu);
+	else if (self->only_cpu == NO_ID || self->only_cpu == cpu)
+		add_cpu(self, cpu, fds);
+	return NULL;
+}
+
+static struct value not_counted(const struct ledger_entry *entry)
+{
+	return (struct value){ .enabled_ns = entry->time_ns, .state = VALUE_NOT_COUNTED };
+}
+
+static struct value counter_value(const struct ledger_entry *entry, uint32_t counter, double scale)
+{
+	const struct bpf_perf_event_value *deltas = &entry->counters[counter];
+	bool unread = entry->unread & 1U << counter;
+
+	if (!deltas->enabled)
+		return unread ? not_counted(entry) : (struct value){ .state = VALUE_ABSENT };
+
+	struct value value = value_from_deltas(deltas->counter, deltas->enabled, deltas->running);
+
+	value.count *= scale;
+	if (unread)
+		value_mark_partial(&value);
+	return value;
+}
+
+/* Appends a value for each event, and returns the index of the first. */
+static size_t push_values(struct bpf_attribution *self, const struct ledger_entry *entry)
+{
+	size_t first = self->values.count;
+	uint64_t ns = entry->time_ns;
+	uint32_t counter = 0;
+
+	for (size_t i = 0; i < self->plan->events.count; i++) {
+		struct value value = { .state = VALUE_ABSENT };
+
+		switch (self->origins[i]) {
+		case ORIGIN_NONE:
+			break;
+		case ORIGIN_TIME:
+			value = value_from_deltas(ns, ns, ns);
+			break;
+		case ORIGIN_SWITCHES:
+			value = value_from_deltas(entry->switches, ns, ns);
+			break;
+		case ORIGIN_COUNTER:
+			value = counter_value(entry, counter++, self->plan->events.items[i].scale);
+			break;
+		case ORIGIN_NO_ROOM:
+			value = not_counted(entry);
+			break;
+		}
+		vec_push(&self->values, value);
+	}
+	return first;
+}
+
+static void take_task(void *context, const struct ledger_key *key, const struct ledger_entry *entry)
+{
+	struct bpf_attribution *self = context;
+
+	vec_push(&self->charges, (struct charge){ *key, entry->task, entry->time_ns, entry->last_ns,
+						  push_values(self, entry) });
+}
+
+static void take_rest(void *context, enum ledger_rest rest, const struct ledger_entry *entry)
+{
+	struct bpf_attribution *self = context;
+	size_t first = push_values(self, entry);
+	const struct task_usage usage = {
+		.kind = rest == REST_IDLE ? ROW_IDLE : ROW_OTHER,
+		.pid = NO_ID,
+		.tid = NO_ID,
+		.ppid = NO_ID,
+		.uid = NO_UID,
+		.cpu_ns = entry->time_ns,
+		.values = &self->values.items[first],
+	};
+
+	self->sink->add(self->sink, &usage);
+	if (rest == REST_FOREIGN)
+		notes_add(
+			self->sink->notes, "pid_namespace",
+			_("Tasks of other PID namespaces are in [other]; run pmtop on the host to "
+			  "see them."));
+	if (rest == REST_OVERFLOW)
+		notes_add(self->sink->notes, "too_many_tasks",
+			  _("More tasks ran than the BPF maps hold, so some are in [other]; a "
+			    "shorter delay or a restart makes room."));
+}
+
+static int compare_threads(const struct charge *a, const struct charge *b)
+{
+	int order = ORDER(a->key.birth, b->key.birth);
+
+	return order ? order : ORDER(a->key.first_tid, b->key.first_tid);
+}
+
+static int compare_charges(const void *left, const void *right)
+{
+	const struct charge *a = left, *b = right;
+	int order = compare_threads(a, b);
+
+	return order ? order : ORDER(a->last_ns, b->last_ns);
+}
+
+static void report_charge(struct bpf_attribution *self, const struct charge *charge,
+			  const struct ledger_task *task)
+{
+	pid_t pid = (pid_t)task->pid, tid = (pid_t)task->tid;
+	const struct task_usage usage = {
+		.kind = ROW_NORMAL,
+		.pid = pid,
+		.tid = tid,
+		.birth = charge->key.birth,
+		.process_birth = task->process_birth,
+		.exited = task->life != LIFE_RUNNING,
+		.ppid = task->ppid ? (pid_t)task->ppid : NO_ID,
+		.uid = task->uid,
+		.comm = task->comm,
+		.cgroup = cgroup_ids_path(&self->cgroups, charge->key.cgroup, pid, tid),
+		.cpu_ns = charge->time_ns,
+		.values = &self->values.items[charge->first_value],
+	};
+
+	self->sink->add(self->sink, &usage);
+}
+
+/* A thread's charges go in the order of time, all under the name and ids that it had last. */
+static void report_charges(struct bpf_attribution *self)
+{
+	const struct charge *charges = self->charges.items;
+	size_t count = self->charges.count;
+
+	vec_sort(&self->charges, compare_charges);
+	for (size_t i = 0, last = 0; i < count; i++) {
+		while (last + 1 < count && compare_threads(&charges[last + 1], &charges[i]) <= 0)
+			last++;
+		report_charge(self, &charges[i], &charges[last].task);
+	}
+}
+
+static struct error *collect(struct attribution *attribution, struct usage_sink *sink)
+{
+	struct bpf_attribution *self = self_of(attribution);
+	const struct ledger_reader reader = { take_task, take_rest, self };
+
+	if (!self->started) {
+		self->started = true;
+		return ledger_read(self->ledger, NULL);
+	}
+	self->sink = sink;
+	self->charges.count = self->values.count = 0;
+	TRY(ledger_read(self->ledger, &reader));
+	report_charges(self);
+	cgroup_ids_end_interval(&self->cgroups);
+	if (self->lacks_room)
+		notes_add(sink->notes, "too_many_events",
+			  _("Task rows count only the first %d events; ask for fewer."),
+			  LEDGER_COUNTERS_MAX);
+	return NULL;
+}
+
+static void destroy(struct attribution *attribution)
+{
+	struct bpf_attribution *self = self_of(attribution);
+
+	ledger_close(self->ledger);
+	cgroup_ids_deinit(&self->cgroups);
+	vec_free(&self->charges);
+	vec_free(&self->values);
+	free(self->origins);
+	free(self);
+}
+
+static const struct attribution_ops ops = {
+	.set_cpu = set_cpu,
+	.collect = collect,
+	.destroy = destroy,
+};
+
+struct error *bpf_attribution_open(const struct attribution_setup *setup, struct attribution **out)
+{
+	struct bpf_attribution *self = xcalloc(1, sizeof(*self));
+	uint32_t ancestor = setup->ancestor == NO_ID ? 0 : (uint32_t)setup->ancestor;
+
+	self->base.ops = &ops;
+	self->plan = setup->plan;
+	self->only_cpu = setup->only_cpu;
+	choose_origins(self);
+
+	struct error *error = ledger_open(self->counter_count, ancestor, NULL, &self->ledger);
+
+	if (error) {
+		destroy(&self->base);
+		return error;
+	}
+	cgroup_ids_init(&self->cgroups);
+	*out = &self->base;
+	return NULL;
+}

@@ -1,0 +1,293 @@
+/*
+ * Charges what a CPU's counters advanced by to the task that is leaving it.
+ *
+ * Only helpers are used, and task pointers are opaque keys, so the kernel needs no BTF. Entries
+ * change only where nothing else on the CPU can interrupt: at a switch, and in ledger_turn.
+ */
+#include "shared.h"
+
+#include <bpf/bpf_helpers.h>
+#include <linux/sched.h>
+#include <stdbool.h>
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct ledger_setup setup SEC(".rodata.setup") = {};
+
+/* A CPU whose epoch is older missed a turn, as by being offline, and its baseline is stale. */
+__u64 oldest_epoch = 1;
+
+/* What outlasts an interval. */
+struct task_state {
+	__u64 birth;
+	__u64 process_birth;
+	__u64 ended_epoch; /* the interval in which its exit was recorded */
+	__u32 first_tid;
+	__u32 pid, tid, ppid;
+	bool followed; /* descends from setup.ancestor */
+	bool exiting;
+	bool changed; /* its name, ids or life must be read again */
+};
+
+struct cpu_state {
+	struct ledger_turn turn;
+	__u64 since_ns;
+	struct bpf_perf_event_value baseline[LEDGER_COUNTERS_MAX];
+};
+
+/* User space sets the sizes that depend on the machine and the events. */
+#define MAP(name, kind, key_type, value_type, entries)  \
+	struct {                                        \
+		__uint(type, BPF_MAP_TYPE_##kind);      \
+		__uint(key_size, sizeof(key_type));     \
+		__uint(value_size, sizeof(value_type)); \
+		__uint(max_entries, entries);           \
+	} name SEC(".maps")
+
+MAP(counters, PERF_EVENT_ARRAY, __u32, __u32, 1);
+MAP(cpus, PERCPU_ARRAY, __u32, struct cpu_state, 1);
+MAP(tasks, HASH, __u64, struct task_state, 1);
+/* One epoch's entries are drained while the next one's are charged. */
+MAP(even_entries, HASH, struct ledger_key, struct ledger_entry, 1);
+MAP(odd_entries, HASH, struct ledger_key, struct ledger_entry, 1);
+MAP(rests, PERCPU_ARRAY, __u32, struct ledger_entry, 2 * REST_COUNT);
+
+static const struct ledger_entry blank_entry;
+
+/* The namespace helper fails late in an exit, and for a task of another namespace. */
+static __always_inline void read_ids(struct task_state *task)
+{
+	struct bpf_pidns_info ids;
+
+	if (!setup.namespace_inode) {
+		__u64 both = bpf_get_current_pid_tgid();
+
+		task->pid = both >> 32;
+		task->tid = (__u32)both;
+	} else if (!bpf_get_ns_current_pid_tgid(setup.namespace_device, setup.namespace_inode, &ids,
+						sizeof(ids))) {
+		task->pid = ids.tgid;
+		task->tid = ids.pid;
+	}
+}
+
+/* NULL if the map is full. */
+static __always_inline struct task_state *current_state(void)
+{
+	__u64 key = bpf_get_current_task();
+	struct task_state *known = bpf_map_lookup_elem(&tasks, &key);
+
+	if (known)
+		return known;
+
+	struct task_state task = {};
+
+	read_ids(&task);
+	bpf_map_update_elem(&tasks, &key, &task, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&tasks, &key);
+}
+
+static __always_inline void identify(struct ledger_task *out, struct task_state *task, __u64 epoch)
+{
+	task->changed = false;
+	if (task->exiting && !task->ended_epoch)
+		task->ended_epoch = epoch;
+	if (task->exiting)
+		out->life = task->ended_epoch == epoch ? LIFE_ENDED : LIFE_LINGERING;
+	out->process_birth = task->process_birth;
+	out->pid = task->pid;
+	out->tid = task->tid;
+	out->ppid = task->ppid;
+	out->uid = (__u32)bpf_get_current_uid_gid();
+	bpf_get_current_comm(out->comm, sizeof(out->comm));
+}
+
+static __always_inline struct ledger_entry *rest_entry(const struct cpu_state *cpu,
+						       enum ledger_rest rest)
+{
+	__u32 key = (cpu->turn.epoch & 1) * REST_COUNT + rest;
+
+	return bpf_map_lookup_elem(&rests, &key);
+}
+
+static __always_inline struct ledger_entry *task_entry(const struct cpu_state *cpu, void *entries,
+						       struct task_state *task)
+{
+	struct ledger_key key = {
+		.birth = task->birth,
+		.cgroup = bpf_get_current_cgroup_id(),
+		.first_tid = task->first_tid,
+		.lane = cpu->turn.lane,
+	};
+	struct ledger_entry *entry = bpf_map_lookup_elem(entries, &key);
+
+	if (entry && !task->changed)
+		return entry;
+	read_ids(task);
+	if (!task->tid)
+		return rest_entry(cpu, REST_FOREIGN);
+	if (!entry) {
+		bpf_map_update_elem(entries, &key, &blank_entry, BPF_NOEXIST);
+		entry = bpf_map_lookup_elem(entries, &key);
+		if (!entry)
+			return rest_entry(cpu, REST_OVERFLOW);
+	}
+	identify(&entry->task, task, cpu->turn.epoch);
+	return entry;
+}
+
+/* Where the running task's counts go; NULL for nowhere. */
+static __always_inline struct ledger_entry *current_entry(const struct cpu_state *cpu)
+{
+	__u32 tid = (__u32)bpf_get_current_pid_tgid();
+
+	if (!tid)
+		return rest_entry(cpu, REST_IDLE);
+
+	struct task_state *task = current_state();
+
+	if (!task)
+		return rest_entry(cpu, REST_OVERFLOW);
+	if (setup.ancestor && !task->followed)
+		return NULL;
+	if (!task->first_tid)
+		task->first_tid = tid;
+	/* With a constant map in each branch, the kernel inlines the lookups. */
+	if (cpu->turn.epoch & 1)
+		return task_entry(cpu, &odd_entries, task);
+	return task_entry(cpu, &even_entries, task);
+}
+
+/* Moves the baseline whether or not there is an entry, or the next task would get a spike. */
+static __always_inline void charge(struct cpu_state *cpu, struct ledger_entry *entry)
+{
+	__u64 first = (__u64)bpf_get_smp_processor_id() * setup.counter_count;
+	__u64 now = bpf_ktime_get_ns();
+
+	if (entry) {
+		entry->time_ns += now - cpu->since_ns;
+		entry->last_ns = now;
+	}
+	cpu->since_ns = now;
+	for (__u32 i = 0; i < LEDGER_COUNTERS_MAX && i < setup.counter_count; i++) {
+		struct bpf_perf_event_value *baseline = &cpu->baseline[i];
+		struct bpf_perf_event_value before = *baseline;
+
+		/* A failed read leaves zeros. A CPU that was offline leaves frozen times. */
+		bpf_perf_event_read_value(&counters, (__u32)(first + i), baseline,
+					  sizeof(*baseline));
+		if (!entry)
+			continue;
+		if (baseline->enabled <= before.enabled) {
+			entry->unread |= cpu->turn.expected & 1U << i;
+			continue;
+		}
+		entry->counters[i].counter += baseline->counter - before.counter;
+		entry->counters[i].enabled += baseline->enabled - before.enabled;
+		entry->counters[i].running += baseline->running - before.running;
+	}
+}
+
+static __always_inline struct cpu_state *this_cpu(void)
+{
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&cpus, &zero);
+}
+
+SEC("raw_tp/sched_switch")
+int ledger_switch(void *context)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (!cpu || cpu->turn.epoch < oldest_epoch)
+		return 0;
+
+	struct ledger_entry *entry = current_entry(cpu);
+
+	charge(cpu, entry);
+	if (entry)
+		entry->switches++;
+	return 0;
+}
+
+/* Never attached. It charges a task that has not left the CPU, and changes maps. */
+SEC("raw_tp")
+int ledger_turn(const struct ledger_turn *turn)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (!cpu)
+		return 0;
+	charge(cpu, cpu->turn.epoch < oldest_epoch ? NULL : current_entry(cpu));
+	cpu->turn = *turn;
+	return 0;
+}
+
+/* Runs in the parent, with the child and the clone flags. */
+SEC("raw_tp/task_newtask")
+int ledger_create(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_state *parent = current_state();
+	struct task_state child = { .birth = bpf_ktime_get_ns() };
+	__u64 key = context->args[0], flags = context->args[1];
+
+	child.process_birth = child.birth;
+	if (parent) {
+		read_ids(parent);
+		child.followed = parent->followed;
+		child.ppid = flags & (CLONE_THREAD | CLONE_PARENT) ? parent->ppid : parent->pid;
+		if (flags & CLONE_THREAD)
+			child.process_birth = parent->process_birth;
+	}
+	bpf_map_update_elem(&tasks, &key, &child, BPF_ANY);
+	return 0;
+}
+
+/* What the held process did before its exec is pmtop's work, not the command's. */
+static __always_inline void follow_if_ancestor(void)
+{
+	struct task_state *task = current_state();
+	struct cpu_state *cpu = this_cpu();
+
+	if (!task || !cpu || task->followed || task->birth || task->pid != setup.ancestor)
+		return;
+	charge(cpu, NULL);
+	task->followed = true;
+}
+
+/* Exec comes through here too, after it has given a thread its leader's id. */
+SEC("raw_tp/task_rename")
+int ledger_rename(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 key = context->args[0];
+	struct task_state *task = bpf_map_lookup_elem(&tasks, &key);
+
+	if (task)
+		task->changed = true;
+	if (setup.ancestor)
+		follow_if_ancestor();
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int ledger_exit(void *context)
+{
+	struct task_state *task = current_state();
+
+	if (task) {
+		read_ids(task);
+		task->exiting = true;
+		task->changed = true;
+	}
+	return 0;
+}
+
+SEC("raw_tp/sched_process_free")
+int ledger_free(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 key = context->args[0];
+
+	bpf_map_delete_elem(&tasks, &key);
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* The user side of the BPF program: which CPUs it charges, and what it charged. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "count/bpf/shared.h"
+
+struct ledger;
+
+/*
+ * Attaches the program, which charges nothing until it is given CPUs. The ancestor is as in
+ * ledger_setup. What a previous ledger, which may be NULL, knows of births and descent is kept.
+ * The error is a few words on why BPF is not available.
+ */
+struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, const struct ledger *previous,
+			  struct ledger **out);
+void ledger_close(struct ledger *ledger);
+
+/* Charges from now on. There is a descriptor, or -1, for each counter; see ledger_turn. */
+void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane, uint32_t expected,
+		    const int *fds);
+/* Lets go of the CPU's counters, which closing their descriptors would not do. */
+void ledger_remove_cpu(struct ledger *ledger, int cpu);
+
+/* Entries are cut off after the counters in use, and last only for the call. */
+struct ledger_reader {
+	void (*task)(void *context, const struct ledger_key *key, const struct ledger_entry *entry);
+	/* Called for each CPU that has any. */
+	void (*rest)(void *context, enum ledger_rest rest, const struct ledger_entry *entry);
+	void *context;
+};
+
+/* Ends the interval on every CPU, and hands over what was charged, unless reader is NULL. */
+struct error *ledger_read(struct ledger *ledger, const struct ledger_reader *reader);
