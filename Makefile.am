@@ -2,7 +2,7 @@ SUBDIRS = . po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc -I$(srcdir)/tests \
 	-DLOCALEDIR='"$(localedir)"' $(CURSES_CFLAGS) $(ELF_CFLAGS) $(CAP_CFLAGS) $(BPF_CFLAGS) \
-	$(DW_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+	$(DW_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
@@ -11,7 +11,7 @@ ARFLAGS = cr
 noinst_LIBRARIES = libpmtop.a
 libpmtop_a_SOURCES =
 PMTOP_LIBS = libpmtop.a $(CURSES_LIBS) $(ELF_LIBS) $(CAP_LIBS) $(BPF_LIBS) $(PFM_LIBS) \
-	$(DW_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) $(JANSSON_LIBS) $(LIBINTL)
+	$(DW_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(JANSSON_LIBS) $(LIBINTL)
 
 bin_PROGRAMS = pmtop
 pmtop_SOURCES = src/main.c
@@ -19,7 +19,7 @@ pmtop_LDADD = $(PMTOP_LIBS)
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs
+EXTRA_DIST = README.md docs po/refresh quickstart
 EXTRA_PROGRAMS =
 
 include src/base/Makemodule.am
@@ -36,4 +36,15 @@ include src/file/perfdata/Makemodule.am
 include src/report/Makemodule.am
 include src/tui/Makemodule.am
 include src/cli/Makemodule.am
+include contrib/Makemodule.am
 include tests/Makemodule.am
+
+TIDY_FILES = $$(cd $(srcdir) && find src tests -name '*.c' | sort)
+TIDY = clang-tidy -quiet --extra-arg=-fno-caret-diagnostics
+
+tidy: all
+	@printf '%s\n' $(TIDY_FILES) | grep -v '\.bpf\.c$$' | xargs -P "$$(nproc)" -I @ \
+		$(TIDY) $(srcdir)/@ -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
+	@printf '%s\n' $(TIDY_FILES) | grep '\.bpf\.c$$' | xargs -I @ \
+		$(TIDY) $(srcdir)/@ -- -target $(BPF_TARGET) -ffreestanding -nostdlibinc $(BPF_INCLUDES)
+.PHONY: tidy

@@ -52,6 +52,8 @@ PMTOP_OPTIONAL([libiberty], [IBERTY], [C++ and Rust names],
 	[PMTOP_CHECK_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle])])
 PMTOP_OPTIONAL([libzstd], [ZSTD], [compressed perf.data],
 	[PKG_CHECK_MODULES([ZSTD], [libzstd], [found=yes], [:])])
+PMTOP_OPTIONAL([liblzma], [LZMA], [symbols packed in .gnu_debugdata],
+	[PKG_CHECK_MODULES([LZMA], [liblzma], [found=yes], [:])])
 PMTOP_OPTIONAL([jansson], [JANSSON], [reading JSON],
 	[PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])])
 
