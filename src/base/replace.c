@@ -1,0 +1,67 @@
+#include "base/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/nls.h"
+
+static mode_t default_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return DEFFILEMODE & ~mask;
+}
+
+static int fill(int fd, const struct buffer *content, mode_t mode, enum durability durability)
+{
+	for (size_t done = 0; done < content->count;) {
+		ssize_t written = write(fd, content->items + done, content->count - done);
+
+		if (written < 0)
+			return errno;
+		done += (size_t)written;
+	}
+	return fchmod(fd, mode) || (durability == REPLACE_SYNCED && fsync(fd)) ? errno : 0;
+}
+
+static int write_and_rename(const char *path, const struct buffer *content, mode_t mode,
+			    enum durability durability)
+{
+	/* The suffix hides the file from readers that look for an extension. */
+	AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(temporary, O_CLOEXEC);
+
+	if (fd < 0)
+		return errno;
+
+	int failure = fill(fd, content, mode, durability);
+
+	if (close(fd) && !failure)
+		failure = errno;
+	if (!failure && rename(temporary, path))
+		failure = errno;
+	if (failure)
+		unlink(temporary);
+	return failure;
+}
+
+struct error *replace_file(const char *path, const struct buffer *content,
+			   enum durability durability)
+{
+	struct stat old;
+	bool exists = lstat(path, &old) == 0;
+
+	if (exists && !S_ISREG(old.st_mode))
+		return error_new(ERROR_SYSTEM, _("cannot replace %s: it is not a regular file"),
+				 path);
+
+	mode_t mode = exists ? old.st_mode & ACCESSPERMS : default_mode();
+	int failure = write_and_rename(path, content, mode, durability);
+
+	return failure ? error_errno(failure, _("cannot write %s"), path) : NULL;
+}

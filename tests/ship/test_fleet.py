@@ -1,0 +1,174 @@
+"""--prometheus, judged by node_exporter, Prometheus and promtool."""
+
+import json
+import os
+import pathlib
+import re
+import subprocess
+import time
+import unittest
+import urllib.error
+import urllib.parse
+import urllib.request
+
+import harness
+import vm
+
+RULES = harness.SOURCE / "contrib/prometheus/pmtop.rules.yml"
+UNIT = harness.SOURCE / "contrib/systemd/pmtop-prometheus.service"
+PATIENCE_SECONDS = 90
+
+# Where ./quickstart unpacks them, rather than install servers that start by themselves.
+CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+os.environ["PATH"] += f":{CACHE}/pmtop/prometheus/usr/bin"
+
+
+def eventually(attempt, what):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := attempt()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited in vain for {what()}")
+        time.sleep(0.1)
+    return result
+
+
+@harness.needs_program("promtool")
+class FleetCase(harness.TestCase):
+    def promtool(self, *args, **options):
+        done = harness.run(*args, program="promtool", status=None, **options)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def assertRulesGive(self, textfile, expected):
+        """Has each counter grow by its value every minute, and evaluates the rules on that."""
+        self.promtool("check", "metrics", input=textfile)
+        samples = [line.rsplit(" ", 1) for line in textfile.splitlines() if line[0] != "#"]
+        checks = [{"expr": f"sum(abs({series} / {value} - 1) < bool 0.02)", "eval_time": "6m",
+                   "exp_samples": [{"labels": "{}", "value": 1}]}
+                  if value else {"expr": series, "eval_time": "6m", "exp_samples": []}
+                  for series, value in expected.items()]
+        plan = self.scratch() / "plan.yml"
+        plan.write_text(json.dumps({"rule_files": [str(RULES)], "tests": [{
+            "interval": "1m", "promql_expr_test": checks,
+            "input_series": [{"series": series, "values": f"0+{float(value):f}x6"}
+                             for series, value in samples]}]}))
+        self.promtool("test", "rules", plan)
+
+
+class Rules(FleetCase):
+    def test_promtool_accepts_them(self):
+        self.promtool("check", "rules", RULES)
+
+    def test_sums_are_divided_within_one_mode(self):
+        counts = [(0, "cache_references", "all", 1000), (0, "cache_misses", "all", 500),
+                  (1, "cache_references", "all", 9000), (1, "cache_misses", "all", 500),
+                  (0, "cycles", "all", 100), (0, "instructions", "user", 100)]
+        text = ""
+        for scope in ("cpu", "cgroup"):
+            name = f"pmtop_{scope}_events_total"
+            text += f"# HELP {name} Events.\n# TYPE {name} counter\n"
+            text += "".join(f'{name}{{{scope}="{who}",role="{role}",mode="{mode}"}} {count}\n'
+                            for who, role, mode, count in counts)
+        self.assertRulesGive(text, {"instance:pmtop_cache_miss_ratio:rate5m": 0.1,
+                                    'cgroup:pmtop_cache_miss_ratio:rate5m{cgroup="0"}': 0.5,
+                                    "instance:pmtop_ipc:rate5m": None})
+
+    @vm.needs_guest
+    def test_known_answers_from_the_emulated_pmu(self):
+        out = vm.run(r"""
+            mkdir '/sys/fs/cgroup/a"b\c'
+            loop & echo $! >'/sys/fs/cgroup/a"b\c/cgroup.procs'
+            pmtop --prometheus /out/pmtop.prom --per-cgroup -d 0.1 -n 3""")
+        cgroup = r'{cgroup="/a\"b\\c"}'
+        self.assertRulesGive(out.text("pmtop.prom"), {
+            "instance:pmtop_ipc:rate5m": 0.5, "instance:pmtop_ghz:rate5m": 1,
+            "instance:pmtop_running_ratio:rate5m": 1,
+            "instance:pmtop_cache_miss_ratio:rate5m": None,
+            "cgroup:pmtop_ipc:rate5m" + cgroup: 0.5, "cgroup:pmtop_ghz:rate5m" + cgroup: 1,
+            "cgroup:pmtop_running_ratio:rate5m" + cgroup: 1})
+
+
+@harness.needs_own_events
+@harness.needs_program("prometheus")
+@harness.needs_program("prometheus-node-exporter")
+class Loopback(FleetCase):
+    def serve(self, directory, program, *args):
+        """Starts a server on a free port, and returns its address."""
+        log = directory / f"{program}.log"
+        with log.open("w") as output:
+            self.spawn(program, "--web.listen-address=127.0.0.1:0", *args, stderr=output)
+        return eventually(lambda: re.search(r"address=(127\.0\.0\.1:[1-9]\d*)", log.read_text()),
+                          log.read_text)[1]
+
+    def query(self, address, expression):
+        url = f"http://{address}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with direct.open(url, timeout=PATIENCE_SECONDS) as response:
+                return [float(found["value"][1]) for found in json.load(response)["data"]["result"]]
+        except urllib.error.HTTPError as error:
+            self.assertEqual(error.code, 503, "only a server that is still starting may refuse")
+            return []
+
+    def test_promql_gives_a_known_fault_rate(self):
+        directory = self.scratch()
+        textfile = directory / "pmtop.prom"
+        pages = self.spawn(harness.workload("pages"), 100, 20)
+        pmtop = self.spawn(harness.PMTOP, "--prometheus", textfile, "-d", 0.02, "-p", pages.pid,
+                           "-e", "page-faults", env=harness.environment(),
+                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+        exporter = self.serve(directory, "prometheus-node-exporter", "--collector.disable-defaults",
+                              "--collector.textfile", f"--collector.textfile.directory={directory}")
+        configuration = directory / "prometheus.yml"
+        configuration.write_text(json.dumps({
+            "global": {"scrape_interval": "250ms"}, "rule_files": [str(RULES)],
+            "scrape_configs": [{"job_name": "node", "static_configs": [{"targets": [exporter]}]}]}))
+        server = self.serve(directory, "prometheus", f"--config.file={configuration}",
+                            f"--storage.tsdb.path={directory}/data")
+
+        # The rate is low until the window has filled, and a busy machine can disturb one window.
+        rate = 'rate(pmtop_target_events_total{event="page-faults"}[3s])'
+        eventually(lambda: self.query(server, f"abs({rate} / 5000 - 1) < 0.02"),
+                   lambda: f"5000 faults a second; it is {self.query(server, rate)}")
+        self.assertEqual(self.query(server, "max_over_time(node_textfile_scrape_error[5m])"), [0])
+        self.assertEqual(self.query(server, "sum(resets(pmtop_target_events_total[5m]))"), [0])
+
+        pmtop.terminate()
+        self.assertEqual(pmtop.communicate()[0], b"")
+        self.assertEqual(pmtop.returncode, 0)
+        self.assertEqual(list(directory.glob("pmtop.prom*")), [textfile])
+        self.promtool("check", "metrics", input=textfile.read_text())
+
+
+@harness.needs_program("systemd-analyze")
+class Unit(harness.TestCase):
+    def analyze(self, *args):
+        unit = self.scratch() / UNIT.name
+        unit.write_text(UNIT.read_text().replace("ExecStart=pmtop", f"ExecStart={harness.PMTOP}"))
+        return harness.run("--man=no", *args, unit, program="systemd-analyze")
+
+    def test_systemd_has_no_complaint(self):
+        self.assertNotIn(UNIT.name, self.analyze("verify").stderr)
+
+    def test_exposure_is_low(self):
+        self.analyze("security", "--offline=yes", "--threshold=25")
+
+    @harness.needs_root
+    @harness.needs_program("strace")
+    @unittest.skipIf(harness.built_with("SANITIZERS"), "the sanitizers make calls of their own")
+    def test_the_filter_allows_every_call_that_pmtop_makes(self):
+        def expand(name):
+            if not name.startswith("@"):
+                return {name}
+            listing = harness.run("syscall-filter", name, program="systemd-analyze").stdout
+            return set().union(*map(expand, re.findall(r"^ +([@\w-]+)$", listing, re.M)))
+
+        allowed = set()
+        for denied, names in re.findall(r"^SystemCallFilter=(~?)(.*)", UNIT.read_text(), re.M):
+            calls = set().union(*map(expand, names.split()))
+            allowed = allowed - calls if denied else allowed | calls
+        directory = self.scratch()
+        harness.run("-o", directory / "trace", harness.PMTOP, "--prometheus", directory / "p.prom",
+                    "--per-cgroup", "-d", 0.05, "-n", 2, program="strace")
+        made = set(re.findall(r"^(\w+)\(", (directory / "trace").read_text(), re.M))
+        self.assertIn("perf_event_open", made)
+        self.assertEqual(made - allowed, set())
