@@ -1,0 +1,105 @@
+"""What counting costs: on this kernel in CPU time, and on the emulated PMU in instructions."""
+
+import contextlib
+import math
+import subprocess
+
+import bench
+import harness
+import vm
+
+SOFTWARE = "task-clock,context-switches,cpu-migrations,page-faults"
+PINGPONG_ROUNDS = 20000
+
+
+def require_bpf():
+    if not harness.built_with("BPF"):
+        raise bench.Skip("built without libbpf")
+
+
+@contextlib.contextmanager
+def sleepers(threads, period_ms=0):
+    with bench.background(harness.BUILD / "tests/bpf/sleepers", threads, period_ms,
+                          stdout=subprocess.PIPE) as process:
+        if not process.stdout.readline():
+            raise bench.Skip(f"cannot start {threads} threads")
+        yield
+
+
+def report_growth(name, small, large, usages):
+    """The peer is pmtop itself at the smaller size."""
+    allowed = large * math.log(large) / (small * math.log(small))
+    title = f"{large:,} {name} against {small:,}"
+    bench.ratio(f"{title}: CPU", usages[1].cpu_ms, usages[0].cpu_ms, "ms", allowed)
+    bench.ratio(f"{title}: memory", usages[1].memory_mb, usages[0].memory_mb, "MB", allowed)
+
+
+def guest_instructions(script):
+    """Runs a script in which `count NAME ARGS...` is perf stat, and returns the counts by name."""
+    out = vm.run('count() { name=$1; shift; perf stat -x, -o /out/$name -e instructions "$@" '
+                 '>/dev/null || exit; }\n' + script, timeout=900)
+    return {name: int(out.text(name).splitlines()[-1].split(",")[0]) for name in out.files}
+
+
+def bench_cpu_rows():
+    bench.require(root=True)
+    bench.compare("CPU rows against perf stat",
+                  [bench.PMTOP, "-b", "-A", "-d", 0.1, "-n", 50, "-e", SOFTWARE],
+                  ["perf", "stat", "-a", "-A", "-I", 100, "--interval-count", 50, "-e", SOFTWARE],
+                  cpu=0.5, memory=0.5)
+
+
+def bench_sleeping_threads():
+    require_bpf()
+    bench.require(root=True)
+    with sleepers(10000):
+        bench.compare("10,000 sleeping threads against top",
+                      [bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 10],
+                      ["top", "-H", "-b", "-d", 0.5, "-n", 10], cpu=0.02)
+
+
+def bench_guest_refresh():
+    """The difference between a long run and a short one leaves out the start."""
+    require_bpf()
+    counts = guest_instructions("""
+        ulimit -n 20000
+        mkfifo /tmp/ready
+        sleepers 1000 >/tmp/ready &
+        read line </tmp/ready
+        for n in 2 6; do
+            count pmtop$n pmtop -b -H -d 1 -n $n
+            count tiptop$n tiptop -b -H -d 1 -n $n
+        done
+    """)
+    ours, peer = ((counts[f"{name}6"] - counts[f"{name}2"]) / 4e3 for name in ("pmtop", "tiptop"))
+    bench.ratio("A refresh with 1,000 sleeping threads against tiptop", ours, peer, "k insn", 0.02)
+
+
+def bench_guest_switch():
+    require_bpf()
+    counts = guest_instructions(f"""
+        count alone -a pingpong {PINGPONG_ROUNDS}
+        watched() {{
+            name=$1; shift
+            pmtop -b -P -d 1000 "$@" >/dev/null &
+            sleep 2
+            count $name -a pingpong {PINGPONG_ROUNDS}
+            kill $! && wait
+        }}
+        watched ipc -e cycles,instructions
+        watched default
+    """)
+    for name, title, target in (("ipc", "cycles and instructions", 1200),
+                                ("default", "the default set", 2000)):
+        added = (counts[name] - counts["alone"]) / (2 * PINGPONG_ROUNDS)
+        bench.limit(f"Added to a switch, {title}", added, "insn", target)
+
+
+def bench_running_tasks():
+    require_bpf()
+    bench.require(root=True)
+    usages = []
+    for threads in 1000, 10000:
+        with sleepers(threads, period_ms=400):
+            usages += bench.medians([bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 6], runs=1)
+    report_growth("running threads", 1000, 10000, usages)

@@ -1,0 +1,217 @@
+/* What no test machine can do, such as have two kinds of core, against a scripted ledger. */
+#include "lib/unit.h"
+
+#include <stdio.h>
+
+#include "count/attribution.h"
+#include "count/bpf/ledger.h"
+
+#define EVENTS (LEDGER_COUNTERS_MAX + 8)
+#define SLICE_NS 1000
+
+enum { BIG_CPU, LITTLE_CPU, CPUS };
+
+static struct ledger {
+	uint32_t counter_count;
+	struct ledger_turn cpus[CPUS];
+	int fds[CPUS][LEDGER_COUNTERS_MAX];
+	struct ledger_key keys[4];
+	struct ledger_entry entries[4];
+	size_t count;
+} script;
+
+static struct report {
+	struct task_usage usage;
+	char comm[LEDGER_COMM_SIZE];
+	struct value values[EVENTS];
+} reports[4];
+static size_t report_count;
+
+static struct pmu big = { .type = 8, .cpus = { (int[]){ BIG_CPU }, 1 } };
+static struct pmu little = { .type = 9, .cpus = { (int[]){ LITTLE_CPU }, 1 } };
+static struct pmu software = { .kind = PMU_SOFTWARE }, package = { .kind = PMU_PACKAGE };
+static struct encoding on_cores[] = { { .pmu = &big }, { .pmu = &little } };
+static struct encoding on_software = { .pmu = &software }, on_package = { .pmu = &package };
+
+static struct planned_event events[EVENTS];
+static struct event_plan plan;
+static struct note_list notes;
+
+struct error *ledger_open(uint32_t counter_count, uint32_t ancestor UNUSED,
+			  const struct ledger *previous UNUSED, struct ledger **out)
+{
+	script.counter_count = counter_count;
+	*out = &script;
+	return NULL;
+}
+
+void ledger_close(struct ledger *ledger UNUSED)
+{
+}
+
+void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane, uint32_t expected,
+		    const int *fds)
+{
+	ledger->cpus[cpu] = (struct ledger_turn){ 1, lane, expected };
+	memcpy(ledger->fds[cpu], fds, ledger->counter_count * sizeof(*fds));
+}
+
+void ledger_remove_cpu(struct ledger *ledger, int cpu)
+{
+	ledger->cpus[cpu].epoch = 0;
+}
+
+struct error *ledger_read(struct ledger *ledger, const struct ledger_reader *reader)
+{
+	for (size_t i = 0; reader && i < ledger->count; i++)
+		reader->task(reader->context, &ledger->keys[i], &ledger->entries[i]);
+	return NULL;
+}
+
+static void keep(struct usage_sink *sink UNUSED, const struct task_usage *usage)
+{
+	struct report *report = &reports[report_count++];
+
+	report->usage = *usage;
+	snprintf(report->comm, sizeof(report->comm), "%s", usage->comm);
+	memcpy(report->values, usage->values, plan.events.count * sizeof(*usage->values));
+}
+
+static int reset(void **state UNUSED)
+{
+	memset(&script, 0, sizeof(script));
+	notes_deinit(&notes);
+	plan = (struct event_plan){ .events.items = events };
+	report_count = 0;
+	return 0;
+}
+
+static struct planned_event *add_event(enum event_role role, struct encoding *encodings,
+				       size_t count)
+{
+	struct planned_event *event = &events[plan.events.count++];
+
+	*event = (struct planned_event){ .info.role = role,
+					 .encodings = { encodings, count },
+					 .scale = 1 };
+	return event;
+}
+
+static struct ledger_entry *add_entry(uint64_t birth, const char *comm, uint64_t last_ns)
+{
+	struct ledger_entry *entry = &script.entries[script.count];
+
+	script.keys[script.count++] = (struct ledger_key){ .birth = birth, .first_tid = 7 };
+	*entry = (struct ledger_entry){ .task = { .pid = 7, .tid = 7 },
+					.time_ns = SLICE_NS,
+					.last_ns = last_ns };
+	snprintf(entry->task.comm, sizeof(entry->task.comm), "%s", comm);
+	return entry;
+}
+
+/* Event i has the descriptor 100 + i. */
+static void run_interval(int only_cpu)
+{
+	struct attribution_setup setup = { .plan = &plan, .ancestor = NO_ID, .only_cpu = only_cpu };
+	struct usage_sink sink = { keep, &notes };
+	struct attribution *bpf;
+	int fds[EVENTS];
+
+	for (int i = 0; i < EVENTS; i++)
+		fds[i] = 100 + i;
+	assert_ok(bpf_attribution_open(&setup, &bpf));
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		assert_ok(bpf->ops->set_cpu(bpf, cpu, fds));
+	assert_ok(bpf->ops->collect(bpf, &sink));
+	assert_int_equal(report_count, 0);
+	assert_ok(bpf->ops->collect(bpf, &sink));
+	bpf->ops->destroy(bpf);
+}
+
+TEST(kinds_of_core_are_scaled_apart)
+{
+	add_event(ROLE_CYCLES, on_cores, 2);
+	add_event(ROLE_NONE, on_cores, 1);
+	add_entry(1, "a", 1)->counters[0] = (struct bpf_perf_event_value){ 300, SLICE_NS, 250 };
+	add_entry(1, "a", 2)->counters[0] =
+		(struct bpf_perf_event_value){ 100, SLICE_NS, SLICE_NS };
+	run_interval(NO_ID);
+
+	assert_int_not_equal(script.cpus[BIG_CPU].lane, script.cpus[LITTLE_CPU].lane);
+	assert_int_equal(script.cpus[BIG_CPU].expected, 3);
+	assert_int_equal(script.cpus[LITTLE_CPU].expected, 1);
+	assert_near(reports[0].values[0].count, 1200, 0);
+	assert_int_equal(reports[0].values[0].state, VALUE_SCALED);
+	assert_near(reports[1].values[0].count, 100, 0);
+	assert_int_equal(reports[1].values[0].state, VALUE_EXACT);
+	assert_int_equal(reports[1].values[1].state, VALUE_ABSENT);
+}
+
+TEST(only_what_must_be_read_at_a_switch_is)
+{
+	add_event(ROLE_CLOCK, &on_software, 1);
+	add_event(ROLE_SWITCHES, &on_software, 1);
+	add_event(ROLE_NONE, &on_package, 1);
+	add_event(ROLE_NONE, on_cores, 2)->scale = 0.5;
+
+	struct ledger_entry *entry = add_entry(1, "a", 1);
+
+	entry->switches = 3;
+	entry->counters[0] = (struct bpf_perf_event_value){ 80, SLICE_NS, SLICE_NS };
+	run_interval(LITTLE_CPU);
+
+	assert_int_equal(script.counter_count, 1);
+	assert_int_equal(script.fds[LITTLE_CPU][0], 103);
+	assert_int_equal(script.cpus[BIG_CPU].epoch, 0);
+	assert_near(reports[0].values[0].count, SLICE_NS, 0);
+	assert_near(reports[0].values[1].count, 3, 0);
+	assert_int_equal(reports[0].values[2].state, VALUE_ABSENT);
+	assert_near(reports[0].values[3].count, 40, 0);
+}
+
+TEST(what_was_not_counted_is_never_zero)
+{
+	for (int i = 0; i < EVENTS; i++)
+		add_event(ROLE_NONE, on_cores, 2);
+
+	struct ledger_entry *entry = add_entry(1, "a", 1);
+
+	entry->unread = 1 << 1 | 1 << 2;
+	entry->counters[0] = (struct bpf_perf_event_value){ 0, SLICE_NS, 0 };
+	entry->counters[2] = (struct bpf_perf_event_value){ 5, 10, 10 };
+	run_interval(NO_ID);
+
+	assert_int_equal(reports[0].values[0].state, VALUE_NOT_COUNTED);
+	assert_int_equal(reports[0].values[1].state, VALUE_NOT_COUNTED);
+	assert_int_equal(reports[0].values[2].state, VALUE_PARTIAL);
+	assert_int_equal(reports[0].values[LEDGER_COUNTERS_MAX].state, VALUE_NOT_COUNTED);
+	assert_non_null(notes_find(&notes, "too_many_events"));
+}
+
+TEST(a_thread_has_its_last_name_but_not_its_successors)
+{
+	add_event(ROLE_CLOCK, &on_software, 1);
+	add_entry(1, "cc1", 20)->task.life = LIFE_ENDED;
+	add_entry(2, "as", 30);
+	add_entry(1, "sh", 10);
+	run_interval(NO_ID);
+
+	assert_int_equal(report_count, 3);
+	assert_string_equal(reports[0].comm, "cc1");
+	assert_true(reports[0].usage.exited);
+	assert_string_equal(reports[1].comm, "cc1");
+	assert_string_equal(reports[2].comm, "as");
+	assert_false(reports[2].usage.exited);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(kinds_of_core_are_scaled_apart, reset),
+		cmocka_unit_test_setup(only_what_must_be_read_at_a_switch_is, reset),
+		cmocka_unit_test_setup(what_was_not_counted_is_never_zero, reset),
+		cmocka_unit_test_setup(a_thread_has_its_last_name_but_not_its_successors, reset),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, reset);
+}

@@ -1,0 +1,146 @@
+"""BPF attribution on this kernel, with software events."""
+
+import os
+import pathlib
+import re
+import signal
+import subprocess
+import sys
+import time
+import unittest
+
+import harness
+from harness import count, record, workload
+
+SLEEPERS = harness.BUILD / "tests/bpf/sleepers"
+EVENTS = "task-clock,context-switches,page-faults"
+
+
+def bpf_note():
+    notes = record("-a", "-P", "-e", EVENTS, "--", "true").notes.values()
+    return next((text for text in notes if "BPF" in text), None)
+
+
+def bpf_objects(pid):
+    """The (kind, id) of each program, map and link that a process holds."""
+    found = set()
+    for path in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir():
+        try:
+            found.update(re.findall(r"^(prog|map|link)_id:\s*(\d+)", path.read_text(), re.M))
+        except FileNotFoundError:
+            continue
+    return found
+
+
+def is_loaded(kind, number):
+    return not subprocess.run(["bpftool", kind, "show", "id", number], capture_output=True,
+                              check=False).returncode
+
+
+@harness.needs_root
+@unittest.skipIf(harness.built_with("BPF"), "built with libbpf")
+class BuiltOut(harness.TestCase):
+    def test_the_note_names_the_library(self):
+        self.assertIn("libbpf", bpf_note())
+
+
+@harness.needs_root
+@harness.needs_library("BPF", "libbpf")
+class ThisKernel(harness.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        note = bpf_note()
+        if note and ("CAP_BPF" in note or "forbids" in note):
+            raise unittest.SkipTest(note)
+
+    def start(self, *args):
+        """A process that has printed its first line."""
+        process = self.spawn(*args, stdout=subprocess.PIPE, env=harness.environment())
+        self.assertTrue(process.stdout.readline())
+        return process
+
+    def watch(self, *options):
+        """A pmtop that has just finished an interval."""
+        pmtop = self.start(harness.PMTOP, "-j", "-d", 0.2, "-e", EVENTS, *options)
+        next(line for line in pmtop.stdout if b'"type":"row"' in line)
+        return pmtop
+
+    def test_faults_go_to_the_task_that_took_them(self):
+        pages = workload("pages")
+        run = record("-P", "-e", EVENTS, "--", "sh", "-c", f"{pages} 20000 & {pages} 5000; wait")
+        few, many = sorted(count(row, "page-faults") for row in run.totals("process", comm="pages"))
+        self.assertWithin(many - few, 15000, 0.5)
+        self.assertWithin(few, 5100, 2)
+
+    def test_threads_add_up_to_their_process(self):
+        run = record("-P", "-H", "-e", EVENTS, "--", workload("threads"), 8, 2_000_000)
+        process, threads = run.total("process"), run.totals("thread")
+        self.assertEqual((process["comm"], process["tasks"], process["exited"]), ("threads", 9, True))
+        self.assertEqual({row["comm"] for row in threads},
+                         {"threads", *(f"worker-{i}" for i in range(8))})
+        self.assertEqual(sum(count(row, "task-clock") for row in threads),
+                         count(process, "task-clock"))
+
+    def test_exec_from_a_thread_stays_one_process(self):
+        script = ("import os, sys, threading; "
+                  "threading.Thread(target=os.execv, args=(sys.argv[1], sys.argv[1:])).start(); "
+                  "threading.Event().wait()")
+        run = record("-P", "-e", EVENTS, "--", sys.executable, "-c", script, workload("pages"), 9000)
+        self.assertEqual(run.total("process")["comm"], "pages")
+        self.assertGreater(count(run.total("process"), "page-faults"), 9000)
+
+    def test_no_switch_is_lost_between_intervals(self):
+        cpu = min(os.sched_getaffinity(0))
+        run = record("--per-comm", "-d", 0.01, "-e", EVENTS, "--", "taskset", "-c", cpu,
+                     workload("pingpong"), 20000)
+        self.assertGreater(len(run.rows("comm", comm="pingpong")), 1)
+        self.assertGreaterEqual(count(run.total("comm", comm="pingpong"), "context-switches"), 40000)
+
+    def test_a_full_map_sends_the_rest_to_other(self):
+        load = pathlib.Path("/proc/loadavg").read_text()
+        threads = int(re.search(r"/(\d+)", load)[1]) + 1024 * os.cpu_count() + 6000
+        if threads > 20000:
+            self.skipTest("the maps on this machine take too many threads to fill")
+        run = record("--per-comm", "-d", 100, "-e", EVENTS, "--", workload("children"), threads, 1)
+        child, other = run.total("comm", comm="child"), run.total("comm", comm="[other]")
+        self.assertIn("too_many_tasks", run.notes)
+        self.assertLess(child["tasks"], threads)
+        self.assertWithin(count(other, "page-faults") / (threads - child["tasks"]),
+                          count(child, "page-faults") / child["tasks"], 10)
+
+    def test_descriptors_do_not_grow_with_tasks(self):
+        self.start(SLEEPERS, 500, 50)
+        descriptors = os.listdir(f"/proc/{self.watch('-H').pid}/fd")
+        self.assertLess(len(descriptors), 40 + 4 * os.cpu_count())
+
+    @harness.needs_program("strace")
+    def test_proc_is_not_asked_about_a_sleeper(self):
+        sleeper = self.start("sh", "-c", "echo; exec sleep 600")
+        runner = self.spawn(workload("loop"))
+        while pathlib.Path(f"/proc/{sleeper.pid}/stat").read_text().split()[1:3] != ["(sleep)", "S"]:
+            time.sleep(0.05)
+        time.sleep(0.2)
+        trace = harness.run("-e", "trace=%file", harness.PMTOP, "-b", "-P", "-d", 0.2, "-n", 2,
+                            program="strace", env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
+        self.assertIn(f'"/proc/{runner.pid}/', trace)
+        self.assertNotIn(f'"/proc/{sleeper.pid}/', trace)
+
+    def test_nothing_is_attached_without_task_rows(self):
+        self.assertEqual(bpf_objects(self.watch("-A").pid), set())
+
+    @harness.needs_program("bpftool")
+    def test_nothing_is_left_after_any_exit(self):
+        held = set()
+        for ending in signal.SIGINT, signal.SIGKILL:
+            pmtop = self.watch("-P")
+            objects = bpf_objects(pmtop.pid)
+            self.assertEqual({kind for kind, _ in objects}, {"prog", "map", "link"})
+            self.assertTrue(is_loaded(*min(objects)))
+            held |= objects
+            pmtop.send_signal(ending)
+            pmtop.communicate()
+        deadline = time.monotonic() + 60
+        while held and time.monotonic() < deadline:
+            time.sleep(0.1)
+            held = {item for item in held if is_loaded(*item)}
+        self.assertEqual(held, set())
