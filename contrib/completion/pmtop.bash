@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# bash completion for pmtop. Options, events and sets are asked of the program itself.
+
+# The names in the sections of --list whose heading ends with the option: -e or -g.
+_pmtop_names() {
+	LC_ALL=C "$1" --list ${3:+"$3"} 2>/dev/null |
+		awk -v ending="$2:" '/^[^ ]/ { wanted = $NF == ending } wanted && /^  [^ ]/ { print $1 }'
+}
+
+# One line for each spelling of an option, with its long name and its argument, if it has one.
+_pmtop_options() {
+	LC_ALL=C "$1" --help 2>/dev/null |
+		sed -nE 's/^ +((-.), )?(--[a-z-]+)([ =]([A-Z]+))?( .*)?$/\3 \3 \5\n\2 \3 \5/p' | grep '^-'
+}
+
+# Completes the last item of a comma-separated list from the lines of standard input.
+_pmtop_list() {
+	local item=${cur##*[,\{]} name
+	while read -r name; do
+		[[ $name != "$item"* ]] || COMPREPLY+=("${cur%"$item"}$name")
+	done
+	__ltrim_colon_completions "$cur"
+}
+
+_pmtop() {
+	# shellcheck disable=SC2034 # _init_completion sets cword
+	local cur prev words cword split index long argument
+	_init_completion -s -n : || return
+
+	for ((index = 1; index < COMP_CWORD; index++)); do
+		if [[ ${COMP_WORDS[index]} == -- ]]; then
+			_command_offset $((index + 1))
+			return
+		fi
+	done
+
+	local pmtop=${words[0]/#\~/$HOME} options
+	options=$(_pmtop_options "$pmtop")
+	read -r _ long argument < <(awk -v typed="$prev" '$1 == typed' <<<"$options")
+	case $long:$argument in
+	--event:* | --list:*) _pmtop_list < <(_pmtop_names "$pmtop" -e "${cur##*[,\{]}") ;;
+	--set:*) _pmtop_list < <(_pmtop_names "$pmtop" -g) ;;
+	--pid:*) _pmtop_list < <(cd /proc && compgen -G '[0-9]*') ;;
+	--tid:*) _pmtop_list < <(compgen -G '/proc/[0-9]*/task/*' | sed 's|.*/||') ;;
+	--cpu:*) _pmtop_list < <(compgen -G '/sys/devices/system/cpu/cpu[0-9]*' | sed 's/.*cpu//') ;;
+	--cgroup:*) _pmtop_list < <(find /sys/fs/cgroup -type d -printf '/%P\n' 2>/dev/null) ;;
+	--user:*) _pmtop_list < <(compgen -u) ;;
+	*:FILE) _filedir ;;
+	*:) "$split" || _pmtop_list < <(awk '$1 == $2 { print $1 }' <<<"$options") ;;
+	esac
+}
+
+complete -F _pmtop pmtop

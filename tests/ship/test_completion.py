@@ -1,0 +1,53 @@
+"""Types at real shells, and presses Tab."""
+
+import os
+import re
+import unittest
+
+import harness
+from terminal import Terminal, needs_tmux
+
+COMPLETIONS = harness.SOURCE / "contrib/completion"
+BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
+
+
+class Completes:
+    def setUp(self):
+        home = self.scratch()
+        (home / "recorded.jsonl").touch()
+        path = f"{harness.BUILD}:{os.environ['PATH']}"
+        self.terminal = Terminal(*self.shell, env={"PATH": path, "HOME": home, "HISTFILE": ""})
+        self.addCleanup(self.terminal.close)
+        self.terminal.type(f"cd; {self.start}; PS1='ready> '\n")
+        self.terminal.wait_for("^ready>")
+
+    def assertCompletes(self, typed, completed):
+        self.terminal.press("C-u", "C-l")
+        self.terminal.type(f"pmtop {typed}\t")
+        self.terminal.wait_for(f"^ready> pmtop {re.escape(completed)}[ ,=]?$")
+
+    def test_options_and_their_arguments(self):
+        self.assertCompletes("--per-cg", "--per-cgroup")
+        self.assertCompletes("-b -i reco", "-b -i recorded.jsonl")
+        self.assertCompletes("-u roo", "-u root")
+        self.assertCompletes("-b -- printen", "-b -- printenv")
+
+    def test_events_and_sets(self):
+        self.assertCompletes("-e context-sw", "-e context-switches")
+        self.assertCompletes("--event=cycles:u,minor-f", "--event=cycles:u,minor-faults")
+        self.assertCompletes("-g bra", "-g branch")
+        self.assertCompletes("--set sch", "--set sched")
+
+
+@needs_tmux
+@unittest.skipUnless(os.path.exists(BASH_COMPLETION), "bash-completion is not installed")
+class Bash(Completes, harness.TestCase):
+    shell = ("bash", "--norc")
+    start = f". {BASH_COMPLETION}; . '{COMPLETIONS}/pmtop.bash'"
+
+
+@needs_tmux
+@harness.needs_program("zsh")
+class Zsh(Completes, harness.TestCase):
+    shell = ("zsh", "-f")
+    start = f"bindkey -e; fpath=('{COMPLETIONS}' $fpath); autoload compinit; compinit -uD"
