@@ -155,7 +155,7 @@ int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, 
 		if (result && result != -ENOENT)
 			return result;
 		for (size_t i = 0; i < count; i++)
-			take(keys + i * key_size, values + i * value_size, context);
+			take(values + i * value_size, context);
 		if (result)
 			return 0;
 	}

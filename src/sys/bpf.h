@@ -32,7 +32,7 @@ int sys_bpf_get(struct sys_bpf *bpf, const char *map, uint32_t index, void *valu
 int sys_bpf_set(struct sys_bpf *bpf, const char *map, uint32_t index, const void *value);
 int sys_bpf_clear(struct sys_bpf *bpf, const char *map, uint32_t index);
 
-typedef void sys_bpf_entry_fn(const void *key, const void *value, void *context);
+typedef void sys_bpf_entry_fn(const void *value, void *context);
 
-/* Empties a hash map, showing each entry to the function. */
+/* Empties a hash map, showing each value to the function. */
 int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context);

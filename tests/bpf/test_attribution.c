@@ -13,9 +13,9 @@ enum { BIG_CPU, LITTLE_CPU, CPUS };
 
 static struct ledger {
 	uint32_t counter_count;
-	struct ledger_turn cpus[CPUS];
-	int fds[CPUS][LEDGER_COUNTERS_MAX];
-	struct ledger_key keys[4];
+	bool charged[CPUS];
+	uint32_t lanes[CPUS];
+	struct ledger_counter counters[CPUS][LEDGER_COUNTERS_MAX];
 	struct ledger_entry entries[4];
 	size_t count;
 } script;
@@ -49,22 +49,23 @@ void ledger_close(struct ledger *ledger UNUSED)
 {
 }
 
-void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane, uint32_t expected,
-		    const int *fds)
+void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane,
+		    const struct ledger_counter *counters)
 {
-	ledger->cpus[cpu] = (struct ledger_turn){ 1, lane, expected };
-	memcpy(ledger->fds[cpu], fds, ledger->counter_count * sizeof(*fds));
+	ledger->charged[cpu] = true;
+	ledger->lanes[cpu] = lane;
+	memcpy(ledger->counters[cpu], counters, ledger->counter_count * sizeof(*counters));
 }
 
 void ledger_remove_cpu(struct ledger *ledger, int cpu)
 {
-	ledger->cpus[cpu].epoch = 0;
+	ledger->charged[cpu] = false;
 }
 
 struct error *ledger_read(struct ledger *ledger, const struct ledger_reader *reader)
 {
 	for (size_t i = 0; reader && i < ledger->count; i++)
-		reader->task(reader->context, &ledger->keys[i], &ledger->entries[i]);
+		reader->task(reader->context, &ledger->entries[i]);
 	return NULL;
 }
 
@@ -97,12 +98,11 @@ static struct planned_event *add_event(enum event_role role, struct encoding *en
 	return event;
 }
 
-static struct ledger_entry *add_entry(uint64_t birth, const char *comm, uint64_t last_ns)
+static struct ledger_entry *add_entry(uint64_t serial, const char *comm, uint64_t last_ns)
 {
-	struct ledger_entry *entry = &script.entries[script.count];
+	struct ledger_entry *entry = &script.entries[script.count++];
 
-	script.keys[script.count++] = (struct ledger_key){ .birth = birth, .first_tid = 7 };
-	*entry = (struct ledger_entry){ .task = { .pid = 7, .tid = 7 },
+	*entry = (struct ledger_entry){ .task = { .serial = serial, .pid = 7, .tid = 7 },
 					.time_ns = SLICE_NS,
 					.last_ns = last_ns };
 	snprintf(entry->task.comm, sizeof(entry->task.comm), "%s", comm);
@@ -112,7 +112,10 @@ static struct ledger_entry *add_entry(uint64_t birth, const char *comm, uint64_t
 /* Event i has the descriptor 100 + i. */
 static void run_interval(int only_cpu)
 {
-	struct attribution_setup setup = { .plan = &plan, .ancestor = NO_ID, .only_cpu = only_cpu };
+	static const unsigned int groups[EVENTS];
+	struct attribution_setup setup = {
+		.groups = groups, .plan = &plan, .ancestor = NO_ID, .only_cpu = only_cpu
+	};
 	struct usage_sink sink = { keep, &notes };
 	struct attribution *bpf;
 	int fds[EVENTS];
@@ -137,9 +140,9 @@ TEST(kinds_of_core_are_scaled_apart)
 		(struct bpf_perf_event_value){ 100, SLICE_NS, SLICE_NS };
 	run_interval(NO_ID);
 
-	assert_int_not_equal(script.cpus[BIG_CPU].lane, script.cpus[LITTLE_CPU].lane);
-	assert_int_equal(script.cpus[BIG_CPU].expected, 3);
-	assert_int_equal(script.cpus[LITTLE_CPU].expected, 1);
+	assert_int_not_equal(script.lanes[BIG_CPU], script.lanes[LITTLE_CPU]);
+	assert_true(script.counters[BIG_CPU][1].expected);
+	assert_false(script.counters[LITTLE_CPU][1].expected);
 	assert_near(reports[0].values[0].count, 1200, 0);
 	assert_int_equal(reports[0].values[0].state, VALUE_SCALED);
 	assert_near(reports[1].values[0].count, 100, 0);
@@ -161,8 +164,8 @@ TEST(only_what_must_be_read_at_a_switch_is)
 	run_interval(LITTLE_CPU);
 
 	assert_int_equal(script.counter_count, 1);
-	assert_int_equal(script.fds[LITTLE_CPU][0], 103);
-	assert_int_equal(script.cpus[BIG_CPU].epoch, 0);
+	assert_int_equal(script.counters[LITTLE_CPU][0].fd, 103);
+	assert_false(script.charged[BIG_CPU]);
 	assert_near(reports[0].values[0].count, SLICE_NS, 0);
 	assert_near(reports[0].values[1].count, 3, 0);
 	assert_int_equal(reports[0].values[2].state, VALUE_ABSENT);

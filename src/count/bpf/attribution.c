@@ -6,7 +6,7 @@
 #include "count/bpf/cgroup_ids.h"
 #include "count/bpf/ledger.h"
 
-/* Where a task's value of an event comes from. A read costs some 200 instructions a switch. */
+/* Where a task's value of an event comes from. A read costs some 300 instructions a switch. */
 enum origin {
 	ORIGIN_NONE,
 	ORIGIN_TIME,
@@ -17,7 +17,6 @@ enum origin {
 
 /* A ledger entry without its counters. A thread has one for each cgroup and kind of core. */
 struct charge {
-	struct ledger_key key;
 	struct ledger_task task;
 	uint64_t time_ns, last_ns;
 	size_t first_value;
@@ -26,6 +25,7 @@ struct charge {
 struct bpf_attribution {
 	struct attribution base;
 	const struct event_plan *plan;
+	const unsigned int *groups;
 	int only_cpu;
 	enum origin *origins; /* one for each event */
 	uint32_t counter_count;
@@ -86,8 +86,8 @@ static const struct pmu *pmu_on(const struct planned_event *event, int cpu)
 /* Each core PMU has a lane, as they multiplex differently and must be scaled apart. */
 static void add_cpu(struct bpf_attribution *self, int cpu, const int *fds)
 {
-	int counter_fds[LEDGER_COUNTERS_MAX];
-	uint32_t counter = 0, lane = 0, expected = 0;
+	struct ledger_counter counters[LEDGER_COUNTERS_MAX];
+	uint32_t count = 0, lane = 0;
 
 	for (size_t i = 0; i < self->plan->events.count; i++) {
 		if (self->origins[i] != ORIGIN_COUNTER)
@@ -95,13 +95,11 @@ static void add_cpu(struct bpf_attribution *self, int cpu, const int *fds)
 
 		const struct pmu *pmu = pmu_on(&self->plan->events.items[i], cpu);
 
-		if (pmu)
-			expected |= 1U << counter;
 		if (pmu && pmu->kind == PMU_CORE)
 			lane = pmu->type;
-		counter_fds[counter++] = fds[i];
+		counters[count++] = (struct ledger_counter){ fds[i], self->groups[i], pmu != NULL };
 	}
-	ledger_add_cpu(self->ledger, cpu, lane, expected, counter_fds);
+	ledger_add_cpu(self->ledger, cpu, lane, counters);
 }
 
 static struct error *set_cpu(struct attribution *attribution, int cpu, const int *fds)
@@ -167,11 +165,11 @@ static size_t push_values(struct bpf_attribution *self, const struct ledger_entr
 	return first;
 }
 
-static void take_task(void *context, const struct ledger_key *key, const struct ledger_entry *entry)
+static void take_task(void *context, const struct ledger_entry *entry)
 {
 	struct bpf_attribution *self = context;
 
-	vec_push(&self->charges, (struct charge){ *key, entry->task, entry->time_ns, entry->last_ns,
+	vec_push(&self->charges, (struct charge){ entry->task, entry->time_ns, entry->last_ns,
 						  push_values(self, entry) });
 }
 
@@ -201,17 +199,10 @@ static void take_rest(void *context, enum ledger_rest rest, const struct ledger_
 			    "shorter delay or a restart makes room."));
 }
 
-static int compare_threads(const struct charge *a, const struct charge *b)
-{
-	int order = ORDER(a->key.birth, b->key.birth);
-
-	return order ? order : ORDER(a->key.first_tid, b->key.first_tid);
-}
-
 static int compare_charges(const void *left, const void *right)
 {
 	const struct charge *a = left, *b = right;
-	int order = compare_threads(a, b);
+	int order = ORDER(a->task.serial, b->task.serial);
 
 	return order ? order : ORDER(a->last_ns, b->last_ns);
 }
@@ -224,13 +215,13 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 		.kind = ROW_NORMAL,
 		.pid = pid,
 		.tid = tid,
-		.birth = charge->key.birth,
+		.birth = task->birth,
 		.process_birth = task->process_birth,
 		.exited = task->life != LIFE_RUNNING,
 		.ppid = task->ppid ? (pid_t)task->ppid : NO_ID,
 		.uid = task->uid,
 		.comm = task->comm,
-		.cgroup = cgroup_ids_path(&self->cgroups, charge->key.cgroup, pid, tid),
+		.cgroup = cgroup_ids_path(&self->cgroups, charge->task.cgroup, pid, tid),
 		.cpu_ns = charge->time_ns,
 		.values = &self->values.items[charge->first_value],
 	};
@@ -246,7 +237,7 @@ static void report_charges(struct bpf_attribution *self)
 
 	vec_sort(&self->charges, compare_charges);
 	for (size_t i = 0, last = 0; i < count; i++) {
-		while (last + 1 < count && compare_threads(&charges[last + 1], &charges[i]) <= 0)
+		while (last + 1 < count && charges[last + 1].task.serial <= charges[i].task.serial)
 			last++;
 		report_charge(self, &charges[i], &charges[last].task);
 	}
@@ -298,6 +289,7 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup, struct
 
 	self->base.ops = &ops;
 	self->plan = setup->plan;
+	self->groups = setup->groups;
 	self->only_cpu = setup->only_cpu;
 	choose_origins(self);
 

@@ -21,8 +21,8 @@ __u64 oldest_epoch = 1;
 struct task_state {
 	__u64 birth;
 	__u64 process_birth;
+	__u64 serial;
 	__u64 ended_epoch; /* the interval in which its exit was recorded */
-	__u32 first_tid;
 	__u32 pid, tid, ppid;
 	bool followed; /* descends from setup.ancestor */
 	bool exiting;
@@ -31,6 +31,7 @@ struct task_state {
 
 struct cpu_state {
 	struct ledger_turn turn;
+	__u64 idle; /* the address of its idle task, once that was seen */
 	__u64 since_ns;
 	struct bpf_perf_event_value baseline[LEDGER_COUNTERS_MAX];
 };
@@ -48,11 +49,18 @@ MAP(counters, PERF_EVENT_ARRAY, __u32, __u32, 1);
 MAP(cpus, PERCPU_ARRAY, __u32, struct cpu_state, 1);
 MAP(tasks, HASH, __u64, struct task_state, 1);
 /* One epoch's entries are drained while the next one's are charged. */
-MAP(even_entries, HASH, struct ledger_key, struct ledger_entry, 1);
-MAP(odd_entries, HASH, struct ledger_key, struct ledger_entry, 1);
+MAP(even_entries, HASH, __u64, struct ledger_entry, 1);
+MAP(odd_entries, HASH, __u64, struct ledger_entry, 1);
 MAP(rests, PERCPU_ARRAY, __u32, struct ledger_entry, 2 * REST_COUNT);
 
 static const struct ledger_entry blank_entry;
+
+/* Hashing is much of a switch's cost, so keys are one word. Two alike are a 1 in 2^64 chance. */
+static __always_inline __u64 mix(__u64 key, __u64 word)
+{
+	key = (key ^ word) * 0x9e3779b97f4a7c15;
+	return key ^ key >> 32;
+}
 
 /* The namespace helper fails late in an exit, and for a task of another namespace. */
 static __always_inline void read_ids(struct task_state *task)
@@ -71,16 +79,15 @@ static __always_inline void read_ids(struct task_state *task)
 	}
 }
 
-/* NULL if the map is full. */
-static __always_inline struct task_state *current_state(void)
+/* The key is the running task's address. NULL if the map is full. */
+static __always_inline struct task_state *current_state(__u64 key)
 {
-	__u64 key = bpf_get_current_task();
 	struct task_state *known = bpf_map_lookup_elem(&tasks, &key);
 
 	if (known)
 		return known;
 
-	struct task_state task = {};
+	struct task_state task = { .serial = mix(key, bpf_ktime_get_ns()) };
 
 	read_ids(&task);
 	bpf_map_update_elem(&tasks, &key, &task, BPF_NOEXIST);
@@ -94,6 +101,8 @@ static __always_inline void identify(struct ledger_task *out, struct task_state 
 		task->ended_epoch = epoch;
 	if (task->exiting)
 		out->life = task->ended_epoch == epoch ? LIFE_ENDED : LIFE_LINGERING;
+	out->birth = task->birth;
+	out->serial = task->serial;
 	out->process_birth = task->process_birth;
 	out->pid = task->pid;
 	out->tid = task->tid;
@@ -113,12 +122,8 @@ static __always_inline struct ledger_entry *rest_entry(const struct cpu_state *c
 static __always_inline struct ledger_entry *task_entry(const struct cpu_state *cpu, void *entries,
 						       struct task_state *task)
 {
-	struct ledger_key key = {
-		.birth = task->birth,
-		.cgroup = bpf_get_current_cgroup_id(),
-		.first_tid = task->first_tid,
-		.lane = cpu->turn.lane,
-	};
+	__u64 cgroup = bpf_get_current_cgroup_id();
+	__u64 key = mix(task->serial + cpu->turn.lane, cgroup);
 	struct ledger_entry *entry = bpf_map_lookup_elem(entries, &key);
 
 	if (entry && !task->changed)
@@ -132,26 +137,25 @@ static __always_inline struct ledger_entry *task_entry(const struct cpu_state *c
 		if (!entry)
 			return rest_entry(cpu, REST_OVERFLOW);
 	}
+	entry->task.cgroup = cgroup;
 	identify(&entry->task, task, cpu->turn.epoch);
 	return entry;
 }
 
 /* Where the running task's counts go; NULL for nowhere. */
-static __always_inline struct ledger_entry *current_entry(const struct cpu_state *cpu)
+static __always_inline struct ledger_entry *current_entry(struct cpu_state *cpu, __u64 address)
 {
-	__u32 tid = (__u32)bpf_get_current_pid_tgid();
-
-	if (!tid)
+	if (!cpu->idle && !bpf_get_current_pid_tgid())
+		cpu->idle = address;
+	if (address == cpu->idle)
 		return rest_entry(cpu, REST_IDLE);
 
-	struct task_state *task = current_state();
+	struct task_state *task = current_state(address);
 
 	if (!task)
 		return rest_entry(cpu, REST_OVERFLOW);
 	if (setup.ancestor && !task->followed)
 		return NULL;
-	if (!task->first_tid)
-		task->first_tid = tid;
 	/* With a constant map in each branch, the kernel inlines the lookups. */
 	if (cpu->turn.epoch & 1)
 		return task_entry(cpu, &odd_entries, task);
@@ -161,30 +165,40 @@ static __always_inline struct ledger_entry *current_entry(const struct cpu_state
 /* Moves the baseline whether or not there is an entry, or the next task would get a spike. */
 static __always_inline void charge(struct cpu_state *cpu, struct ledger_entry *entry)
 {
-	__u64 first = (__u64)bpf_get_smp_processor_id() * setup.counter_count;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = bpf_ktime_get_ns(), enabled = 0, running = 0;
 
 	if (entry) {
 		entry->time_ns += now - cpu->since_ns;
 		entry->last_ns = now;
+		entry->unread |= cpu->turn.missing;
 	}
 	cpu->since_ns = now;
 	for (__u32 i = 0; i < LEDGER_COUNTERS_MAX && i < setup.counter_count; i++) {
 		struct bpf_perf_event_value *baseline = &cpu->baseline[i];
-		struct bpf_perf_event_value before = *baseline;
+		__u32 slot = cpu->turn.first_slot + i, bit = 1U << i;
+		__u64 before = baseline->counter;
 
-		/* A failed read leaves zeros. A CPU that was offline leaves frozen times. */
-		bpf_perf_event_read_value(&counters, (__u32)(first + i), baseline,
-					  sizeof(*baseline));
-		if (!entry)
-			continue;
-		if (baseline->enabled <= before.enabled) {
-			entry->unread |= cpu->turn.expected & 1U << i;
+		if (cpu->turn.timed & bit) {
+			enabled = baseline->enabled;
+			running = baseline->running;
+			bpf_perf_event_read_value(&counters, slot, baseline, sizeof(*baseline));
+			enabled = baseline->enabled - enabled;
+			running = baseline->running - running;
+		} else if (cpu->turn.open & bit) {
+			baseline->counter = bpf_perf_event_read(&counters, slot);
+		} else {
 			continue;
 		}
-		entry->counters[i].counter += baseline->counter - before.counter;
-		entry->counters[i].enabled += baseline->enabled - before.enabled;
-		entry->counters[i].running += baseline->running - before.running;
+		if (!entry)
+			continue;
+		/* A failed read leaves zeros. A CPU that was offline leaves frozen times. */
+		if ((__s64)enabled <= 0) {
+			entry->unread |= bit;
+			continue;
+		}
+		entry->counters[i].counter += baseline->counter - before;
+		entry->counters[i].enabled += enabled;
+		entry->counters[i].running += running;
 	}
 }
 
@@ -195,15 +209,16 @@ static __always_inline struct cpu_state *this_cpu(void)
 	return bpf_map_lookup_elem(&cpus, &zero);
 }
 
+/* The second argument is the task that leaves. */
 SEC("raw_tp/sched_switch")
-int ledger_switch(void *context)
+int ledger_switch(struct bpf_raw_tracepoint_args *context)
 {
 	struct cpu_state *cpu = this_cpu();
 
 	if (!cpu || cpu->turn.epoch < oldest_epoch)
 		return 0;
 
-	struct ledger_entry *entry = current_entry(cpu);
+	struct ledger_entry *entry = current_entry(cpu, context->args[1]);
 
 	charge(cpu, entry);
 	if (entry)
@@ -219,7 +234,8 @@ int ledger_turn(const struct ledger_turn *turn)
 
 	if (!cpu)
 		return 0;
-	charge(cpu, cpu->turn.epoch < oldest_epoch ? NULL : current_entry(cpu));
+	charge(cpu,
+	       cpu->turn.epoch < oldest_epoch ? NULL : current_entry(cpu, bpf_get_current_task()));
 	cpu->turn = *turn;
 	return 0;
 }
@@ -228,11 +244,12 @@ int ledger_turn(const struct ledger_turn *turn)
 SEC("raw_tp/task_newtask")
 int ledger_create(struct bpf_raw_tracepoint_args *context)
 {
-	struct task_state *parent = current_state();
+	struct task_state *parent = current_state(bpf_get_current_task());
 	struct task_state child = { .birth = bpf_ktime_get_ns() };
 	__u64 key = context->args[0], flags = context->args[1];
 
 	child.process_birth = child.birth;
+	child.serial = mix(key, child.birth);
 	if (parent) {
 		read_ids(parent);
 		child.followed = parent->followed;
@@ -247,7 +264,7 @@ int ledger_create(struct bpf_raw_tracepoint_args *context)
 /* What the held process did before its exec is pmtop's work, not the command's. */
 static __always_inline void follow_if_ancestor(void)
 {
-	struct task_state *task = current_state();
+	struct task_state *task = current_state(bpf_get_current_task());
 	struct cpu_state *cpu = this_cpu();
 
 	if (!task || !cpu || task->followed || task->birth || task->pid != setup.ancestor)
@@ -273,7 +290,7 @@ int ledger_rename(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/sched_process_exit")
 int ledger_exit(void *context)
 {
-	struct task_state *task = current_state();
+	struct task_state *task = current_state(bpf_get_current_task());
 
 	if (task) {
 		read_ids(task);

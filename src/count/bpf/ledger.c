@@ -156,22 +156,31 @@ void ledger_close(struct ledger *ledger)
 	free(ledger);
 }
 
-static uint32_t slot_of(const struct ledger *ledger, int cpu, uint32_t counter)
-{
-	return (uint32_t)cpu * ledger->counter_count + counter;
-}
-
 /* A counter that the map refuses reads as missing, and a CPU that is offline stays stopped. */
-void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane, uint32_t expected,
-		    const int *fds)
+void ledger_add_cpu(struct ledger *ledger, int cpu, uint32_t lane,
+		    const struct ledger_counter *counters)
 {
+	struct ledger_turn added = { .lane = lane,
+				     .first_slot = (uint32_t)cpu * ledger->counter_count };
+	const struct ledger_counter *last_open = NULL;
+
 	if (cpu >= ledger->cpu_limit)
 		return;
 	ledger_remove_cpu(ledger, cpu);
-	for (uint32_t i = 0; i < ledger->counter_count; i++)
-		if (fds[i] >= 0)
-			sys_bpf_set(ledger->bpf, "counters", slot_of(ledger, cpu, i), &fds[i]);
-	ledger->turns[cpu] = (struct ledger_turn){ .lane = lane, .expected = expected };
+	for (uint32_t i = 0; i < ledger->counter_count; i++) {
+		const struct ledger_counter *counter = &counters[i];
+
+		if (counter->fd < 0 ||
+		    sys_bpf_set(ledger->bpf, "counters", added.first_slot + i, &counter->fd)) {
+			added.missing |= (uint32_t)counter->expected << i;
+			continue;
+		}
+		added.open |= 1U << i;
+		if (!last_open || last_open->group != counter->group)
+			added.timed |= 1U << i;
+		last_open = counter;
+	}
+	ledger->turns[cpu] = added;
 	turn(ledger, cpu, ledger->epoch);
 }
 
@@ -181,7 +190,7 @@ void ledger_remove_cpu(struct ledger *ledger, int cpu)
 		return;
 	turn(ledger, cpu, 0);
 	for (uint32_t i = 0; i < ledger->counter_count; i++)
-		sys_bpf_clear(ledger->bpf, "counters", slot_of(ledger, cpu, i));
+		sys_bpf_clear(ledger->bpf, "counters", ledger->turns[cpu].first_slot + i);
 }
 
 static int read_rest(const struct ledger *ledger, uint64_t epoch, enum ledger_rest rest,
@@ -205,12 +214,12 @@ static int read_rest(const struct ledger *ledger, uint64_t epoch, enum ledger_re
 	return used ? sys_bpf_set(ledger->bpf, "rests", index, memset(entries, 0, size)) : result;
 }
 
-static void take_entry(const void *key, const void *value, void *context)
+static void take_entry(const void *value, void *context)
 {
 	const struct ledger_reader *reader = context;
 
 	if (reader)
-		reader->task(reader->context, key, value);
+		reader->task(reader->context, value);
 }
 
 static int turn_every_cpu(struct ledger *ledger)

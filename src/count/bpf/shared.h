@@ -17,16 +17,13 @@ struct ledger_setup {
 
 /* The argument of the program that user space runs on each CPU to end an interval. */
 struct ledger_turn {
-	__u64 epoch;	/* the interval that begins; 0 stops charging on this CPU */
-	__u32 lane;	/* CPUs with different lanes charge a task in different entries */
-	__u32 expected; /* a bit for each counter that this CPU ought to have */
-};
-
-struct ledger_key {
-	__u64 birth; /* when the task was created; 0 if that was before the program was attached */
-	__u64 cgroup;
-	__u32 first_tid; /* as the kernel's initial namespace knew it when it was first seen */
-	__u32 lane;
+	__u64 epoch;	  /* the interval that begins; 0 stops charging on this CPU */
+	__u32 lane;	  /* CPUs with different lanes charge a task in different entries */
+	__u32 first_slot; /* of this CPU's counters in their map */
+	/* These have a bit for each counter. */
+	__u32 open;
+	__u32 timed; /* open, and not in the group of the open one before, whose times it shares */
+	__u32 missing; /* not open, though this CPU has the event */
 };
 
 enum ledger_life {
@@ -36,7 +33,10 @@ enum ledger_life {
 };
 
 struct ledger_task {
+	__u64 birth; /* when it was created; 0 if that was before the program was attached */
 	__u64 process_birth;
+	__u64 serial; /* tells tasks apart, even when an exec changes a thread's id */
+	__u64 cgroup;
 	__u32 pid, tid; /* in pmtop's namespace */
 	__u32 ppid;	/* 0 unless the process's creation was seen */
 	__u32 uid;
@@ -50,7 +50,7 @@ struct ledger_entry {
 	__u64 time_ns;
 	__u64 last_ns; /* when it was last charged */
 	__u32 switches;
-	__u32 unread; /* a bit for each expected counter that was missing or frozen at times */
+	__u32 unread; /* a bit for each counter that was missing or frozen at times */
 	struct bpf_perf_event_value counters[LEDGER_COUNTERS_MAX];
 };
 
