@@ -32,8 +32,8 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 	} while (0)
 
 /* Declares item as a pointer to each element in turn. */
-#define vec_foreach(item, vec)                              \
-	for (__typeof__((vec)->items)(item) = (vec)->items; \
+#define vec_foreach(item, vec)                                 \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_remove(vec, index)                                    \

@@ -25,6 +25,7 @@ enum column_format {
 	FORMAT_COVERAGE, /* 100, or rounded down: 99 */
 	FORMAT_RATIO,	 /* 1.95 */
 	FORMAT_SI,	 /* 6.15G */
+	FORMAT_DURATION, /* nanoseconds, as 998ms */
 };
 
 /* Which way a metric is bad news. */
@@ -60,10 +61,15 @@ struct column {
 	struct formula *formula;
 };
 
+/* Batch output grows wider rather than drop a column of this priority or more. */
+#define PRIORITY_ESSENTIAL 80
+
 /* Every built-in column, whether or not any events allow it. */
 extern const struct column column_table[];
 extern const size_t column_table_size;
 
+/* Whether a row of JSON already has a use for the key. */
+bool column_key_is_reserved(const char *key);
 /* By key or heading, ignoring case. NULL if these events do not allow it. */
 const struct column *column_find(const struct event_list *events, const char *key);
 struct cell column_cell(const struct column *column, const struct frame *frame,

@@ -17,3 +17,8 @@ void layout_from_keys(const struct frame *frame, enum scope scope, const char *k
 		      struct column_list *out);
 /* Drops columns by priority, but never keep, until they fit, each followed by one cell. */
 void layout_fit(struct column_list *columns, size_t width, const struct column *keep);
+
+/* The cells that the columns of at least this priority take, each followed by one. */
+size_t layout_width(const struct column_list *columns, unsigned int min_priority);
+/* The length of the first of the comma-separated keys. */
+size_t layout_key_length(const struct event_list *events, const char *keys);

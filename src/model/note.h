@@ -20,7 +20,9 @@ struct note_list {
 	VEC_FIELDS(struct note);
 };
 
-/* Both leave out what the list already holds. */
+#define NOTES_MAX 256
+
+/* Both leave out what the list already holds, and whatever is beyond NOTES_MAX. */
 void notes_add(struct note_list *notes, const char *code, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 void notes_add_all(struct note_list *notes, const struct note_list *more);

@@ -27,6 +27,7 @@ enum scope {
 typedef unsigned int scope_set;
 
 #define SCOPE_BIT(scope) (1U << (scope))
+#define EVERY_SCOPE (SCOPE_BIT(SCOPE_COUNT) - 1)
 #define CPU_SCOPES                                                                \
 	(SCOPE_BIT(SCOPE_CPU) | SCOPE_BIT(SCOPE_CORE) | SCOPE_BIT(SCOPE_SOCKET) | \
 	 SCOPE_BIT(SCOPE_NODE))
@@ -96,3 +97,5 @@ bool row_is_idle(const struct row *row, size_t event_count);
 
 /* As JSON has it: "process". */
 const char *scope_name(enum scope scope);
+/* What stands in for the name: "[other]". NULL for ROW_NORMAL. */
+const char *row_kind_name(enum row_kind kind);

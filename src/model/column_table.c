@@ -1,0 +1,169 @@
+/* Every built-in column, in display order. */
+#include "base/nls.h"
+#include "model/metric.h"
+
+static struct cell number_or_nothing(int number, const struct row *row)
+{
+	if (number != NO_ID)
+		return (struct cell){ .state = VALUE_EXACT, .number = number };
+	return (struct cell){ .state = row->id.kind ? VALUE_NOT_COUNTED : VALUE_ABSENT };
+}
+
+static struct cell text_or_nothing(const char *text)
+{
+	return (struct cell){ .state = text ? VALUE_EXACT : VALUE_ABSENT, .text = text };
+}
+
+/* The name that a scope's rows go by, for which [other] and [idle] stand in. */
+static struct cell title(const struct row *row, const char *name)
+{
+	return text_or_nothing(row->id.kind ? row_kind_name(row->id.kind) : name);
+}
+
+#define DEFINE_IDENTITY(name, result)                                                         \
+	static struct cell id_##name(const struct column *column UNUSED,                      \
+				     const struct frame *frame UNUSED, const struct row *row) \
+	{                                                                                     \
+		return result;                                                                \
+	}
+
+/* clang-format off */
+DEFINE_IDENTITY(cpu, number_or_nothing(row->id.cpu, row))
+DEFINE_IDENTITY(core, number_or_nothing(row->id.core, row))
+DEFINE_IDENTITY(socket, number_or_nothing(row->id.socket, row))
+DEFINE_IDENTITY(node, number_or_nothing(row->id.node, row))
+DEFINE_IDENTITY(core_type, text_or_nothing(row->id.core_type))
+DEFINE_IDENTITY(pid, number_or_nothing(row->id.pid, row))
+DEFINE_IDENTITY(tid, number_or_nothing(row->id.tid, row))
+DEFINE_IDENTITY(ppid, number_or_nothing(row->id.ppid, row))
+DEFINE_IDENTITY(user, text_or_nothing(row->id.user))
+DEFINE_IDENTITY(tasks, number_or_nothing(row->tasks ? (int)row->tasks : NO_ID, row))
+DEFINE_IDENTITY(exited, number_or_nothing(row->id.exited, row))
+DEFINE_IDENTITY(comm, title(row, row->id.comm))
+DEFINE_IDENTITY(cmdline, title(row, row->id.cmdline ? row->id.cmdline : row->id.comm))
+DEFINE_IDENTITY(cgroup, row->id.scope == SCOPE_CGROUP ? title(row, row->id.cgroup)
+						      : text_or_nothing(row->id.cgroup))
+DEFINE_IDENTITY(cgroup_label, title(row, row->id.cgroup_label ? row->id.cgroup_label
+							       : row->id.cgroup))
+DEFINE_IDENTITY(mode, text_or_nothing(row->id.kind ? NULL : row->id.kernel ? "k" : "u"))
+DEFINE_IDENTITY(dso, title(row, row->id.dso))
+DEFINE_IDENTITY(symbol, title(row, row->id.symbol))
+
+#define IN(scope) SCOPE_BIT(SCOPE_##scope)
+#define PID_SCOPES (IN(PROCESS) | IN(THREAD))
+#define COUNTED_SCOPES (EVERY_SCOPE & ~CODE_SCOPES)
+
+#define IDENTITY(name, title, format_, width_, priority_, scopes_, ...)				\
+	{ .key = #name, .heading = title, .kind = COLUMN_IDENTITY, .format = FORMAT_##format_,	\
+	  .width = width_, .priority = priority_, .scopes = scopes_, .compute = id_##name,	\
+	  .event = NO_ID, .divisor = NO_ID, __VA_ARGS__ }
+#define FIGURE(name, title, format_, width_, priority_, ...)					\
+	{ .key = name, .heading = title, .kind = COLUMN_METRIC, .format = FORMAT_##format_,	\
+	  .width = width_, .priority = priority_, __VA_ARGS__ }
+#define COMPUTED(function, scopes_)								\
+	.compute = function, .scopes = scopes_, .event = NO_ID, .divisor = NO_ID
+#define RATIO(above, below, times, sense_)							\
+	.compute = metric_ratio, .scopes = EVERY_SCOPE, .is_ratio = true, .factor = times,	\
+	.event = ROLE_##above, .divisor = ROLE_##below, .sense = SENSE_##sense_
+#define FORMULA(sense_)										\
+	COMPUTED(metric_formula, COUNTED_SCOPES), .is_ratio = true, .sense = SENSE_##sense_
+
+const struct column column_table[] = {
+	IDENTITY(cpu, "CPU", INTEGER, 4, 250, IN(CPU),
+		 .help = N_("The logical CPU's number.")),
+	IDENTITY(node, "NODE", INTEGER, 4, 250, IN(CPU) | IN(NODE),
+		 .help = N_("The NUMA node's number.")),
+	IDENTITY(socket, "SOCK", INTEGER, 4, 249, IN(CPU) | IN(CORE) | IN(SOCKET),
+		 .help = N_("The socket's number.")),
+	IDENTITY(core, "CORE", INTEGER, 4, 250, IN(CPU) | IN(CORE),
+		 .help = N_("The physical core's number within its socket.")),
+	IDENTITY(core_type, "TYPE", TEXT, 4, 85, IN(CPU) | IN(CORE),
+		 .help = N_("The kind of core, on a machine that has several.")),
+	IDENTITY(pid, "PID", INTEGER, 7, 240, PID_SCOPES,
+		 .help = N_("The process id.")),
+	IDENTITY(tid, "TID", INTEGER, 7, 245, IN(THREAD),
+		 .help = N_("The thread id.")),
+	IDENTITY(ppid, "PPID", INTEGER, 7, 0, PID_SCOPES,
+		 .help = N_("The parent's process id.")),
+	IDENTITY(user, "USER", TEXT, 8, 55, PID_SCOPES,
+		 .help = N_("The user whom the task runs as.")),
+	IDENTITY(tasks, "TASKS", INTEGER, 5, 65, IN(PROCESS) | IN(COMM) | IN(CGROUP),
+		 .help = N_("How many threads that ran are added up in the row.")),
+
+	FIGURE("share_pct", "SHARE%", PERCENT, 6, 200, COMPUTED(metric_share, EVERY_SCOPE & ~IN(ALL)),
+	       .help = N_("The row's part of the first event; for samples, weighted by period.")),
+	FIGURE("samples", "SAMPLES", SI, 7, 68, COMPUTED(metric_samples, EVERY_SCOPE),
+	       .help = N_("How many samples of the first event fell in the row.")),
+	FIGURE("busy_pct", "BUSY%", PERCENT, 5, 150, COMPUTED(metric_busy, IN(ALL) | CPU_SCOPES),
+	       .help = N_("The share of the time that the CPUs were not idle, from 0 to 100.")),
+	FIGURE("cpu_pct", "CPU%", PERCENT, 5, 150, COMPUTED(metric_cpu, COUNTED_SCOPES),
+	       .help = N_("Time on a CPU over the interval; 100 is one whole CPU.")),
+	FIGURE("sys_pct", "SYS%", PERCENT, 5, 39, COMPUTED(metric_sys, COUNTED_SCOPES),
+	       .help = N_("Time in the kernel over the interval; 100 is one whole CPU.")),
+	FIGURE("ghz", "GHz", RATIO, 5, 75, COMPUTED(metric_ghz, COUNTED_SCOPES), .is_ratio = true,
+	       .help = N_("Cycles over time; a CPU's time includes idle, so an idle CPU reads low.")),
+	FIGURE("user_ghz", "GHz:u", RATIO, 5, 75, COMPUTED(metric_user_ghz, COUNTED_SCOPES),
+	       .is_ratio = true,
+	       .help = N_("User-mode cycles over all CPU time: a lower bound for the frequency.")),
+	FIGURE("busy_ghz", "BzyGHz", RATIO, 6, 47, FORMULA(NEUTRAL),
+	       .help = N_("The clock frequency while not idle.")),
+	FIGURE("ipc", "IPC", RATIO, 5, 140, RATIO(INSTRUCTIONS, CYCLES, 1, LOW_IS_BAD),
+	       .help = N_("Instructions per cycle; under 1, the CPU is mostly waiting.")),
+	FIGURE("cache_miss_pct", "MISS%", PERCENT, 5, 100,
+	       RATIO(CACHE_MISSES, CACHE_REFERENCES, 100, HIGH_IS_BAD),
+	       .help = N_("Cache misses over references, at the level that the heading names.")),
+	FIGURE("cache_mpki", "MPKI", RATIO, 5, 60,
+	       RATIO(CACHE_MISSES, INSTRUCTIONS, 1000, HIGH_IS_BAD),
+	       .help = N_("Cache misses per 1,000 instructions.")),
+	FIGURE("branch_miss_pct", "BRMISS%", PERCENT, 5, 100,
+	       RATIO(BRANCH_MISSES, BRANCHES, 100, HIGH_IS_BAD),
+	       .help = N_("Mispredicted branches over all branches.")),
+	FIGURE("l1d_miss_pct", "L1DMISS%", PERCENT, 5, 98,
+	       RATIO(L1D_MISSES, L1D_LOADS, 100, HIGH_IS_BAD),
+	       .help = N_("Loads that missed the first-level data cache, over all loads.")),
+	FIGURE("llc_miss_pct", "LLCMISS%", PERCENT, 5, 99,
+	       RATIO(LLC_MISSES, LLC_LOADS, 100, HIGH_IS_BAD),
+	       .help = N_("Loads that missed the last-level cache, over those that reached it.")),
+	FIGURE("dtlb_miss_pct", "DTLBMISS%", PERCENT, 5, 97,
+	       RATIO(DTLB_MISSES, DTLB_LOADS, 100, HIGH_IS_BAD),
+	       .help = N_("Loads that missed the data TLB, over all loads.")),
+	FIGURE("retiring_pct", "RET%", PERCENT, 5, 110, FORMULA(LOW_IS_BAD),
+	       .help = N_("Pipeline slots that did useful work.")),
+	FIGURE("bad_spec_pct", "SPEC%", PERCENT, 5, 107, FORMULA(HIGH_IS_BAD),
+	       .help = N_("Pipeline slots lost to work that was thrown away.")),
+	FIGURE("frontend_pct", "FE%", PERCENT, 5, 108, FORMULA(HIGH_IS_BAD),
+	       .help = N_("Pipeline slots that waited for instructions to be fetched and decoded.")),
+	FIGURE("backend_pct", "BE%", PERCENT, 5, 109, FORMULA(HIGH_IS_BAD),
+	       .help = N_("Pipeline slots that waited for memory or an execution unit.")),
+	FIGURE("smt_pct", "SMT%", PERCENT, 5, 106, FORMULA(NEUTRAL),
+	       .help = N_("Pipeline slots that went to the core's other thread.")),
+	FIGURE("stall_frontend_pct", "FESTALL%", PERCENT, 5, 108, FORMULA(HIGH_IS_BAD),
+	       .help = N_("Cycles stalled for want of instructions.")),
+	FIGURE("stall_backend_pct", "BESTALL%", PERCENT, 5, 109, FORMULA(HIGH_IS_BAD),
+	       .help = N_("Cycles stalled on memory or an execution unit.")),
+	FIGURE("watts", "WATTS", RATIO, 6, 145, COMPUTED(metric_formula, IN(ALL) | CPU_SCOPES),
+	       .help = N_("The power that the package draws.")),
+	FIGURE("running_pct", "MUX%", COVERAGE, 4, 70, COMPUTED(metric_running, COUNTED_SCOPES),
+	       .is_ratio = true, .sense = SENSE_LOW_IS_BAD,
+	       .help = N_("The least time that any event had a counter; under 100, counts are scaled.")),
+
+	IDENTITY(exited, "EXITED", FLAG, 6, 0, PID_SCOPES,
+		 .help = N_("Whether the task has ended.")),
+	IDENTITY(mode, "K/U", TEXT, 3, 66, CODE_SCOPES & ~IN(STACK),
+		 .help = N_("k for the kernel's code, u for a program's.")),
+	IDENTITY(dso, "OBJECT", TEXT, 18, 90, CODE_SCOPES & ~IN(STACK),
+		 .help = N_("The program, library or kernel module that holds the code.")),
+	IDENTITY(symbol, "SYMBOL", TEXT, 16, 255, CODE_SCOPES & ~IN(DSO), .stretches = true,
+		 .help = N_("The function, or the offset where no symbol covers the address.")),
+	IDENTITY(cgroup, "CGROUP", TEXT, 24, 0, PID_SCOPES | IN(CGROUP), .stretches = true,
+		 .help = N_("The control group's path.")),
+	IDENTITY(cgroup_label, "UNIT", TEXT, 18, 255, IN(CGROUP), .stretches = true,
+		 .help = N_("The systemd unit or container, or else the control group's path.")),
+	IDENTITY(comm, "COMMAND", TEXT, 12, 255, PID_SCOPES | IN(COMM), .stretches = true,
+		 .help = N_("The task's latest name.")),
+	IDENTITY(cmdline, "CMDLINE", TEXT, 12, 0, PID_SCOPES, .stretches = true,
+		 .help = N_("The process's full command line.")),
+};
+/* clang-format on */
+
+const size_t column_table_size = ARRAY_SIZE(column_table);

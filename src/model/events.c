@@ -1,0 +1,151 @@
+#include "model/events.h"
+
+#include "model/binding.h"
+
+static VEC(struct metric_definition) user_metrics;
+
+struct event_list *event_list_create(void)
+{
+	return event_list_ref(xcalloc(1, sizeof(struct event_list)));
+}
+
+struct event_list *event_list_ref(struct event_list *list)
+{
+	list->references++;
+	return list;
+}
+
+void event_list_unref(struct event_list *list)
+{
+	if (!list || --list->references)
+		return;
+	columns_unbind(list);
+	vec_foreach (event, &list->events) {
+		name_unref(event->name);
+		name_unref(event->pmu);
+		name_unref(event->unit);
+	}
+	vec_foreach (metric, &list->metrics) {
+		name_unref(metric->key);
+		name_unref(metric->heading);
+		name_unref(metric->formula);
+	}
+	vec_free(&list->events);
+	vec_free(&list->metrics);
+	name_unref(list->set);
+	name_unref(list->cache_level);
+	free(list);
+}
+
+static bool is_taken(const struct event_list *list, name_t name)
+{
+	vec_foreach (event, &list->events)
+		if (event->name == name)
+			return true;
+	return false;
+}
+
+size_t event_list_add(struct event_list *list, const struct event_info *info)
+{
+	struct event_info copy = *info;
+
+	copy.name = name_new(info->name);
+	for (unsigned int repeat = 2; is_taken(list, copy.name); repeat++) {
+		name_unref(copy.name);
+		copy.name = name_printf("%s#%u", info->name, repeat);
+	}
+	copy.pmu = name_new(info->pmu);
+	copy.unit = name_new(info->unit);
+	vec_push(&list->events, copy);
+	return list->events.count - 1;
+}
+
+static struct metric_definition metric_of(const char *key, const char *heading, const char *formula)
+{
+	return (struct metric_definition){ name_new(key), name_new(heading), name_new(formula) };
+}
+
+void event_list_define(struct event_list *list, const char *key, const char *heading,
+		       const char *formula)
+{
+	vec_foreach (metric, &list->metrics)
+		if (!strcmp(metric->key, key))
+			return;
+	vec_push(&list->metrics, metric_of(key, heading, formula));
+}
+
+void metrics_define_for_user(const char *key, const char *heading, const char *formula)
+{
+	vec_push(&user_metrics, metric_of(key, heading, formula));
+}
+
+void event_list_finish(struct event_list *list)
+{
+	vec_foreach (metric, &user_metrics)
+		event_list_define(list, metric->key, metric->heading, metric->formula);
+	columns_bind(list);
+}
+
+int event_list_find(const struct event_list *list, const char *name)
+{
+	vec_foreach (event, &list->events)
+		if (!event->unsupported && !strcmp(event->name, name))
+			return (int)(event - list->events.items);
+	return NO_ID;
+}
+
+int event_list_find_role(const struct event_list *list, enum event_role role)
+{
+	vec_foreach (event, &list->events)
+		if (!event->unsupported && event->role == role)
+			return (int)(event - list->events.items);
+	return NO_ID;
+}
+
+bool event_list_same(const struct event_list *a, const struct event_list *b)
+{
+	if (a == b)
+		return true;
+	if (a->events.count != b->events.count)
+		return false;
+	for (size_t i = 0; i < a->events.count; i++) {
+		const struct event_info *x = &a->events.items[i], *y = &b->events.items[i];
+
+		if (x->name != y->name || x->mode != y->mode || x->sampled != y->sampled)
+			return false;
+	}
+	return true;
+}
+
+const char *role_name(enum event_role role)
+{
+	static const char *const names[ROLE_COUNT] = {
+		[ROLE_CYCLES] = "cycles",
+		[ROLE_INSTRUCTIONS] = "instructions",
+		[ROLE_CACHE_REFERENCES] = "cache_references",
+		[ROLE_CACHE_MISSES] = "cache_misses",
+		[ROLE_BRANCHES] = "branches",
+		[ROLE_BRANCH_MISSES] = "branch_misses",
+		[ROLE_L1D_LOADS] = "l1d_loads",
+		[ROLE_L1D_MISSES] = "l1d_misses",
+		[ROLE_LLC_LOADS] = "llc_loads",
+		[ROLE_LLC_MISSES] = "llc_misses",
+		[ROLE_DTLB_LOADS] = "dtlb_loads",
+		[ROLE_DTLB_MISSES] = "dtlb_misses",
+		[ROLE_CLOCK] = "clock",
+		[ROLE_SWITCHES] = "switches",
+		[ROLE_MIGRATIONS] = "migrations",
+		[ROLE_FAULTS] = "faults",
+		[ROLE_MINOR_FAULTS] = "minor_faults",
+		[ROLE_MAJOR_FAULTS] = "major_faults",
+	};
+
+	return names[role];
+}
+
+const char *mode_name(enum event_mode mode)
+{
+	static const char *const names[MODE_COUNT] = { "all", "user", "kernel" };
+
+	return names[mode];
+}

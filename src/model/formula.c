@@ -1,0 +1,218 @@
+#include "model/formula.h"
+
+#include <math.h>
+
+#include "model/metric.h"
+
+/* Bounds both the parser's recursion and the evaluator's stack. */
+#define MAX_STEPS 256
+
+enum operation {
+	OP_NUMBER,
+	OP_EVENT,
+	OP_SECONDS,
+	OP_CLOCK,
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_MAX,
+	OP_MIN,
+};
+
+struct step {
+	enum operation operation;
+	int event;
+	double number;
+};
+
+/* In postfix order. */
+struct formula {
+	VEC_FIELDS(struct step);
+};
+
+struct parser {
+	const char *at;
+	const struct event_list *events;
+	struct formula *formula;
+	unsigned int operands;
+};
+
+static bool parse_sum(struct parser *parser);
+
+static bool take(struct parser *parser, const char *token)
+{
+	parser->at += strspn(parser->at, " \t");
+	if (strncmp(parser->at, token, strlen(token)) != 0)
+		return false;
+	parser->at += strlen(token);
+	return true;
+}
+
+static bool emit(struct parser *parser, struct step step)
+{
+	vec_push(parser->formula, step);
+	return parser->formula->count <= MAX_STEPS;
+}
+
+static bool emit_operation(struct parser *parser, enum operation operation)
+{
+	return emit(parser, (struct step){ .operation = operation });
+}
+
+static bool parse_event(struct parser *parser)
+{
+	AUTO_FREE char *name = xstrndup(parser->at, strcspn(parser->at, "]"));
+	int event = event_list_find(parser->events, name);
+
+	parser->at += strlen(name);
+	return event != NO_ID && take(parser, "]") &&
+	       emit(parser, (struct step){ .operation = OP_EVENT, .event = event });
+}
+
+static bool parse_call(struct parser *parser, enum operation operation)
+{
+	return take(parser, "(") && parse_sum(parser) && take(parser, ",") && parse_sum(parser) &&
+	       take(parser, ")") && emit_operation(parser, operation);
+}
+
+static bool parse_operand(struct parser *parser)
+{
+	if (++parser->operands > MAX_STEPS)
+		return false;
+	if (take(parser, "("))
+		return parse_sum(parser) && take(parser, ")");
+	if (take(parser, "["))
+		return parse_event(parser);
+	if (take(parser, "max"))
+		return parse_call(parser, OP_MAX);
+	if (take(parser, "min"))
+		return parse_call(parser, OP_MIN);
+	if (take(parser, "seconds"))
+		return emit_operation(parser, OP_SECONDS);
+	if (take(parser, "clock_ns"))
+		return emit_operation(parser, OP_CLOCK);
+
+	char *end;
+	double number = strtod(parser->at, &end);
+	bool valid = end != parser->at && isfinite(number);
+
+	parser->at = end;
+	return valid && emit(parser, (struct step){ .operation = OP_NUMBER, .number = number });
+}
+
+static bool parse_product(struct parser *parser)
+{
+	bool valid = parse_operand(parser);
+
+	while (valid) {
+		if (take(parser, "*"))
+			valid = parse_operand(parser) && emit_operation(parser, OP_MULTIPLY);
+		else if (take(parser, "/"))
+			valid = parse_operand(parser) && emit_operation(parser, OP_DIVIDE);
+		else
+			break;
+	}
+	return valid;
+}
+
+static bool parse_sum(struct parser *parser)
+{
+	bool valid = parse_product(parser);
+
+	while (valid) {
+		if (take(parser, "+"))
+			valid = parse_product(parser) && emit_operation(parser, OP_ADD);
+		else if (take(parser, "-"))
+			valid = parse_product(parser) && emit_operation(parser, OP_SUBTRACT);
+		else
+			break;
+	}
+	return valid;
+}
+
+struct formula *formula_compile(const char *text, const struct event_list *events)
+{
+	struct parser parser = { text, events, xcalloc(1, sizeof(struct formula)), 0 };
+
+	if (parse_sum(&parser) && !*parser.at)
+		return parser.formula;
+	formula_free(parser.formula);
+	return NULL;
+}
+
+void formula_free(struct formula *formula)
+{
+	if (formula)
+		vec_free(formula);
+	free(formula);
+}
+
+int formula_first_event(const struct formula *formula)
+{
+	vec_foreach (step, formula)
+		if (step->operation == OP_EVENT)
+			return step->event;
+	return NO_ID;
+}
+
+static struct cell operand(const struct formula *formula, const struct step *step,
+			   const struct frame *frame, const struct row *row)
+{
+	struct cell cell = { .state = VALUE_EXACT, .number = step->number };
+	int first = formula_first_event(formula);
+
+	if (step->operation == OP_EVENT)
+		return cell_of_input(row, step->event);
+	if (step->operation == OP_SECONDS)
+		return cell_of_interval(frame);
+	if (step->operation == OP_CLOCK && first == NO_ID)
+		cell.state = VALUE_NOT_COUNTED;
+	else if (step->operation == OP_CLOCK)
+		cell.number = (double)row->values[first].covered_ns;
+	return cell;
+}
+
+static struct cell apply(enum operation operation, struct cell a, struct cell b)
+{
+	struct cell result = { .state = state_combine(a.state, b.state) };
+
+	switch (operation) {
+	case OP_ADD:
+		result.number = a.number + b.number;
+		break;
+	case OP_SUBTRACT:
+		result.number = a.number - b.number;
+		break;
+	case OP_MULTIPLY:
+		result.number = a.number * b.number;
+		break;
+	case OP_MAX:
+		result.number = fmax(a.number, b.number);
+		break;
+	case OP_MIN:
+		result.number = fmin(a.number, b.number);
+		break;
+	default:
+		return cell_divide(a, b);
+	}
+	return result;
+}
+
+struct cell formula_evaluate(const struct formula *formula, const struct frame *frame,
+			     const struct row *row)
+{
+	struct cell stack[MAX_STEPS];
+	size_t depth = 0;
+
+	stack[0] = (struct cell){ .state = VALUE_ABSENT };
+	vec_foreach (step, formula) {
+		if (step->operation < OP_ADD) {
+			stack[depth++] = operand(formula, step, frame, row);
+		} else if (depth >= 2) {
+			depth--;
+			stack[depth - 1] = apply(step->operation, stack[depth - 1], stack[depth]);
+		}
+	}
+	return stack[0];
+}

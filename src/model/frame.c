@@ -1,0 +1,136 @@
+#include "model/frame.h"
+
+struct frame *frame_create(struct machine *machine, struct event_list *events)
+{
+	struct frame *frame = xcalloc(1, sizeof(*frame));
+	struct identity all = identity_of(SCOPE_ALL);
+
+	frame->machine = machine_ref(machine);
+	frame->events = event_list_ref(events);
+	frame_row(frame, &all);
+	return frame_ref(frame);
+}
+
+struct frame *frame_ref(struct frame *frame)
+{
+	frame->references++;
+	return frame;
+}
+
+void frame_unref(struct frame *frame)
+{
+	if (!frame || --frame->references)
+		return;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		vec_foreach (row, &frame->rows[scope])
+			row_free(*row);
+		vec_free(&frame->rows[scope]);
+	}
+	table_deinit(&frame->index);
+	notes_deinit(&frame->notes);
+	vec_foreach (record, &frame->sampling.records)
+		name_unref(record->type);
+	vec_free(&frame->sampling.records);
+	free(frame->sampling.losses);
+	event_list_unref(frame->events);
+	machine_unref(frame->machine);
+	free(frame);
+}
+
+static bool has_identity(const void *row, const void *id)
+{
+	return identity_equal(&((const struct row *)row)->id, id);
+}
+
+struct row *frame_find(const struct frame *frame, const struct identity *id)
+{
+	return table_find(&frame->index, identity_hash(id), has_identity, id);
+}
+
+struct row *frame_row(struct frame *frame, const struct identity *id)
+{
+	uint64_t hash = identity_hash(id);
+	struct row *row = table_find(&frame->index, hash, has_identity, id);
+
+	if (!row) {
+		row = row_create(id, frame->events->events.count);
+		table_add(&frame->index, hash, row);
+		vec_push(&frame->rows[id->scope], row);
+		frame->scopes |= SCOPE_BIT(id->scope);
+	}
+	return row;
+}
+
+void frame_drop_rows(struct frame *frame, enum scope scope,
+		     bool (*drop)(const struct row *row, void *context), void *context)
+{
+	struct row_list *rows = &frame->rows[scope];
+	size_t kept = 0;
+
+	vec_foreach (row, rows) {
+		if (drop(*row, context)) {
+			table_remove(&frame->index, identity_hash(&(*row)->id), *row);
+			row_free(*row);
+		} else {
+			rows->items[kept++] = *row;
+		}
+	}
+	rows->count = kept;
+}
+
+struct row *frame_cpu_row(struct frame *frame, int cpu)
+{
+	const struct cpu_info *info = machine_find_cpu(frame->machine, cpu);
+	struct identity id = identity_of(SCOPE_CPU);
+
+	id.cpu = cpu;
+	if (info) {
+		id.core = info->core;
+		id.socket = info->socket;
+		id.node = info->node;
+		id.core_type = info->core_type;
+	}
+	return frame_row(frame, &id);
+}
+
+/* False if it is not known where the CPU sits. */
+static bool place_of(const struct identity *cpu, enum scope scope, struct identity *out)
+{
+	*out = identity_of(scope);
+	if (scope == SCOPE_NODE) {
+		out->node = cpu->node;
+		return cpu->node != NO_ID;
+	}
+	out->socket = cpu->socket;
+	if (scope == SCOPE_SOCKET)
+		return cpu->socket != NO_ID;
+	out->core = cpu->core;
+	out->core_type = cpu->core_type;
+	return cpu->core != NO_ID;
+}
+
+void frame_sum_cpus(struct frame *frame, scope_set wanted)
+{
+	for (enum scope scope = SCOPE_CORE; scope <= SCOPE_NODE; scope++) {
+		if (!(wanted & SCOPE_BIT(scope)))
+			continue;
+		vec_foreach (cpu, &frame->rows[SCOPE_CPU]) {
+			struct identity place;
+
+			if (place_of(&(*cpu)->id, scope, &place))
+				row_add(frame_row(frame, &place), *cpu,
+					frame->events->events.count);
+		}
+	}
+}
+
+size_t frame_bytes(const struct frame *frame)
+{
+	size_t row_bytes = sizeof(struct row) + frame->events->events.count * sizeof(struct value);
+	size_t bytes = sizeof(*frame) + frame->index.capacity * sizeof(struct table_slot);
+
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		bytes += frame->rows[scope].count * row_bytes +
+			 frame->rows[scope].capacity * sizeof(struct row *);
+	return bytes;
+}

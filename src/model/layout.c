@@ -1,0 +1,117 @@
+#include "model/layout.h"
+
+#include "model/metric.h"
+
+/* Columns that apply to a scope, but would repeat another or say little there. */
+static const struct {
+	const char *key;
+	scope_set scopes;
+} left_out[] = {
+	{ "node", SCOPE_BIT(SCOPE_CPU) },      { "socket", SCOPE_BIT(SCOPE_CPU) },
+	{ "core", SCOPE_BIT(SCOPE_CPU) },      { "cpu_pct", CPU_SCOPES },
+	{ "tasks", SCOPE_BIT(SCOPE_PROCESS) }, { "busy_ghz", TASK_SCOPES },
+};
+
+static bool is_left_out(const struct column *column, enum scope scope)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)
+		if (left_out[i].scopes & SCOPE_BIT(scope) && !strcmp(left_out[i].key, column->key))
+			return true;
+	return false;
+}
+
+static bool has_any_cell(const struct column *column, const struct frame *frame, enum scope scope)
+{
+	vec_foreach (row, &frame->rows[scope])
+		if (column_cell(column, frame, *row).state != VALUE_ABSENT)
+			return true;
+	if (frame->rows[scope].count)
+		return false;
+	/* An empty table keeps the columns that it is likely to need. */
+	return column->kind == COLUMN_IDENTITY ||
+	       column->compute(column, frame, frame_all(frame)).state != VALUE_ABSENT;
+}
+
+static bool is_default(const struct column *column, const struct frame *frame, enum scope scope)
+{
+	bool sampled = column->event != NO_ID && frame->events->events.items[column->event].sampled;
+
+	if (!column->priority || !(column->scopes & SCOPE_BIT(scope)) || is_left_out(column, scope))
+		return false;
+	if (column->kind == (frame->kind == FRAME_INTERVAL ? COLUMN_COUNT : COLUMN_RATE))
+		return false;
+	if (column->kind >= COLUMN_RATE && sampled && SCOPE_BIT(scope) & CODE_SCOPES)
+		return false;
+	if (column->compute == metric_share && !sampled)
+		return false;
+	if (column->compute == metric_cpu && scope == SCOPE_ALL && frame_all(frame)->capacity_ns)
+		return false;
+	return has_any_cell(column, frame, scope);
+}
+
+void layout_default(const struct frame *frame, enum scope scope, struct column_list *out)
+{
+	out->count = 0;
+	vec_foreach (column, &frame->events->columns)
+		if (is_default(column, frame, scope))
+			vec_push(out, column);
+}
+
+/* Commas also stand between the terms of pmu/a=1,b=2/, so a key is tried at each length. */
+size_t layout_key_length(const struct event_list *events, const char *keys)
+{
+	size_t shortest = strcspn(keys, ",");
+
+	for (size_t length = shortest; memchr(keys, '/', shortest) && keys[length];) {
+		length += 1 + strcspn(keys + length + 1, ",");
+
+		AUTO_FREE char *key = xstrndup(keys, length);
+
+		if (column_find(events, key))
+			return length;
+	}
+	return shortest;
+}
+
+void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
+		      struct column_list *out)
+{
+	out->count = 0;
+	for (keys += strspn(keys, ", "); *keys; keys += strspn(keys, ", ")) {
+		AUTO_FREE char *key = xstrndup(keys, layout_key_length(frame->events, keys));
+		const struct column *column = column_find(frame->events, key);
+
+		if (column && column->scopes & SCOPE_BIT(scope))
+			vec_push(out, column);
+		keys += strlen(key);
+	}
+}
+
+size_t layout_width(const struct column_list *columns, unsigned int min_priority)
+{
+	size_t width = 0;
+
+	vec_foreach (column, columns)
+		if ((*column)->priority >= min_priority)
+			width += (*column)->width + 1U;
+	return width;
+}
+
+void layout_fit(struct column_list *columns, size_t width, const struct column *keep)
+{
+	for (size_t used = layout_width(columns, 0); used > width;) {
+		const struct column **least = NULL;
+
+		vec_foreach (column, columns)
+			if (*column != keep &&
+			    (!least || (*column)->priority <= (*least)->priority))
+				least = column;
+		if (!least)
+			return;
+
+		size_t index = (size_t)(least - columns->items);
+
+		used -= (*least)->width + 1U;
+		vec_remove(columns, index);
+	}
+}

@@ -1,0 +1,58 @@
+#include "model/machine.h"
+
+#include "base/units.h"
+
+struct machine *machine_create(void)
+{
+	return machine_ref(xcalloc(1, sizeof(struct machine)));
+}
+
+struct machine *machine_ref(struct machine *machine)
+{
+	machine->references++;
+	return machine;
+}
+
+void machine_unref(struct machine *machine)
+{
+	if (!machine || --machine->references)
+		return;
+	vec_foreach (cpu, &machine->cpus)
+		name_unref(cpu->core_type);
+	vec_free(&machine->cpus);
+	name_unref(machine->host);
+	name_unref(machine->cpu_model);
+	free(machine);
+}
+
+static int compare_id(const void *id, const void *cpu)
+{
+	return ORDER(*(const int *)id, ((const struct cpu_info *)cpu)->id);
+}
+
+static struct cpu_info *search(const struct machine *machine, int id)
+{
+	if (!machine->cpus.count)
+		return NULL;
+	return bsearch(&id, machine->cpus.items, machine->cpus.count, sizeof(struct cpu_info),
+		       compare_id);
+}
+
+const struct cpu_info *machine_find_cpu(const struct machine *machine, int id)
+{
+	return search(machine, id);
+}
+
+struct cpu_info *machine_add_cpu(struct machine *machine, int id)
+{
+	struct cpu_info *cpu = search(machine, id);
+
+	if (cpu)
+		return cpu;
+	vec_reserve(&machine->cpus, machine->cpus.count + 1);
+	for (cpu = &machine->cpus.items[machine->cpus.count++];
+	     cpu > machine->cpus.items && cpu[-1].id > id; cpu--)
+		cpu[0] = cpu[-1];
+	*cpu = (struct cpu_info){ id, NO_ID, NO_ID, NO_ID, NO_ID, NULL };
+	return cpu;
+}

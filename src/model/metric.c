@@ -1,0 +1,173 @@
+#include "model/metric.h"
+
+#include "base/units.h"
+#include "model/formula.h"
+
+static struct cell exact(double number)
+{
+	return (struct cell){ .state = VALUE_EXACT, .number = number };
+}
+
+static struct cell of_value(const struct value *value)
+{
+	return (struct cell){ .state = value->state, .number = value->count };
+}
+
+static struct cell of_span(struct span span)
+{
+	return (struct cell){ .state = span.state, .number = (double)span.ns };
+}
+
+struct cell cell_divide(struct cell numerator, struct cell divisor)
+{
+	struct cell quotient = { .state = state_combine(numerator.state, divisor.state) };
+
+	if (!state_has_number(quotient.state))
+		return quotient;
+	if (divisor.number == 0)
+		return (struct cell){ .state = VALUE_NOT_COUNTED };
+	quotient.number = numerator.number / divisor.number;
+	return quotient;
+}
+
+static struct cell percent(struct cell part, struct cell whole)
+{
+	part.number *= 100;
+	return cell_divide(part, whole);
+}
+
+struct cell cell_of_input(const struct row *row, int event)
+{
+	const struct value *value = &row->values[event];
+
+	if (value->state == VALUE_SAMPLED && row->id.scope != SCOPE_ALL &&
+	    value->samples < RATIO_MIN_SAMPLES)
+		return (struct cell){ .state = VALUE_NOT_COUNTED };
+	return of_value(value);
+}
+
+struct cell cell_of_interval(const struct frame *frame)
+{
+	return exact(ns_to_seconds(frame->interval_ns));
+}
+
+struct cell metric_cpu(const struct column *column UNUSED, const struct frame *frame,
+		       const struct row *row)
+{
+	return percent(of_span(row->cpu_time), exact((double)frame->interval_ns));
+}
+
+struct cell metric_sys(const struct column *column UNUSED, const struct frame *frame,
+		       const struct row *row)
+{
+	return percent(of_span(row->sys_time), exact((double)frame->interval_ns));
+}
+
+struct cell metric_busy(const struct column *column UNUSED, const struct frame *frame UNUSED,
+			const struct row *row)
+{
+	if (!row->capacity_ns && !(SCOPE_BIT(row->id.scope) & CPU_SCOPES))
+		return (struct cell){ .state = VALUE_ABSENT };
+	return percent(of_span(row->cpu_time), exact((double)row->capacity_ns));
+}
+
+struct cell metric_ghz(const struct column *column, const struct frame *frame UNUSED,
+		       const struct row *row)
+{
+	const struct value *cycles = &row->values[column->event];
+	const struct value *clock = column->divisor == NO_ID ? NULL : &row->values[column->divisor];
+
+	/* A partial count belongs over the time that it covers, not over the whole clock. */
+	bool clock_fits = clock && state_has_number(clock->state) &&
+			  (!cycles->covered_ns ||
+			   (cycles->state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL));
+
+	if (clock_fits)
+		return cell_divide(cell_of_input(row, column->event),
+				   cell_of_input(row, column->divisor));
+	if (cycles->state == VALUE_SAMPLED)
+		return (struct cell){ .state = VALUE_ABSENT };
+	return cell_divide(of_value(cycles), exact((double)cycles->covered_ns));
+}
+
+struct cell metric_user_ghz(const struct column *column, const struct frame *frame,
+			    const struct row *row)
+{
+	return metric_ghz(column, frame, row);
+}
+
+struct cell metric_ratio(const struct column *column, const struct frame *frame UNUSED,
+			 const struct row *row)
+{
+	const struct value *above = &row->values[column->event];
+	const struct value *below = &row->values[column->divisor];
+	struct cell ratio =
+		cell_divide(cell_of_input(row, column->event), cell_of_input(row, column->divisor));
+
+	/* Partial sums from different groups may lack different parts. */
+	if (ratio.state == VALUE_PARTIAL && above->covered_ns && below->covered_ns)
+		ratio.number *= (double)below->covered_ns / (double)above->covered_ns;
+	ratio.number *= column->factor;
+	return ratio;
+}
+
+struct cell metric_formula(const struct column *column, const struct frame *frame,
+			   const struct row *row)
+{
+	return formula_evaluate(column->formula, frame, row);
+}
+
+struct cell metric_running(const struct column *column UNUSED, const struct frame *frame,
+			   const struct row *row)
+{
+	struct cell lowest = { .state = VALUE_ABSENT };
+
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		const struct value *value = &row->values[i];
+
+		if (value->state == VALUE_ABSENT || value->state == VALUE_NOT_SUPPORTED ||
+		    frame->events->events.items[i].sampled)
+			continue;
+		if (!value->enabled_ns) {
+			if (lowest.state == VALUE_ABSENT)
+				lowest.state = VALUE_NOT_COUNTED;
+			continue;
+		}
+
+		double share =
+			value->running_ns >= value->enabled_ns
+				? 100
+				: 100 * (double)value->running_ns / (double)value->enabled_ns;
+
+		if (lowest.state != VALUE_EXACT || share < lowest.number)
+			lowest = exact(share);
+	}
+	return lowest;
+}
+
+struct cell metric_share(const struct column *column, const struct frame *frame,
+			 const struct row *row)
+{
+	return percent(of_value(&row->values[column->event]),
+		       of_value(&frame_all(frame)->values[column->event]));
+}
+
+struct cell metric_samples(const struct column *column, const struct frame *frame,
+			   const struct row *row)
+{
+	if (!frame->events->events.items[column->event].sampled)
+		return (struct cell){ .state = VALUE_ABSENT };
+	return exact((double)row->values[column->event].samples);
+}
+
+struct cell metric_rate(const struct column *column, const struct frame *frame,
+			const struct row *row)
+{
+	return cell_divide(of_value(&row->values[column->event]), cell_of_interval(frame));
+}
+
+struct cell metric_count(const struct column *column, const struct frame *frame UNUSED,
+			 const struct row *row)
+{
+	return of_value(&row->values[column->event]);
+}

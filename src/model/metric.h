@@ -1,0 +1,19 @@
+/* How each kind of figure is computed from a row. Private to model/. */
+#pragma once
+
+#include "model/frame.h"
+
+/* Fewer samples than this, of either event, give no ratio for part of a profile. */
+#define RATIO_MIN_SAMPLES 20
+
+column_fn metric_cpu, metric_sys, metric_busy;
+column_fn metric_ghz, metric_user_ghz;
+column_fn metric_ratio, metric_formula;
+column_fn metric_running, metric_share, metric_samples;
+column_fn metric_rate, metric_count;
+
+struct cell cell_divide(struct cell numerator, struct cell divisor);
+/* An event's count as the input of a ratio. */
+struct cell cell_of_input(const struct row *row, int event);
+/* The interval in seconds. */
+struct cell cell_of_interval(const struct frame *frame);

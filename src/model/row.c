@@ -1,0 +1,158 @@
+#include "model/row.h"
+
+#include "base/table.h"
+
+struct identity identity_of(enum scope scope)
+{
+	return (struct identity){ .scope = scope,
+				  .cpu = NO_ID,
+				  .core = NO_ID,
+				  .socket = NO_ID,
+				  .node = NO_ID,
+				  .pid = NO_ID,
+				  .tid = NO_ID,
+				  .ppid = NO_ID };
+}
+
+/* What tells two rows of one scope and kind apart. */
+struct key {
+	uint64_t words[3];
+};
+
+static struct key key_of(const struct identity *id)
+{
+	if (id->kind != ROW_NORMAL)
+		return (struct key){ { 0 } };
+	switch (id->scope) {
+	case SCOPE_CPU:
+		return (struct key){ { (uint64_t)id->cpu } };
+	case SCOPE_CORE:
+		return (struct key){ { (uint64_t)id->socket, (uint64_t)id->core,
+				       (uintptr_t)id->core_type } };
+	case SCOPE_SOCKET:
+		return (struct key){ { (uint64_t)id->socket } };
+	case SCOPE_NODE:
+		return (struct key){ { (uint64_t)id->node } };
+	case SCOPE_PROCESS:
+	case SCOPE_THREAD: {
+		pid_t own = id->scope == SCOPE_THREAD ? id->tid : id->pid;
+
+		/* Exited tasks that were folded together have only their name. */
+		return (struct key){ { (uint64_t)own, id->birth,
+				       own == NO_ID ? (uintptr_t)id->comm : 0 } };
+	}
+	case SCOPE_COMM:
+		return (struct key){ { (uintptr_t)id->comm } };
+	case SCOPE_CGROUP:
+		return (struct key){ { (uintptr_t)id->cgroup } };
+	case SCOPE_DSO:
+		return (struct key){ { (uintptr_t)id->dso } };
+	case SCOPE_SYMBOL:
+	case SCOPE_CALLER:
+	case SCOPE_LINE:
+	case SCOPE_STACK:
+		return (struct key){ { (uintptr_t)id->dso, (uintptr_t)id->symbol } };
+	default:
+		return (struct key){ { 0 } };
+	}
+}
+
+bool identity_equal(const struct identity *a, const struct identity *b)
+{
+	struct key a_key = key_of(a), b_key = key_of(b);
+
+	return a->scope == b->scope && a->kind == b->kind && !memcmp(&a_key, &b_key, sizeof(a_key));
+}
+
+uint64_t identity_hash(const struct identity *id)
+{
+	struct key key = key_of(id);
+	uint64_t hash = hash_mix(0, (uint64_t)id->scope << 8 | id->kind);
+
+	for (size_t i = 0; i < ARRAY_SIZE(key.words); i++)
+		hash = hash_mix(hash, key.words[i]);
+	return hash;
+}
+
+#define NAMES_OF(id)                                                                  \
+	{                                                                             \
+		(id)->core_type, (id)->comm, (id)->cmdline, (id)->user, (id)->cgroup, \
+			(id)->cgroup_label, (id)->symbol, (id)->dso                   \
+	}
+
+void identity_deinit(struct identity *id)
+{
+	const name_t names[] = NAMES_OF(id);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		name_unref(names[i]);
+	*id = identity_of(SCOPE_ALL);
+}
+
+void identity_copy(struct identity *to, const struct identity *from)
+{
+	const name_t names[] = NAMES_OF(from);
+	struct identity copy = *from;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		name_ref(names[i]);
+	identity_deinit(to);
+	*to = copy;
+}
+
+struct row *row_create(const struct identity *id, size_t event_count)
+{
+	struct row *row = xcalloc(1, sizeof(*row) + event_count * sizeof(struct value));
+
+	identity_copy(&row->id, id);
+	return row;
+}
+
+void row_free(struct row *row)
+{
+	if (!row)
+		return;
+	identity_deinit(&row->id);
+	free(row->spread);
+	free(row);
+}
+
+void row_add(struct row *sum, const struct row *part, size_t event_count)
+{
+	sum->tasks += part->tasks;
+	sum->tasks_exited += part->tasks_exited;
+	sum->capacity_ns += part->capacity_ns;
+	span_add(&sum->cpu_time, part->cpu_time);
+	span_add(&sum->sys_time, part->sys_time);
+	for (size_t i = 0; i < event_count; i++)
+		value_add(&sum->values[i], &part->values[i]);
+}
+
+bool row_is_idle(const struct row *row, size_t event_count)
+{
+	for (size_t i = 0; i < event_count; i++)
+		if (row->values[i].count != 0 || row->values[i].enabled_ns ||
+		    row->values[i].samples)
+			return false;
+	return !row->cpu_time.ns;
+}
+
+const char *scope_name(enum scope scope)
+{
+	static const char *const names[SCOPE_COUNT] = {
+		[SCOPE_ALL] = "all",	   [SCOPE_CPU] = "cpu",	    [SCOPE_CORE] = "core",
+		[SCOPE_SOCKET] = "socket", [SCOPE_NODE] = "node",   [SCOPE_PROCESS] = "process",
+		[SCOPE_THREAD] = "thread", [SCOPE_COMM] = "comm",   [SCOPE_CGROUP] = "cgroup",
+		[SCOPE_SYMBOL] = "symbol", [SCOPE_DSO] = "dso",	    [SCOPE_CALLER] = "caller",
+		[SCOPE_LINE] = "line",	   [SCOPE_STACK] = "stack",
+	};
+
+	return names[scope];
+}
+
+const char *row_kind_name(enum row_kind kind)
+{
+	static const char *const names[] = { [ROW_OTHER] = "[other]", [ROW_IDLE] = "[idle]" };
+
+	return names[kind];
+}

@@ -1,0 +1,136 @@
+#include "model/total.h"
+
+#include <sys/param.h>
+
+#include "base/units.h"
+
+/* Folding leaves this many rows, so that it is not needed again at once. */
+#define ROWS_AFTER_FOLDING (TOTAL_MAX_ROWS * 3 / 4)
+
+static void add_row(struct frame *total, const struct row *part)
+{
+	struct row *sum = frame_row(total, &part->id);
+	struct identity latest = part->id;
+	/* Threads that are still there come again in each interval; those that exited do not. */
+	uint32_t tasks = MAX(sum->tasks, sum->tasks_exited + part->tasks);
+
+	row_add(sum, part, total->events->events.count);
+	sum->tasks = tasks;
+
+	/* An exited task can no longer be asked about. */
+	if (!latest.cmdline)
+		latest.cmdline = sum->id.cmdline;
+	if (!latest.user)
+		latest.user = sum->id.user;
+	if (latest.ppid == NO_ID)
+		latest.ppid = sum->id.ppid;
+	identity_copy(&sum->id, &latest);
+}
+
+static bool is_exited_task(const struct row *row, void *context UNUSED)
+{
+	return row->id.exited && row->id.pid != NO_ID;
+}
+
+static void fold_exited(struct frame *total, enum scope scope)
+{
+	for (size_t i = 0, count = total->rows[scope].count; i < count; i++) {
+		const struct row *row = total->rows[scope].items[i];
+		struct identity name = identity_of(scope);
+
+		if (!is_exited_task(row, NULL))
+			continue;
+		name.comm = row->id.comm;
+		name.exited = true;
+		row_add(frame_row(total, &name), row, total->events->events.count);
+	}
+	frame_drop_rows(total, scope, is_exited_task, NULL);
+}
+
+static double weight_of(const struct row *row, size_t event_count)
+{
+	return row->cpu_time.ns || !event_count ? (double)row->cpu_time.ns : row->values[0].count;
+}
+
+static int compare_weights(const void *a, const void *b, void *event_count)
+{
+	return ORDER(weight_of(*(struct row *const *)a, *(size_t *)event_count),
+		     weight_of(*(struct row *const *)b, *(size_t *)event_count));
+}
+
+struct folding {
+	struct row *other;
+	size_t event_count;
+	size_t excess;
+};
+
+static bool fold_into_other(const struct row *row, void *context)
+{
+	struct folding *folding = context;
+
+	if (!folding->excess || row->id.kind != ROW_NORMAL)
+		return false;
+	folding->excess--;
+	row_add(folding->other, row, folding->event_count);
+	return true;
+}
+
+static void fold_least(struct frame *total, enum scope scope)
+{
+	struct row_list *rows = &total->rows[scope];
+	struct identity other = identity_of(scope);
+
+	if (rows->count <= ROWS_AFTER_FOLDING)
+		return;
+	other.kind = ROW_OTHER;
+
+	struct folding folding = { .other = frame_row(total, &other),
+				   .event_count = total->events->events.count };
+
+	folding.excess = rows->count - ROWS_AFTER_FOLDING;
+	qsort_r(rows->items, rows->count, sizeof(struct row *), compare_weights,
+		&folding.event_count);
+	frame_drop_rows(total, scope, fold_into_other, &folding);
+}
+
+static void add_losses(struct frame *total, const struct frame *interval)
+{
+	size_t event_count = total->events->events.count;
+
+	total->sampling.frequency_hz = interval->sampling.frequency_hz;
+	if (!interval->sampling.losses)
+		return;
+	if (!total->sampling.losses)
+		total->sampling.losses = xcalloc(event_count, sizeof(struct sample_losses));
+	for (size_t i = 0; i < event_count; i++) {
+		total->sampling.losses[i].lost += interval->sampling.losses[i].lost;
+		total->sampling.losses[i].throttled += interval->sampling.losses[i].throttled;
+	}
+}
+
+void total_add(struct frame **total, const struct frame *interval)
+{
+	if (!*total || !event_list_same((*total)->events, interval->events)) {
+		frame_unref(*total);
+		*total = frame_create(interval->machine, interval->events);
+		(*total)->kind = FRAME_TOTAL;
+	}
+
+	struct frame *sum = *total;
+
+	sum->number = interval->number;
+	sum->time_ns = interval->time_ns;
+	sum->wall_ns = interval->wall_ns;
+	sum->interval_ns += interval->interval_ns;
+	sum->scopes |= interval->scopes;
+	notes_add_all(&sum->notes, &interval->notes);
+	add_losses(sum, interval);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		vec_foreach (row, &interval->rows[scope])
+			add_row(sum, *row);
+		if (sum->rows[scope].count > TOTAL_MAX_ROWS) {
+			fold_exited(sum, scope);
+			fold_least(sum, scope);
+		}
+	}
+}
