@@ -11,9 +11,10 @@
 bool column_key_is_reserved(const char *key)
 {
 	static const char *const row_keys[] = {
-		"type",	  "frame",   "time",	"timestamp", "interval",     "scope",
-		"events", "kind",    "birth",	"cpu_ns",    "sys_ns",	     "capacity_ns",
-		"runs",	  "records", "changes", "cut_short", "tasks_exited",
+		"type",	     "frame",	     "time",	  "timestamp", "interval",
+		"scope",     "events",	     "kind",	  "birth",     "cpu_ns",
+		"sys_ns",    "capacity_ns",  "runs",	  "records",   "changes",
+		"cut_short", "tasks_exited", "cpu_state", "sys_state",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(row_keys); i++)

@@ -63,6 +63,8 @@ struct column {
 
 /* Batch output grows wider rather than drop a column of this priority or more. */
 #define PRIORITY_ESSENTIAL 80
+/* Without a column of this priority or more, a table's rows could not be told apart. */
+#define PRIORITY_NAMES_ROW 240
 
 /* Every built-in column, whether or not any events allow it. */
 extern const struct column column_table[];

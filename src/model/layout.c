@@ -73,18 +73,24 @@ size_t layout_key_length(const struct event_list *events, const char *keys)
 	return shortest;
 }
 
-void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
-		      struct column_list *out)
+void layout_from_keys_in(const struct frame *frame, scope_set scopes, const char *keys,
+			 struct column_list *out)
 {
 	out->count = 0;
 	for (keys += strspn(keys, ", "); *keys; keys += strspn(keys, ", ")) {
 		AUTO_FREE char *key = xstrndup(keys, layout_key_length(frame->events, keys));
 		const struct column *column = column_find(frame->events, key);
 
-		if (column && column->scopes & SCOPE_BIT(scope))
+		if (column && column->scopes & scopes)
 			vec_push(out, column);
 		keys += strlen(key);
 	}
+}
+
+void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
+		      struct column_list *out)
+{
+	layout_from_keys_in(frame, SCOPE_BIT(scope), keys, out);
 }
 
 size_t layout_width(const struct column_list *columns, unsigned int min_priority)

@@ -15,6 +15,8 @@ void layout_default(const struct frame *frame, enum scope scope, struct column_l
 /* As above, from comma-separated keys. Those that the events or the scope lack are left out. */
 void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
 		      struct column_list *out);
+void layout_from_keys_in(const struct frame *frame, scope_set scopes, const char *keys,
+			 struct column_list *out);
 /* Drops columns by priority, but never keep, until they fit, each followed by one cell. */
 void layout_fit(struct column_list *columns, size_t width, const struct column *keep);
 

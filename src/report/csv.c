@@ -1,0 +1,125 @@
+/* One heading, then one line for each row of any scope. */
+#include "report/encode.h"
+#include "report/writer.h"
+
+static bool has_key(const struct report *report, const char *key)
+{
+	vec_foreach (held, &report->keys)
+		if (!strcmp(*held, key))
+			return true;
+	return false;
+}
+
+static void add_key(struct report *report, const char *key)
+{
+	if (!has_key(report, key))
+		vec_push(&report->keys, xstrdup(key));
+}
+
+static bool is_in_use(const struct report *report, const struct frame *frame,
+		      const struct column *column)
+{
+	if (!(column->scopes & report->config.scopes) || !strcmp(column->key, "cmdline"))
+		return false;
+	if (!strcmp(column->key, "samples"))
+		return frame->events->events.items[column->event].sampled;
+	if (!strcmp(column->key, "core_type"))
+		return frame->machine->cpus.count && frame->machine->cpus.items[0].core_type;
+	return column->kind != COLUMN_RATE;
+}
+
+static void choose_keys(struct report *report, const struct frame *frame)
+{
+	const char *chosen = report->config.columns;
+	AUTO_VEC struct column_list columns = { 0 };
+
+	for (enum column_kind kind = 0; kind <= (chosen ? COLUMN_IDENTITY : COLUMN_COUNT); kind++)
+		vec_foreach (column, &frame->events->columns)
+			if (column->kind == kind && is_in_use(report, frame, column) &&
+			    (!chosen || column->priority >= PRIORITY_NAMES_ROW))
+				add_key(report, column->key);
+	if (!chosen)
+		return;
+	layout_from_keys_in(frame, report->config.scopes, chosen, &columns);
+	vec_foreach (column, &columns)
+		add_key(report, (*column)->key);
+}
+
+static void put_heading(struct report *report)
+{
+	static const char *const fixed[] = { "timestamp", "time", "interval", "type", "scope" };
+	const char *separator = report->config.separator;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
+		buffer_puts(&report->out, i ? separator : "");
+		encode_csv_text(&report->out, fixed[i], separator);
+	}
+	vec_foreach (key, &report->keys) {
+		buffer_puts(&report->out, separator);
+		encode_csv_text(&report->out, *key, separator);
+	}
+	buffer_puts(&report->out, "\n");
+}
+
+static void put_time(struct report *report, void (*encode)(struct buffer *, uint64_t), uint64_t ns)
+{
+	size_t start = report->out.count;
+
+	if (ns)
+		encode(&report->out, ns);
+	encode_csv_guard(&report->out, start, report->config.separator);
+	buffer_puts(&report->out, report->config.separator);
+}
+
+static void put_cell(struct report *report, const struct frame *frame, const struct row *row,
+		     const struct column *column)
+{
+	struct cell cell = column_cell(column, frame, row);
+	size_t start = report->out.count;
+
+	if (!state_has_number(cell.state))
+		return;
+	if (cell.text) {
+		encode_csv_text(&report->out, cell.text, report->config.separator);
+		return;
+	}
+	if (column->kind == COLUMN_COUNT)
+		encode_count(&report->out, frame, row, (size_t)column->event);
+	else
+		encode_number(&report->out, column, cell);
+	encode_csv_guard(&report->out, start, report->config.separator);
+}
+
+static void put_row(struct report *report, const struct frame *frame, const struct row *row,
+		    const struct column_list *columns)
+{
+	const char *separator = report->config.separator;
+
+	put_time(report, encode_timestamp, frame->wall_ns);
+	put_time(report, encode_seconds, frame->time_ns);
+	put_time(report, encode_seconds, frame->interval_ns);
+	encode_csv_text(&report->out, frame_type_name(frame), separator);
+	buffer_puts(&report->out, separator);
+	encode_csv_text(&report->out, scope_name(row->id.scope), separator);
+	vec_foreach (column, columns) {
+		buffer_puts(&report->out, separator);
+		if (*column)
+			put_cell(report, frame, row, *column);
+	}
+	buffer_puts(&report->out, "\n");
+}
+
+void csv_write(struct report *report, const struct frame *frame)
+{
+	AUTO_VEC struct column_list columns = { 0 };
+
+	if (!report->wrote_any) {
+		choose_keys(report, frame);
+		put_heading(report);
+	}
+	vec_foreach (key, &report->keys)
+		vec_push(&columns, column_find(frame->events, *key));
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_foreach (row, report_rows(report, frame, scope))
+			put_row(report, frame, *row, &columns);
+}

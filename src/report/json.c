@@ -1,0 +1,337 @@
+/* JSON Lines, which is also the recording format: a row holds all that its metrics come from. */
+#include "base/units.h"
+#include "model/runs.h"
+#include "report/encode.h"
+#include "report/writer.h"
+
+#define JSON_FORMAT 1
+
+static void put_separator(struct buffer *out)
+{
+	if (!strchr("{[", out->items[out->count - 1]))
+		buffer_puts(out, ",");
+}
+
+static void put_key(struct buffer *out, const char *key)
+{
+	put_separator(out);
+	encode_json_string(out, key);
+	buffer_puts(out, ":");
+}
+
+static void put_literal(struct buffer *out, const char *key, const char *literal)
+{
+	put_key(out, key);
+	buffer_puts(out, literal);
+}
+
+/* Nothing for NULL. */
+static void put_text(struct buffer *out, const char *key, const char *text)
+{
+	if (!text)
+		return;
+	put_key(out, key);
+	encode_json_string(out, text);
+}
+
+static void put_integer(struct buffer *out, const char *key, uint64_t number)
+{
+	put_key(out, key);
+	encode_integer(out, number);
+}
+
+static void put_unless_zero(struct buffer *out, const char *key, uint64_t number)
+{
+	if (number)
+		put_integer(out, key, number);
+}
+
+static void put_id(struct buffer *out, const char *key, int id)
+{
+	if (id != NO_ID)
+		put_integer(out, key, (uint64_t)id);
+}
+
+static void put_real(struct buffer *out, const char *key, double number)
+{
+	put_key(out, key);
+	encode_real(out, number);
+}
+
+static void put_seconds(struct buffer *out, const char *key, uint64_t ns)
+{
+	put_key(out, key);
+	encode_seconds(out, ns);
+}
+
+static void put_if_true(struct buffer *out, const char *key, bool flag)
+{
+	if (flag)
+		put_literal(out, key, "true");
+}
+
+static void begin_line(struct buffer *out, const char *type)
+{
+	buffer_puts(out, "{");
+	put_text(out, "type", type);
+}
+
+static void begin_element(struct buffer *out)
+{
+	put_separator(out);
+	buffer_puts(out, "{");
+}
+
+static void put_event_infos(struct buffer *out, const struct event_list *events)
+{
+	put_literal(out, "events", "[");
+	vec_foreach (event, &events->events) {
+		begin_element(out);
+		put_text(out, "name", event->name);
+		put_text(out, "mode", mode_name(event->mode));
+		put_text(out, "pmu", event->pmu);
+		put_text(out, "unit", event->unit);
+		put_text(out, "role", role_name(event->role));
+		put_unless_zero(out, "group", event->group);
+		put_if_true(out, "unsupported", event->unsupported);
+		put_if_true(out, "auxiliary", event->auxiliary);
+		put_if_true(out, "sampled", event->sampled);
+		buffer_puts(out, "}");
+	}
+	buffer_puts(out, "]");
+}
+
+static void put_metric_definitions(struct buffer *out, const struct event_list *events)
+{
+	put_literal(out, "metrics", "[");
+	vec_foreach (metric, &events->metrics) {
+		if (!column_find(events, metric->key))
+			continue;
+		begin_element(out);
+		put_text(out, "key", metric->key);
+		put_text(out, "heading", metric->heading);
+		put_text(out, "formula", metric->formula);
+		buffer_puts(out, "}");
+	}
+	buffer_puts(out, "]");
+}
+
+static void put_topology(struct buffer *out, const struct machine *machine)
+{
+	put_literal(out, "topology", "[");
+	vec_foreach (cpu, &machine->cpus) {
+		begin_element(out);
+		put_id(out, "cpu", cpu->id);
+		put_id(out, "core", cpu->core);
+		put_id(out, "socket", cpu->socket);
+		put_id(out, "node", cpu->node);
+		put_id(out, "cache", cpu->cache);
+		put_text(out, "core_type", cpu->core_type);
+		buffer_puts(out, "}");
+	}
+	buffer_puts(out, "]");
+}
+
+static void put_header(struct buffer *out, const struct frame *frame)
+{
+	const struct machine *machine = frame->machine;
+
+	begin_line(out, "header");
+	put_integer(out, "format", JSON_FORMAT);
+	if (machine->start_wall_ns) {
+		put_literal(out, "start", "\"");
+		encode_timestamp(out, machine->start_wall_ns);
+		buffer_puts(out, "\"");
+	} else {
+		put_literal(out, "start", "null");
+	}
+	put_text(out, "host", machine->host);
+	put_unless_zero(out, "cpus", machine->cpus.count);
+	put_text(out, "cpu_model", machine->cpu_model);
+	put_text(out, "set", frame->events->set);
+	put_text(out, "cache_level", frame->events->cache_level);
+	put_event_infos(out, frame->events);
+	put_metric_definitions(out, frame->events);
+	put_topology(out, machine);
+	buffer_puts(out, "}\n");
+}
+
+static void put_note(struct buffer *out, const struct frame *frame, const struct note *note)
+{
+	begin_line(out, "note");
+	put_seconds(out, "time", frame->time_ns);
+	put_text(out, "code", note->code);
+	put_text(out, "text", note->text);
+	buffer_puts(out, "}\n");
+}
+
+static void put_cell(struct buffer *out, const char *key, const struct column *column,
+		     struct cell cell)
+{
+	if (cell.state == VALUE_ABSENT)
+		return;
+	put_key(out, key);
+	if (!state_has_number(cell.state))
+		buffer_puts(out, "null");
+	else if (cell.text)
+		encode_json_string(out, cell.text);
+	else
+		encode_number(out, column, cell);
+}
+
+static void put_span(struct buffer *out, const char *key, const char *state_key, struct span span)
+{
+	if (state_has_number(span.state))
+		put_integer(out, key, span.ns);
+	if (span.state != VALUE_EXACT)
+		put_text(out, state_key, state_name(span.state));
+}
+
+static void put_spread(struct buffer *out, const struct spread *spread)
+{
+	put_real(out, "stddev", spread->stddev);
+	put_real(out, "min", spread->min);
+	put_real(out, "max", spread->max);
+}
+
+static void put_value(struct buffer *out, const struct frame *frame, const struct row *row,
+		      size_t event)
+{
+	const struct value *value = &row->values[event];
+	bool counted = state_has_number(value->state);
+
+	put_literal(out, frame->events->events.items[event].name, "{");
+	put_literal(out, "count", counted ? "" : "null");
+	if (counted)
+		encode_count(out, frame, row, event);
+	put_literal(out, "raw", counted ? "" : "null");
+	if (counted)
+		encode_integer(out, value->raw);
+	if (counted && frame->interval_ns)
+		put_real(out, "rate", value->count / ns_to_seconds(frame->interval_ns));
+	put_integer(out, "enabled_ns", value->enabled_ns);
+	put_integer(out, "running_ns", value->running_ns);
+	if (counted && value->covered_ns != value->enabled_ns)
+		put_integer(out, "covered_ns", value->covered_ns);
+	put_text(out, "state", state_name(value->state));
+	if (frame->events->events.items[event].sampled)
+		put_integer(out, "samples", value->samples);
+	if (frame->sampling.losses && row->id.scope == SCOPE_ALL) {
+		put_integer(out, "lost", frame->sampling.losses[event].lost);
+		put_integer(out, "throttled", frame->sampling.losses[event].throttled);
+	}
+	if (counted && row->spread)
+		put_spread(out, &row->spread[event]);
+	buffer_puts(out, "}");
+}
+
+static void put_change(struct buffer *out, const char *key, struct change change)
+{
+	static const char *const within_noise[] = {
+		[VERDICT_UNKNOWN] = "null",
+		[VERDICT_NOISE] = "true",
+		[VERDICT_REAL] = "false",
+	};
+
+	if (!state_has_number(change.percent.state))
+		return;
+	put_literal(out, key, "{");
+	put_real(out, "baseline", change.before.number);
+	put_real(out, "change_pct", change.percent.number);
+	put_literal(out, "within_noise", within_noise[change.verdict]);
+	buffer_puts(out, "}");
+}
+
+static void put_changes(struct buffer *out, const struct frame *baseline, const struct frame *frame,
+			const struct row *row)
+{
+	put_literal(out, "changes", "{");
+	if (row->id.scope == SCOPE_ALL)
+		put_change(out, "interval", runs_compare(baseline, frame, row, NULL));
+	vec_foreach (column, &frame->events->columns)
+		if (column->kind == COLUMN_METRIC || column->kind == COLUMN_COUNT)
+			put_change(out, column->key, runs_compare(baseline, frame, row, column));
+	buffer_puts(out, "}");
+}
+
+/* What belongs to the frame as a whole goes with its first row. */
+static void put_frame_facts(struct buffer *out, const struct frame *frame)
+{
+	const struct sampling_facts *facts = &frame->sampling;
+
+	put_if_true(out, "cut_short", frame->cut_short);
+	if (frame->runs) {
+		put_literal(out, "interval_spread", "{");
+		put_spread(out, &frame->interval_spread);
+		buffer_puts(out, "}");
+	}
+	put_unless_zero(out, "frequency_hz", facts->frequency_hz);
+	if (!facts->records.count)
+		return;
+	put_literal(out, "records", "{");
+	vec_foreach (record, &facts->records)
+		put_integer(out, record->type, record->count);
+	buffer_puts(out, "}");
+	if (facts->last_ns) {
+		put_integer(out, "first_sample_ns", facts->first_ns);
+		put_integer(out, "last_sample_ns", facts->last_ns);
+		put_seconds(out, "time_sampled", facts->last_ns - facts->first_ns);
+	}
+	if (facts->ratio_pct > 0)
+		put_real(out, "sampling_ratio_pct", facts->ratio_pct);
+}
+
+/* These two columns show another name where their own is lacking. */
+static bool is_borrowed(const struct column *column, const struct row *row)
+{
+	return (!row->id.cmdline && !strcmp(column->key, "cmdline")) ||
+	       (!row->id.cgroup_label && !strcmp(column->key, "cgroup_label"));
+}
+
+static void put_row(struct report *report, const struct frame *frame, const struct row *row)
+{
+	struct buffer *out = &report->out;
+
+	begin_line(out, frame_type_name(frame));
+	put_unless_zero(out, "frame", frame->number);
+	put_seconds(out, "time", frame->time_ns);
+	put_literal(out, "interval", frame->interval_ns ? "" : "null");
+	if (frame->interval_ns)
+		encode_seconds(out, frame->interval_ns);
+	put_text(out, "scope", scope_name(row->id.scope));
+	if (row->id.kind)
+		put_text(out, "kind", row->id.kind == ROW_IDLE ? "idle" : "other");
+	for (enum column_kind kind = COLUMN_IDENTITY; kind <= COLUMN_METRIC; kind++)
+		vec_foreach (column, &frame->events->columns)
+			if (column->kind == kind && !is_borrowed(column, row))
+				put_cell(out, column->key, column, column_cell(column, frame, row));
+	put_unless_zero(out, "birth", row->id.birth);
+	put_unless_zero(out, "tasks_exited", row->tasks_exited);
+	put_span(out, "cpu_ns", "cpu_state", row->cpu_time);
+	put_span(out, "sys_ns", "sys_state", row->sys_time);
+	put_unless_zero(out, "capacity_ns", row->capacity_ns);
+	put_unless_zero(out, "runs", frame->runs);
+	if (row->id.scope == SCOPE_ALL)
+		put_frame_facts(out, frame);
+
+	put_literal(out, "events", "{");
+	for (size_t event = 0; event < frame->events->events.count; event++)
+		if (row->values[event].state != VALUE_ABSENT)
+			put_value(out, frame, row, event);
+	buffer_puts(out, "}");
+	if (report->config.baseline && frame->kind == FRAME_TOTAL)
+		put_changes(out, report->config.baseline, frame, row);
+	buffer_puts(out, "}\n");
+}
+
+void json_write(struct report *report, const struct frame *frame)
+{
+	if (!report->events || !event_list_same(report->events, frame->events))
+		put_header(&report->out, frame);
+	vec_foreach (note, &frame->notes)
+		if (report_is_new_note(report, note))
+			put_note(&report->out, frame, note);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_foreach (row, report_rows(report, frame, scope))
+			put_row(report, frame, *row);
+}
