@@ -11,10 +11,10 @@
 struct profile_setup {
 	const struct decoder *decoder; /* must outlast the profile; may still grow */
 	struct symbolizer *symbolizer; /* must outlast it too; it is told of maps and tasks */
+	const struct machine *machine; /* for a focus on a core, socket or node; may be NULL */
 	struct listing *samples;       /* if not NULL, is given every sample */
-	bool live;	   /* the pids are this machine's, now, so /proc may be asked about them */
-	bool without_idle; /* leaves out the samples of pid 0 */
-	bool patient;	   /* profile_take waits for symbol tables, however long they take */
+	bool live;    /* the pids are this machine's, now, so /proc may be asked about them */
+	bool patient; /* profile_take waits for symbol tables, however long they take */
 };
 
 struct profile;
@@ -23,14 +23,20 @@ struct profile *profile_create(const struct profile_setup *setup);
 void profile_destroy(struct profile *profile);
 DEFINE_CLEANUP(struct profile *, profile_destroy)
 
-/* Sets the scopes and the focus. Tasks and maps stay; if either changes, the sums so far go. */
-void profile_configure(struct profile *profile, const struct demand *demand);
+/* Sets the scopes and the focus. If either changes, it restarts and returns true. */
+bool profile_configure(struct profile *profile, const struct demand *demand);
+/* For records that other events will write from now on. Restart afterwards. */
+void profile_set_decoder(struct profile *profile, const struct decoder *decoder);
+/* Discards the sums so far. Tasks and maps stay. */
+void profile_restart(struct profile *profile);
 
 /*
  * Takes any record, and ignores the types that it has no use for. A sample with readings gives
  * each member of the group the growth of its value. Only the listing can make it fail.
  */
 struct error *profile_feed(struct profile *profile, const struct record *record);
+/* The identity that a thread's row would have now. Its names are borrowed until the next call. */
+struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid);
 /* Loads symbols for a few milliseconds. True if there is more to do. */
 bool profile_work(struct profile *profile);
 
@@ -41,3 +47,6 @@ bool profile_work(struct profile *profile);
  */
 struct frame *profile_take(struct profile *profile, struct machine *machine,
 			   struct event_list *events);
+
+/* An MMAP or MMAP2 as the symbolizer takes it. */
+struct mapping record_mapping(const struct record *record);

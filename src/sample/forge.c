@@ -1,0 +1,124 @@
+#include "sample/forge.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+#include "symbol/symbolizer.h"
+#include "task/proc.h"
+
+/* What sample_id_all appends, given the recipe's sample_type. */
+struct trailer {
+	int32_t pid, tid;
+	uint64_t time_ns;
+	uint32_t cpu, reserved;
+	uint64_t id;
+};
+
+struct mmap_fields {
+	int32_t pid, tid;
+	uint64_t start, length, offset;
+};
+
+struct mmap2_fields {
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+};
+
+struct forge {
+	struct record_sink *sink;
+	struct trailer trailer;
+	struct buffer record;
+	struct error *error;
+};
+
+static void begin(struct buffer *record, uint32_t type, uint16_t misc)
+{
+	struct perf_event_header header = { .type = type, .misc = misc };
+
+	buffer_clear(record);
+	buffer_add(record, &header, sizeof(header));
+}
+
+static void put_text(struct buffer *record, const char *text)
+{
+	buffer_add(record, text, strnlen(text, PATH_MAX - 1));
+	buffer_repeat(record, '\0', sizeof(uint64_t) - record->count % sizeof(uint64_t));
+}
+
+static void end(struct buffer *record, const struct trailer *trailer)
+{
+	buffer_add(record, trailer, sizeof(*trailer));
+
+	uint16_t size = (uint16_t)record->count;
+
+	memcpy(record->items + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
+static void deliver(struct forge *forge, const char *text)
+{
+	put_text(&forge->record, text);
+	end(&forge->record, &forge->trailer);
+	if (!forge->error)
+		forge->error =
+			forge->sink->write(forge->sink, forge->record.items, forge->record.count);
+}
+
+static void put_mapping(const struct mapping *mapping, void *context)
+{
+	struct forge *forge = context;
+	pid_t pid = forge->trailer.pid;
+	bool kernel = pid == KERNEL_PID;
+	struct mmap_fields fields = { pid, forge->trailer.tid, mapping->start, mapping->length,
+				      mapping->offset };
+	struct mmap2_fields file = { mapping->major,	    mapping->minor, mapping->inode, 0,
+				     PROT_READ | PROT_EXEC, MAP_PRIVATE };
+
+	begin(&forge->record, kernel ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2,
+	      kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	buffer_add(&forge->record, &fields, sizeof(fields));
+	if (!kernel)
+		buffer_add(&forge->record, &file, sizeof(file));
+	deliver(forge, mapping->path);
+}
+
+static void put_comm(struct forge *forge, pid_t tid)
+{
+	int32_t ids[] = { forge->trailer.pid, tid };
+	struct task_stat stat;
+
+	if (task_read_stat(forge->trailer.pid, tid, &stat))
+		return;
+	begin(&forge->record, PERF_RECORD_COMM, 0);
+	buffer_add(&forge->record, ids, sizeof(ids));
+	deliver(forge, stat.comm);
+}
+
+struct error *forge_kernel(struct record_sink *sink, uint64_t id)
+{
+	struct forge forge = { .sink = sink, .trailer = { .pid = KERNEL_PID, .id = id } };
+
+	mappings_of_kernel(put_mapping, &forge);
+	vec_free(&forge.record);
+	return forge.error;
+}
+
+struct error *forge_process(struct record_sink *sink, uint64_t id, pid_t pid)
+{
+	struct forge forge = { .sink = sink, .trailer = { .pid = pid, .tid = pid, .id = id } };
+	AUTO_VEC struct id_list tids = { 0 };
+
+	task_list_threads(pid, &tids);
+	vec_foreach (tid, &tids)
+		put_comm(&forge, *tid);
+	mappings_of_process(pid, put_mapping, &forge);
+	vec_free(&forge.record);
+	return forge.error;
+}
+
+void forge_loss(struct buffer *record, uint64_t id, uint64_t lost)
+{
+	begin(record, PERF_RECORD_LOST_SAMPLES, 0);
+	buffer_add(record, &lost, sizeof(lost));
+	end(record, &(struct trailer){ .id = id });
+}

@@ -1,0 +1,419 @@
+#include "sample/profile.h"
+
+#include "base/units.h"
+#include "sample/losses.h"
+#include "sample/roster.h"
+#include "sample/rows.h"
+#include "sample/stack.h"
+#include "sys/clock.h"
+
+#define WORK_SLICE_NS (5 * NS_PER_MS)
+/* How long an impatient frame waits for symbols. */
+#define TAKE_SLICE_NS (15 * NS_PER_MS)
+
+#define NAMED_SCOPES (CODE_SCOPES & ~SCOPE_BIT(SCOPE_DSO))
+#define SUMMED_TASK_SCOPES (TASK_SCOPES & ~SCOPE_BIT(SCOPE_COMM))
+
+/* What a counter stood at in the last sample that read it. */
+struct counter {
+	uint64_t id;
+	pid_t tid; /* NO_ID unless each thread has its own count */
+	uint64_t value;
+};
+
+struct profile {
+	struct profile_setup setup;
+	struct demand demand; /* only its scopes, focus, symbol and dso, whose names it owns */
+	struct roster roster;
+	struct tally tally;
+	struct losses losses;
+	struct table counters;
+	struct location stack[STACK_DEPTH_MAX];
+};
+
+struct profile *profile_create(const struct profile_setup *setup)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+
+	profile->setup = *setup;
+	profile->roster.live = setup->live;
+	profile->demand.focus = identity_of(SCOPE_ALL);
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	table_foreach (struct counter *, counter, &profile->counters)
+		free(counter);
+	table_deinit(&profile->counters);
+	losses_deinit(&profile->losses);
+	tally_clear(&profile->tally);
+	roster_deinit(&profile->roster);
+	identity_deinit(&profile->demand.focus);
+	name_unref(profile->demand.symbol);
+	name_unref(profile->demand.dso);
+	free(profile);
+}
+
+bool profile_configure(struct profile *profile, const struct demand *demand)
+{
+	struct demand *own = &profile->demand;
+	bool changed =
+		own->scopes != demand->scopes || !identity_equal(&own->focus, &demand->focus);
+
+	own->scopes = demand->scopes;
+	identity_copy(&own->focus, &demand->focus);
+	name_set(&own->symbol, demand->symbol);
+	name_set(&own->dso, demand->dso);
+	roster_want_cmdlines(&profile->roster, demand->cmdlines);
+	if (changed)
+		profile_restart(profile);
+	return changed;
+}
+
+void profile_set_decoder(struct profile *profile, const struct decoder *decoder)
+{
+	profile->setup.decoder = decoder;
+}
+
+void profile_restart(struct profile *profile)
+{
+	tally_clear(&profile->tally);
+	profile->losses.by_event.count = 0;
+}
+
+static bool cpu_in_focus(const struct profile *profile, int id)
+{
+	const struct identity *focus = &profile->demand.focus;
+	const struct machine *machine = profile->setup.machine;
+	const struct cpu_info *cpu = machine ? machine_find_cpu(machine, id) : NULL;
+
+	if (!cpu)
+		return false;
+	if (focus->scope == SCOPE_NODE)
+		return cpu->node == focus->node;
+	return cpu->socket == focus->socket &&
+	       (focus->scope == SCOPE_SOCKET ||
+		(cpu->core == focus->core && cpu->core_type == focus->core_type));
+}
+
+static bool in_focus(const struct profile *profile, const struct record *sample,
+		     const struct identity *task)
+{
+	const struct identity *focus = &profile->demand.focus;
+
+	if (focus->kind != ROW_NORMAL)
+		return task->kind == focus->kind;
+	switch (focus->scope) {
+	case SCOPE_CPU:
+		return sample->cpu == focus->cpu;
+	case SCOPE_CORE:
+	case SCOPE_SOCKET:
+	case SCOPE_NODE:
+		return cpu_in_focus(profile, sample->cpu);
+	case SCOPE_PROCESS:
+		return sample->pid == focus->pid;
+	case SCOPE_THREAD:
+		return sample->tid == focus->tid;
+	case SCOPE_COMM:
+		return task->comm == focus->comm;
+	case SCOPE_CGROUP:
+		return task->cgroup == focus->cgroup;
+	default:
+		return true;
+	}
+}
+
+static struct field number_field(const char *key, unsigned char width, int number)
+{
+	return (struct field){ key, width, number == NO_ID ? FIELD_MISSING : FIELD_INTEGER,
+			       (uint64_t)number, NULL };
+}
+
+static struct field text_field(const char *key, unsigned char width, const char *text)
+{
+	return (struct field){ key, width, text ? FIELD_TEXT : FIELD_MISSING, 0, text };
+}
+
+static struct error *list_sample(struct profile *profile, const struct record *sample,
+				 const struct recorded_attr *event, uint64_t period, name_t comm)
+{
+	bool has_address = event->attr.sample_type & PERF_SAMPLE_IP;
+	struct place place = { 0 };
+
+	if (has_address) {
+		stack_locate(profile->setup.symbolizer, sample, profile->stack, 1);
+		place = location_describe(profile->stack[0]);
+	}
+
+	const struct field fields[] = {
+		{ "time", 17, sample->time_ns ? FIELD_NANOSECONDS : FIELD_MISSING, sample->time_ns,
+		  NULL },
+		{ "period", 10, FIELD_INTEGER, period, NULL },
+		text_field("event", 14, event->name),
+		number_field("cpu", 3, sample->cpu),
+		number_field("pid", 7, sample->pid),
+		number_field("tid", 7, sample->tid),
+		text_field("comm", 15, comm),
+		{ "address", 18, has_address ? FIELD_ADDRESS : FIELD_MISSING, sample->sample.ip,
+		  NULL },
+		text_field("dso", 20, place.dso),
+		text_field("symbol", 24, place.symbol),
+	};
+	struct listing *listing = profile->setup.samples;
+	struct error *error = listing->emit(listing, fields, ARRAY_SIZE(fields));
+
+	name_unref(place.symbol);
+	name_unref(place.dso);
+	return error;
+}
+
+static struct node *code_node(struct profile *profile, const struct node *parent,
+			      enum node_kind kind, struct location location)
+{
+	return tally_child(&profile->tally, parent, kind, location.object, location.offset);
+}
+
+static struct node *comm_node(struct profile *profile, const struct node *root, name_t comm)
+{
+	return tally_child(&profile->tally, root, NODE_COMM, (void *)(uintptr_t)comm, 0);
+}
+
+static void count_code(struct profile *profile, const struct node *root,
+		       const struct record *sample, uint64_t period, name_t comm)
+{
+	scope_set scopes = profile->demand.scopes;
+	bool stacks = scopes & SCOPE_BIT(SCOPE_STACK), callers = scopes & SCOPE_BIT(SCOPE_CALLER);
+	const struct location *stack = profile->stack;
+	size_t depth = stack_locate(profile->setup.symbolizer, sample, profile->stack,
+				    stacks ? STACK_DEPTH_MAX : 1 + (size_t)callers);
+	struct node *node = code_node(profile, root, NODE_CODE, stack[0]);
+
+	node_count(node, period);
+	if (callers)
+		node_count(code_node(profile, node, NODE_CALLER,
+				     depth > 1 ? stack[1] : (struct location){ 0 }),
+			   period);
+	if (!stacks)
+		return;
+	for (node = comm_node(profile, root, comm); depth; depth--)
+		node = code_node(profile, node, NODE_FRAME, stack[depth - 1]);
+	node_count(node, period);
+}
+
+static struct error *count_sample(struct profile *profile, const struct record *sample, int attr,
+				  uint64_t period)
+{
+	const struct recorded_attr *event = &profile->setup.decoder->attrs.items[attr];
+	struct sampled_task *task = roster_get(&profile->roster, sample->pid, sample->tid);
+	scope_set scopes = profile->demand.scopes;
+	struct tally *tally = &profile->tally;
+
+	if (event->event == NO_ID || !in_focus(profile, sample, &task->id))
+		return NULL;
+
+	struct node *root = tally_root(tally, event->event);
+
+	node_count(root, period);
+	if (scopes & CPU_SCOPES && sample->cpu != NO_ID)
+		node_count(tally_child(tally, root, NODE_CPU, NULL, (uint64_t)sample->cpu), period);
+	if (scopes & SUMMED_TASK_SCOPES)
+		node_count(tally_child(tally, root, NODE_TASK, task, 0), period);
+	if (scopes & SCOPE_BIT(SCOPE_COMM))
+		node_count(comm_node(profile, root, task->id.comm), period);
+	if (scopes & CODE_SCOPES)
+		count_code(profile, root, sample, period, task->id.comm);
+	if (!profile->setup.samples)
+		return NULL;
+	return list_sample(profile, sample, event, period, task->id.comm);
+}
+
+static bool is_counter(const void *item, const void *wanted)
+{
+	const struct counter *a = item, *b = wanted;
+
+	return a->id == b->id && a->tid == b->tid;
+}
+
+static uint64_t growth_of(struct profile *profile, struct counter now)
+{
+	uint64_t hash = hash_mix(now.id, (uint64_t)now.tid);
+	struct counter *last = table_find(&profile->counters, hash, is_counter, &now);
+
+	if (!last) {
+		last = xcalloc(1, sizeof(*last));
+		table_add(&profile->counters, hash, last);
+	}
+
+	/* A value that fell is that of a new thread with an old one's number. */
+	uint64_t growth = now.value >= last->value ? now.value - last->value : now.value;
+
+	*last = now;
+	return growth;
+}
+
+static struct error *feed_sample(struct profile *profile, const struct record *sample)
+{
+	const struct decoder *decoder = profile->setup.decoder;
+	const struct readings *readings = &sample->sample.readings;
+
+	if (sample->attr == NO_ID)
+		return NULL;
+	if (!(readings->format & PERF_FORMAT_ID))
+		return count_sample(profile, sample, sample->attr, sample->sample.period);
+
+	pid_t owner = decoder->attrs.items[sample->attr].attr.inherit ? sample->tid : NO_ID;
+
+	for (size_t i = 0; i < readings->count; i++) {
+		struct reading reading = reading_at(readings, i);
+		int attr = decoder_find_id(decoder, reading.id);
+
+		if (attr == NO_ID)
+			continue;
+
+		uint64_t growth =
+			growth_of(profile, (struct counter){ reading.id, owner, reading.value });
+
+		if (growth)
+			TRY(count_sample(profile, sample, attr, growth));
+	}
+	return NULL;
+}
+
+struct mapping record_mapping(const struct record *record)
+{
+	const struct mmap_body *map = &record->mmap;
+	struct mapping mapping = {
+		.start = map->start,
+		.length = map->length,
+		.offset = map->offset,
+		.path = map->path,
+		.major = map->major,
+		.minor = map->minor,
+		.inode = map->inode,
+		.build_id.size = (uint8_t)map->build_id_size,
+	};
+
+	memcpy(mapping.build_id.bytes, map->build_id, map->build_id_size);
+	return mapping;
+}
+
+static void feed_mmap(struct profile *profile, const struct record *record)
+{
+	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mapping mapping = record_mapping(record);
+
+	if (!record->mmap.executable || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		symbolizer_map(profile->setup.symbolizer, KERNEL_PID, &mapping);
+	else if (record->pid > 0)
+		symbolizer_map(profile->setup.symbolizer, record->pid, &mapping);
+}
+
+static void feed_task(struct profile *profile, const struct record *record)
+{
+	struct symbolizer *symbolizer = profile->setup.symbolizer;
+	/* On a FORK the same bit marks a process that ran already, and has maps of its own. */
+	bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+
+	roster_apply(&profile->roster, record);
+	if (record->pid <= 0)
+		return;
+	if (record->type == PERF_RECORD_EXIT)
+		symbolizer_exit(symbolizer, record->pid, record->tid);
+	else if (record->type == PERF_RECORD_COMM && exec)
+		symbolizer_exec(symbolizer, record->pid);
+	else if (record->type == PERF_RECORD_FORK && !exec && record->parent.pid != NO_ID)
+		symbolizer_fork(symbolizer, record->parent.pid, record->pid);
+}
+
+struct error *profile_feed(struct profile *profile, const struct record *record)
+{
+	struct symbolizer *symbolizer = profile->setup.symbolizer;
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return feed_sample(profile, record);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		feed_mmap(profile, record);
+		break;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		feed_task(profile, record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		symbolizer_kernel_symbol(symbolizer, record->ksymbol.start, record->ksymbol.length,
+					 record->ksymbol.name, record->ksymbol.removed);
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+		losses_apply(&profile->losses, profile->setup.decoder, record);
+		if (profile->setup.live && record->type == PERF_RECORD_LOST)
+			symbolizer_lost_records(symbolizer);
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid)
+{
+	return sampled_task_identity(roster_get(&profile->roster, pid, tid), SCOPE_THREAD);
+}
+
+static bool load_until(struct profile *profile, uint64_t deadline_ns)
+{
+	return !(profile->demand.scopes & NAMED_SCOPES) || tally_load(&profile->tally, deadline_ns);
+}
+
+bool profile_work(struct profile *profile)
+{
+	return !load_until(profile, sys_now_ns() + WORK_SLICE_NS);
+}
+
+static scope_set scopes_on_offer(const struct profile *profile)
+{
+	scope_set scopes = profile->setup.live ? SCOPE_BIT(SCOPE_CGROUP) : 0;
+
+	vec_foreach (recorded, &profile->setup.decoder->attrs) {
+		uint64_t fields = recorded->event == NO_ID ? 0 : recorded->attr.sample_type;
+
+		if (fields & PERF_SAMPLE_CPU)
+			scopes |= CPU_SCOPES;
+		if (fields & PERF_SAMPLE_TID)
+			scopes |= TASK_SCOPES & ~SCOPE_BIT(SCOPE_CGROUP);
+		if (fields & PERF_SAMPLE_IP)
+			scopes |= CODE_SCOPES & ~SCOPE_BIT(SCOPE_CALLER);
+		if (fields & PERF_SAMPLE_CALLCHAIN)
+			scopes |= SCOPE_BIT(SCOPE_CALLER);
+	}
+	return scopes;
+}
+
+struct frame *profile_take(struct profile *profile, struct machine *machine,
+			   struct event_list *events)
+{
+	struct frame *frame = frame_create(machine, events);
+	struct demand demand = profile->demand;
+
+	demand.scopes &= scopes_on_offer(profile);
+	frame->scopes |= demand.scopes;
+	load_until(profile, profile->setup.patient ? NO_DEADLINE : sys_now_ns() + TAKE_SLICE_NS);
+	rows_from_tally(frame, &profile->tally, &demand);
+	losses_report(&profile->losses, frame);
+	if (demand.scopes & NAMED_SCOPES || profile->setup.samples)
+		symbolizer_notes(profile->setup.symbolizer, &frame->notes);
+	tally_clear(&profile->tally);
+	roster_sweep(&profile->roster);
+	if (profile->setup.live)
+		symbolizer_tick(profile->setup.symbolizer);
+	return frame;
+}

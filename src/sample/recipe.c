@@ -1,0 +1,340 @@
+#include "sample/recipe.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "event/diagnose.h"
+#include "event/plan.h"
+#include "sample/rings.h"
+#include "sys/attribute.h"
+#include "sys/perf.h"
+#include "task/target.h"
+
+#define DEFAULT_EVENTS "{cycles,instructions}"
+#define FALLBACK_EVENTS "cpu-clock"
+/* A prime, so that it does not beat with timers. */
+#define DEFAULT_FREQUENCY_HZ 1999
+/* Level 3 would compete for the one counter that has it. */
+#define DEFAULT_PRECISION 2
+/* The kernel sets no timer shorter than this, yet would report the period that was asked for. */
+#define CLOCK_PERIOD_MIN_NS (10 * NS_PER_US)
+
+struct trials {
+	struct recipe *recipe;
+	struct host *host;
+	const struct target *target;
+	const struct sampling_options *options;
+	struct id_list cpus;	       /* the target's that are online */
+	struct perf_event_attr common; /* what all attributes share */
+	bool has_ksymbol;
+	bool by_default;
+	struct error *failure; /* why the first event that failed did */
+};
+
+void recipe_deinit(struct recipe *recipe)
+{
+	decoder_deinit(&recipe->decoder);
+	vec_free(&recipe->placements);
+	event_list_unref(recipe->events);
+	notes_deinit(&recipe->notes);
+	*recipe = (struct recipe){ 0 };
+}
+
+/* Trials are made on pmtop itself, which stands in for any task. */
+static pid_t trial_pid(const struct trials *trials)
+{
+	return target_is_cpu_wide(trials->target) ? -1 : 0;
+}
+
+static int try_open(const struct trials *trials, const struct perf_event_attr *attr, int cpu)
+{
+	int fd = sys_perf_open(attr, trial_pid(trials), cpu, -1, 0);
+
+	if (fd < 0)
+		return fd;
+	sys_perf_close(&fd);
+	return 0;
+}
+
+static void choose_frequency(struct trials *trials)
+{
+	struct recipe *recipe = trials->recipe;
+	uint64_t asked = trials->options->frequency_hz;
+	long limit;
+
+	recipe->frequency_hz = asked ? asked : DEFAULT_FREQUENCY_HZ;
+	if (!sys_read_long(&limit, "/proc/sys/kernel/perf_event_max_sample_rate") || limit <= 0 ||
+	    recipe->frequency_hz <= (uint64_t)limit)
+		return;
+	recipe->frequency_hz = (uint64_t)limit;
+	if (asked)
+		notes_add(
+			&recipe->notes, "frequency_clamped",
+			_("Sampling at %ld Hz, the most that the kernel allows; raise kernel.perf_event_max_sample_rate for more."),
+			limit);
+}
+
+static void choose_common(struct trials *trials)
+{
+	struct perf_event_attr *common = &trials->common;
+	struct perf_event_attr trial = rings_dummy_attr();
+	enum target_kind kind = trials->target->kind;
+
+	common->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			      PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	if (trials->options->call_graph)
+		common->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Asked for a fixed period and to report it, a software event samples every occurrence. */
+	common->sample_period = trials->options->period;
+	if (!common->sample_period) {
+		choose_frequency(trials);
+		common->freq = 1;
+		common->sample_freq = trials->recipe->frequency_hz;
+		common->sample_type |= PERF_SAMPLE_PERIOD;
+	}
+	common->inherit = !target_is_cpu_wide(trials->target) && kind != TARGET_THREADS;
+	common->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+	trial.ksymbol = 1;
+	trials->has_ksymbol = !try_open(trials, &trial, trials->cpus.items[0]);
+	trial.read_format = PERF_FORMAT_LOST;
+	if (!try_open(trials, &trial, trials->cpus.items[0]))
+		common->read_format |= PERF_FORMAT_LOST;
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_event_attr attr)
+{
+	const struct perf_event_attr *common = &trials->common;
+
+	attr.sample_type = common->sample_type;
+	attr.read_format = common->read_format;
+	attr.freq = common->freq;
+	attr.sample_period = common->sample_period;
+	attr.inherit = common->inherit;
+	attr.disabled = attr.sample_id_all = attr.use_clockid = 1;
+	attr.clockid = RING_CLOCK;
+	if (!is_clock(&attr))
+		return attr;
+	/* Some hardware refuses this bit, so its idle samples are dropped on arrival instead. */
+	attr.exclude_idle = target_is_cpu_wide(trials->target);
+	if (!attr.freq && attr.sample_period < CLOCK_PERIOD_MIN_NS) {
+		attr.sample_period = CLOCK_PERIOD_MIN_NS;
+		notes_add(
+			&trials->recipe->notes, "period_clamped",
+			_("Sampling the clock with a period of %d ns, the shortest that the kernel allows."),
+			(int)CLOCK_PERIOD_MIN_NS);
+	}
+	return attr;
+}
+
+/* Steps down in precision, and tries exclude_guest both ways, as PMUs disagree about it. */
+static int try_variants(const struct trials *trials, struct perf_event_attr *attr, int cpu)
+{
+	for (struct perf_event_attr trial = *attr;; trial.precise_ip--) {
+		int result = try_open(trials, &trial, cpu);
+
+		if (result == -EINVAL || result == -EOPNOTSUPP) {
+			trial.exclude_guest = !trial.exclude_guest;
+			result = try_open(trials, &trial, cpu) ? result : 0;
+		}
+		if (!result)
+			*attr = trial;
+		if (!result || !trial.precise_ip)
+			return result;
+		trial.exclude_guest = attr->exclude_guest;
+	}
+}
+
+static void note_refusal(struct trials *trials, const struct refusal *refusal)
+{
+	struct perf_event_attr counting = *refusal->attr;
+	struct error *error;
+
+	counting.freq = 0;
+	counting.precise_ip = 0;
+	counting.sample_period = counting.sample_type = 0;
+
+	int fd = sys_perf_open(&counting, 0, -1, -1, 0);
+
+	if (fd >= 0)
+		error = error_new(ERROR_UNSUPPORTED, _("%s can be counted here, but not sampled"),
+				  refusal->event);
+	else
+		error = diagnose_error(trials->host, refusal);
+	if (fd >= 0)
+		notes_add(&trials->recipe->notes, "not_sampled", "%s", error->text);
+	else
+		diagnose_note(trials->host, refusal, &trials->recipe->notes);
+	sys_perf_close(&fd);
+	if (trials->failure)
+		error_free(error);
+	else
+		trials->failure = error;
+}
+
+static bool settle(struct trials *trials, struct planned_event *event, struct perf_event_attr *attr,
+		   int cpu)
+{
+	const struct perf_event_attr wished = *attr;
+	struct refusal refusal = { event->info.name, &wished, trial_pid(trials),
+				   try_variants(trials, attr, cpu) };
+
+	if (refusal.errnum == -EACCES && !attr->exclude_kernel && !event->mode_given) {
+		attr->exclude_kernel = attr->exclude_hv = 1;
+
+		int result = try_variants(trials, attr, cpu);
+
+		if (!result) {
+			event->info.mode = MODE_USER;
+			diagnose_note(trials->host, &refusal, &trials->recipe->notes);
+			return true;
+		}
+		refusal.attr = attr;
+		refusal.errnum = result;
+	}
+	if (refusal.errnum)
+		note_refusal(trials, &refusal);
+	return !refusal.errnum;
+}
+
+static int first_cpu_of(const struct trials *trials, const struct pmu *pmu)
+{
+	for (size_t i = 0; i < trials->cpus.count; i++)
+		if (pmu_serves(pmu, trials->cpus.items[i]))
+			return trials->cpus.items[i];
+	return NO_ID;
+}
+
+/* Events of one group take turns on the counters together, so their ratio stays true. */
+static size_t leader_for(const struct recipe *recipe, const struct event_plan *plan,
+			 const struct planned_event *event, const struct pmu *pmu)
+{
+	size_t i = 0;
+
+	for (; i < recipe->placements.count; i++) {
+		int other = recipe->decoder.attrs.items[i].event;
+
+		if (pmu->kind == PMU_CORE && recipe->placements.items[i].pmu == pmu &&
+		    plan->events.items[other].info.group == event->info.group)
+			break;
+	}
+	return i;
+}
+
+static void add_event(struct trials *trials, struct event_plan *plan, struct planned_event *event)
+{
+	struct recipe *recipe = trials->recipe;
+
+	event->info.sampled = false;
+	vec_foreach (encoding, &event->encodings) {
+		struct perf_event_attr attr = sampling_attr(trials, encoding->attr);
+		int cpu = first_cpu_of(trials, encoding->pmu);
+
+		if (trials->by_default && encoding->pmu->kind == PMU_CORE)
+			attr.precise_ip = DEFAULT_PRECISION;
+		if (cpu == NO_ID || !settle(trials, event, &attr, cpu))
+			continue;
+
+		size_t leader = leader_for(recipe, plan, event, encoding->pmu);
+		size_t index =
+			decoder_add_attr(&recipe->decoder, &attr, sizeof(attr), event->info.name);
+
+		recipe->decoder.attrs.items[index].event = (int)(event - plan->events.items);
+		vec_push(&recipe->placements, (struct placement){ encoding->pmu, leader });
+		event->info.sampled = true;
+	}
+	if (!event->encodings.count)
+		note_refusal(trials,
+			     &(struct refusal){ event->info.name,
+						&(struct perf_event_attr){ .type = UINT32_MAX },
+						trial_pid(trials), ENOENT });
+	event->info.unsupported = !event->info.sampled;
+	event->info.auxiliary = false;
+}
+
+/* Returns through wanted_cycles whether a clock would be a fair substitute. */
+static struct error *add_events(struct trials *trials, const char *events, bool *wanted_cycles)
+{
+	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
+	struct recipe *recipe = trials->recipe;
+
+	TRY(event_plan_create(trials->host, events, NULL, &plan));
+	vec_foreach (event, &plan->events) {
+		add_event(trials, plan, event);
+		if (trials->by_default && !recipe->placements.count)
+			break;
+	}
+	*wanted_cycles = plan->events.items[0].info.role == ROLE_CYCLES;
+	if (recipe->placements.count) {
+		notes_add_all(&recipe->notes, &plan->notes);
+		recipe->events = event_plan_describe(plan);
+	}
+	return NULL;
+}
+
+/* Maps and tasks must be followed on every CPU, even where nothing is sampled. */
+static void add_tracking(struct trials *trials)
+{
+	struct recipe *recipe = trials->recipe;
+	const struct pmu *pmu = recipe->placements.items[0].pmu;
+	bool everywhere = !trials->target->cpus.count;
+	size_t index = 0;
+
+	vec_foreach (cpu, &trials->cpus)
+		everywhere &= pmu_serves(pmu, *cpu);
+	if (!everywhere) {
+		struct perf_event_attr dummy = sampling_attr(trials, rings_dummy_attr());
+
+		index = decoder_add_attr(&recipe->decoder, &dummy, sizeof(dummy), "dummy:u");
+		recipe->decoder.attrs.items[index].event = NO_ID;
+		vec_push(&recipe->placements, (struct placement){ NULL, index });
+	}
+
+	struct perf_event_attr *attr = &recipe->decoder.attrs.items[index].attr;
+
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->ksymbol = trials->has_ksymbol;
+}
+
+static struct error *negotiate(struct trials *trials, const char *events)
+{
+	struct recipe *recipe = trials->recipe;
+	bool wanted_cycles;
+
+	target_list_cpus(trials->target, &trials->cpus);
+	if (!trials->cpus.count)
+		return target_check(trials->target);
+	choose_common(trials);
+	TRY(add_events(trials, events ? events : DEFAULT_EVENTS, &wanted_cycles));
+	if (!recipe->events && wanted_cycles) {
+		error_free(steal(trials->failure));
+		TRY(add_events(trials, FALLBACK_EVENTS, &wanted_cycles));
+	}
+	if (recipe->events) {
+		add_tracking(trials);
+		return NULL;
+	}
+	if (trials->failure)
+		return steal(trials->failure);
+	return error_new(ERROR_USAGE, _("%s cannot be sampled on the CPUs that were chosen"),
+			 events);
+}
+
+struct error *recipe_init(struct recipe *recipe, struct host *host, const char *events,
+			  const struct target *target, const struct sampling_options *options)
+{
+	struct trials trials = { recipe, host, target, options, .by_default = !events };
+	struct error *error = negotiate(&trials, events);
+
+	error_free(trials.failure);
+	vec_free(&trials.cpus);
+	return error;
+}

@@ -1,0 +1,139 @@
+#include "sample/rings.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "sample/record.h"
+#include "sys/perf.h"
+
+/* Often enough that a new process's files can still be reached through /proc. */
+#define DRAIN_EVERY_NS (100 * NS_PER_MS)
+#define RING_SIZE_MIN 4096
+
+struct perf_event_attr rings_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = RING_CLOCK,
+	};
+}
+
+struct error *rings_init(struct rings *rings, size_t size)
+{
+	*rings = (struct rings){ .size = size };
+
+	int result = sys_ring_alarm_open(DRAIN_EVERY_NS, &rings->alarm);
+
+	return result ? error_errno(result, _("cannot set up buffers for samples")) : NULL;
+}
+
+static void close_ring(struct ring *ring)
+{
+	sys_ring_unmap(&ring->memory);
+	sys_perf_close(&ring->fd);
+}
+
+static void close_all(struct rings *rings)
+{
+	vec_foreach (ring, rings)
+		close_ring(ring);
+	rings->count = 0;
+}
+
+void rings_deinit(struct rings *rings)
+{
+	close_all(rings);
+	free(rings->items);
+	sys_ring_alarm_close(&rings->alarm);
+}
+
+/* The kernel wakes us when a ring is half full. */
+static int add_ring(struct rings *rings, int cpu)
+{
+	struct perf_event_attr attr = rings_dummy_attr();
+	struct ring ring = { .cpu = cpu, .fd = sys_perf_open(&attr, 0, cpu, -1, 0) };
+	int result = ring.fd < 0 ? ring.fd : sys_ring_map(ring.fd, rings->size, &ring.memory);
+
+	if (!result)
+		result = sys_ring_alarm_add(&rings->alarm, ring.fd);
+	if (result)
+		close_ring(&ring);
+	else
+		vec_push(rings, ring);
+	return result;
+}
+
+static bool has_ring(const struct rings *rings, int cpu)
+{
+	vec_foreach (ring, rings)
+		if (ring->cpu == cpu)
+			return true;
+	return false;
+}
+
+static int add_lacking(struct rings *rings, const struct id_list *cpus)
+{
+	vec_foreach (cpu, cpus) {
+		int result = has_ring(rings, *cpu) ? 0 : add_ring(rings, *cpu);
+
+		if (result && result != -ENODEV)
+			return result;
+	}
+	return 0;
+}
+
+struct error *rings_cover(struct rings *rings, const struct id_list *cpus)
+{
+	bool first = !rings->count;
+	int result;
+
+	while ((result = add_lacking(rings, cpus)) == -EPERM || result == -ENOMEM) {
+		if (rings->size <= RING_SIZE_MIN)
+			return error_new(
+				ERROR_DENIED,
+				_("no locked memory is left for samples; stop other profilers, or raise ulimit -l or kernel.perf_event_mlock_kb"));
+		if (first)
+			close_all(rings);
+		rings->size /= 2;
+	}
+	return result ? error_errno(result, _("cannot set up buffers for samples")) : NULL;
+}
+
+void ring_drain(const struct ring_memory *ring, const struct decoder *decoder, struct order *order)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+	unsigned char joined[UINT16_MAX];
+	struct perf_event_header header;
+
+	/* Sizes are multiples of 8, so a header never straddles the end. */
+	for (; head - tail >= sizeof(header); tail += header.size) {
+		size_t offset = (size_t)(tail & (ring->size - 1));
+		size_t before_end = ring->size - offset;
+		const unsigned char *record = ring->data + offset;
+
+		memcpy(&header, record, sizeof(header));
+		if (!header.size || header.size % sizeof(header) || header.size > head - tail)
+			break;
+		if (header.size > before_end) {
+			memcpy(joined, record, before_end);
+			memcpy(joined + before_end, ring->data, header.size - before_end);
+			record = joined;
+		}
+		order_add(order, record_time(decoder, record, header.size), record, header.size);
+	}
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+void rings_drain(struct rings *rings, const struct decoder *decoder, struct order *order)
+{
+	sys_ring_alarm_reset(&rings->alarm);
+	vec_foreach (ring, rings)
+		ring_drain(&ring->memory, decoder, order);
+}

@@ -1,0 +1,255 @@
+#include "sample/rows.h"
+
+#include "sample/roster.h"
+
+#define LOADING "[loading]"
+#define UNKNOWN "[unknown]"
+
+struct named_location {
+	struct location location;
+	struct place place;
+};
+
+struct builder {
+	struct frame *frame;
+	const struct tally *tally;
+	const struct demand *demand;
+	struct table places; /* so that each location is named once, however many nodes have it */
+	name_t unknown;
+};
+
+static bool wants(const struct builder *builder, enum scope scope)
+{
+	return builder->demand->scopes & SCOPE_BIT(scope);
+}
+
+static struct location location_of(const struct node *node)
+{
+	return (struct location){ node->subject, node->number };
+}
+
+static bool is_at(const void *item, const void *wanted)
+{
+	const struct location *a = &((const struct named_location *)item)->location, *b = wanted;
+
+	return a->object == b->object && a->offset == b->offset;
+}
+
+static const struct place *place_of(struct builder *builder, const struct node *node)
+{
+	struct location location = location_of(node);
+	uint64_t hash = hash_mix((uintptr_t)location.object, location.offset);
+	struct named_location *named = table_find(&builder->places, hash, is_at, &location);
+
+	if (named)
+		return &named->place;
+	named = xcalloc(1, sizeof(*named));
+	named->location = location;
+	if (tally_is_loaded(builder->tally, location.object))
+		named->place = location_describe(location);
+	else
+		named->place = (struct place){ name_new(LOADING), location_dso(location), false };
+	table_add(&builder->places, hash, named);
+	return &named->place;
+}
+
+static void add_sums(struct row *row, const struct node *node)
+{
+	struct value *value = &row->values[node->event];
+
+	value->raw = saturating_add(value->raw, node->period);
+	value->count = (double)value->raw;
+	value->samples += node->samples;
+}
+
+static void add_code_row(struct builder *builder, const struct node *node, enum scope scope,
+			 name_t symbol, name_t dso)
+{
+	struct identity id = identity_of(scope);
+
+	id.symbol = symbol;
+	id.dso = dso;
+	id.kernel = object_is_kernel(node->subject);
+	add_sums(frame_row(builder->frame, &id), node);
+}
+
+static bool is_chosen_function(struct builder *builder, const struct node *node)
+{
+	const struct demand *demand = builder->demand;
+	const struct place *place = place_of(builder, node);
+
+	return (!demand->symbol || place->symbol == demand->symbol) &&
+	       (!demand->dso || place->dso == demand->dso);
+}
+
+static void add_code(struct builder *builder, const struct node *node)
+{
+	if (wants(builder, SCOPE_DSO)) {
+		CLEANUP(name_unref) name_t dso = location_dso(location_of(node));
+
+		add_code_row(builder, node, SCOPE_DSO, NULL, dso);
+	}
+	if (wants(builder, SCOPE_SYMBOL)) {
+		const struct place *place = place_of(builder, node);
+
+		add_code_row(builder, node, SCOPE_SYMBOL, place->symbol, place->dso);
+	}
+	if (wants(builder, SCOPE_LINE) && tally_is_loaded(builder->tally, node->subject) &&
+	    is_chosen_function(builder, node)) {
+		CLEANUP(name_unref) name_t line = location_line(location_of(node));
+
+		add_code_row(builder, node, SCOPE_LINE, line ? line : builder->unknown,
+			     place_of(builder, node)->dso);
+	}
+}
+
+static void add_caller(struct builder *builder, const struct node *node)
+{
+	if (!is_chosen_function(builder, node->parent))
+		return;
+	if (node->subject) {
+		const struct place *place = place_of(builder, node);
+
+		add_code_row(builder, node, SCOPE_CALLER, place->symbol, place->dso);
+		return;
+	}
+
+	struct identity id = identity_of(SCOPE_CALLER);
+
+	id.symbol = id.dso = builder->unknown;
+	add_sums(frame_row(builder->frame, &id), node);
+}
+
+/* A semicolon in a name, as in Java's and Rust's, would read as the end of a frame. */
+static void put_frame_name(struct buffer *text, const char *name)
+{
+	size_t start = text->count;
+
+	buffer_puts(text, name);
+	for (char *at = text->items + start; (at = strchr(at, ';'));)
+		*at = ':';
+}
+
+static void put_stack(struct builder *builder, const struct node *node, struct buffer *text)
+{
+	if (node->kind == NODE_COMM) {
+		put_frame_name(text, node->subject ? node->subject : UNKNOWN);
+		return;
+	}
+
+	const struct place *place = place_of(builder, node);
+
+	put_stack(builder, node->parent, text);
+	buffer_puts(text, ";");
+	/* In a flame graph an offset alone says nothing, and splits one tower into many. */
+	if (place->named || place->dso[0] == '[') {
+		put_frame_name(text, place->named ? place->symbol : place->dso);
+	} else {
+		buffer_puts(text, "[");
+		put_frame_name(text, place->dso);
+		buffer_puts(text, "]");
+	}
+}
+
+static void add_stack(struct builder *builder, const struct node *node)
+{
+	AUTO_VEC struct buffer text = { 0 };
+
+	put_stack(builder, node, &text);
+
+	CLEANUP(name_unref) name_t stack = name_new(buffer_text(&text));
+	struct identity id = identity_of(SCOPE_STACK);
+
+	id.symbol = stack;
+	add_sums(frame_row(builder->frame, &id), node);
+}
+
+static void add_task(struct builder *builder, const struct node *node)
+{
+	static const enum scope scopes[] = { SCOPE_PROCESS, SCOPE_THREAD, SCOPE_CGROUP };
+
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		if (!wants(builder, scopes[i]))
+			continue;
+
+		struct identity id = sampled_task_identity(node->subject, scopes[i]);
+
+		add_sums(frame_row(builder->frame, &id), node);
+	}
+}
+
+static void add_comm(struct builder *builder, const struct node *node)
+{
+	struct identity id = identity_of(SCOPE_COMM);
+
+	id.comm = node->subject;
+	id.kind = id.comm ? ROW_NORMAL : ROW_OTHER;
+	add_sums(frame_row(builder->frame, &id), node);
+}
+
+static void add_node(struct builder *builder, const struct node *node)
+{
+	switch (node->kind) {
+	case NODE_EVENT:
+		add_sums(frame_all(builder->frame), node);
+		break;
+	case NODE_CPU:
+		add_sums(frame_cpu_row(builder->frame, (int)node->number), node);
+		break;
+	case NODE_TASK:
+		add_task(builder, node);
+		break;
+	case NODE_COMM:
+		add_comm(builder, node);
+		break;
+	case NODE_CODE:
+		add_code(builder, node);
+		break;
+	case NODE_CALLER:
+		add_caller(builder, node);
+		break;
+	case NODE_FRAME:
+		add_stack(builder, node);
+		break;
+	}
+}
+
+/* An event that was sampled but never hit a row counts 0 there. */
+static void set_states(struct frame *frame)
+{
+	const struct event_info *events = frame->events->events.items;
+
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		vec_foreach (row, &frame->rows[scope]) {
+			for (size_t i = 0; i < frame->events->events.count; i++) {
+				if (events[i].unsupported)
+					(*row)->values[i].state = VALUE_NOT_SUPPORTED;
+				else if (events[i].sampled)
+					(*row)->values[i].state = VALUE_SAMPLED;
+			}
+		}
+	}
+}
+
+void rows_from_tally(struct frame *frame, const struct tally *tally, const struct demand *demand)
+{
+	struct builder builder = { frame, tally, demand, { 0 }, name_new(UNKNOWN) };
+	const struct event_list *events = frame->events;
+
+	vec_foreach (slot, &tally->nodes) {
+		const struct node *node = *slot;
+
+		if (node->samples && (size_t)node->event < events->events.count &&
+		    events->events.items[node->event].sampled)
+			add_node(&builder, node);
+	}
+	set_states(frame);
+	frame_sum_cpus(frame, demand->scopes);
+	table_foreach (struct named_location *, named, &builder.places) {
+		name_unref(named->place.symbol);
+		name_unref(named->place.dso);
+		free(named);
+	}
+	table_deinit(&builder.places);
+	name_unref(builder.unknown);
+}

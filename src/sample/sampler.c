@@ -1,0 +1,298 @@
+#include "sample/sampler.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "sample/forge.h"
+#include "sample/profile.h"
+#include "sample/watch.h"
+#include "sys/clock.h"
+#include "sys/fs.h"
+
+/* A second of plain samples at 4,000 Hz; and the allowance that every user has for each CPU. */
+#define RING_SIZE ((size_t)256 * 1024)
+#define RING_SIZE_LARGE ((size_t)512 * 1024)
+#define RING_SIZE_ENOUGH_HZ 4000
+/* A record gets its time before it is written, so the newest wait for those of other CPUs. */
+#define SETTLE_NS (2 * NS_PER_MS)
+#define SCAN_EVERY_NS (900 * NS_PER_MS)
+/* The kernel gives the first PID namespace this inode on every machine. */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+struct sampler {
+	struct source source;
+	struct host *host;
+	const struct source_config *config;
+	struct target target; /* the config's, unless that was refused */
+	struct record_sink *sink;
+	size_t ids_described;
+
+	struct rings rings;
+	struct order order;
+	struct watch *watch;
+	name_t events; /* as the watch was asked for them */
+	struct symbolizer *symbolizer;
+	struct profile *profile;
+
+	struct note_list notes;
+	struct error *failure; /* from work, for the next read to return */
+	uint64_t began_ns, scanned_ns;
+	bool knows_idle; /* pid 0 is the idle task, and not also whatever is outside a container */
+	bool lost_since_scan;
+};
+
+static struct sampler *sampler_of(struct source *source)
+{
+	return container_of(source, struct sampler, source);
+}
+
+static void remember(struct sampler *sampler, struct error *error)
+{
+	if (sampler->failure)
+		error_free(error);
+	else
+		sampler->failure = error;
+}
+
+/* After a change of events, a few samples of the others are still on their way. */
+static bool is_wanted(const struct sampler *sampler, const struct record *sample)
+{
+	return decoder_find_id(&sampler->watch->recipe.decoder, sample->id) != NO_ID &&
+	       (sample->pid || !sampler->knows_idle);
+}
+
+static struct error *dispatch(struct sampler *sampler, const void *bytes, size_t size)
+{
+	struct record record;
+
+	if (!record_decode(&sampler->watch->recipe.decoder, bytes, size, &record))
+		return NULL;
+	if (record.type == PERF_RECORD_SAMPLE && !is_wanted(sampler, &record))
+		return NULL;
+	if (record.type == PERF_RECORD_FORK)
+		watch_saw_fork(sampler->watch, &record);
+	if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
+		sampler->lost_since_scan = true;
+	if (sampler->sink)
+		TRY(sampler->sink->write(sampler->sink, bytes, size));
+	return profile_feed(sampler->profile, &record);
+}
+
+static void collect(struct sampler *sampler, uint64_t until_ns)
+{
+	struct ordered next;
+	bool any = false;
+
+	rings_drain(&sampler->rings, &sampler->watch->recipe.decoder, &sampler->order);
+	for (; order_take(&sampler->order, until_ns, &next); any = true)
+		if (!sampler->failure)
+			sampler->failure = dispatch(sampler, next.bytes, next.size);
+	if (any && sampler->sink)
+		remember(sampler, sampler->sink->end_round(sampler->sink));
+}
+
+static void report_loss(void *context, uint64_t id, uint64_t lost)
+{
+	AUTO_VEC struct buffer record = { 0 };
+
+	forge_loss(&record, id, lost);
+	remember(context, dispatch(context, record.items, record.count));
+}
+
+/* Tells the sink of new ids, and of the processes that ran before their events were opened. */
+static struct error *introduce(struct sampler *sampler)
+{
+	struct watch *watch = sampler->watch;
+	const struct decoder *decoder = &watch->recipe.decoder;
+	AUTO_VEC struct id_list pids = watch->adopted;
+	bool first = !sampler->ids_described;
+
+	watch->adopted = (struct id_list){ 0 };
+	if (!sampler->sink || (!first && sampler->ids_described == decoder->attr_by_id.count))
+		return NULL;
+	sampler->ids_described = decoder->attr_by_id.count;
+	TRY(sampler->sink->describe(sampler->sink, decoder));
+	if (!decoder->attrs.items[0].ids.count)
+		return NULL;
+
+	uint64_t id = decoder->attrs.items[0].ids.items[0];
+
+	if (first)
+		TRY(forge_kernel(sampler->sink, id));
+	if (sampler->target.kind != TARGET_COMMAND)
+		vec_foreach (pid, &pids)
+			TRY(forge_process(sampler->sink, id, *pid));
+	return NULL;
+}
+
+static struct error *replace_watch(struct sampler *sampler, const char *events)
+{
+	struct watch *watch;
+
+	TRY(watch_create(sampler->host, &sampler->target, events, &sampler->config->sampling,
+			 &sampler->rings, &watch));
+	/* What the old events wrote of tasks and maps still holds. */
+	if (sampler->watch)
+		collect(sampler, sys_now_ns());
+	watch_destroy(sampler->watch);
+	sampler->watch = watch;
+	name_set(&sampler->events, events);
+	profile_set_decoder(sampler->profile, &watch->recipe.decoder);
+	return introduce(sampler);
+}
+
+static struct error *sampler_configure(struct source *source, const struct demand *demand)
+{
+	struct sampler *sampler = sampler_of(source);
+	CLEANUP(name_unref) name_t events = name_new(demand->events);
+	bool reopen = !sampler->watch || events != sampler->events;
+	uint64_t now = sys_now_ns();
+
+	if (reopen)
+		TRY(replace_watch(sampler, events));
+	else
+		collect(sampler, now);
+	if (profile_configure(sampler->profile, demand) || reopen) {
+		profile_restart(sampler->profile);
+		sampler->began_ns = reopen ? sampler->watch->began_ns : now;
+	}
+	return NULL;
+}
+
+static struct error *sampler_read(struct source *source, struct frame **out)
+{
+	struct sampler *sampler = sampler_of(source);
+	struct watch *watch = sampler->watch;
+	bool ended = target_has_ended(&sampler->target);
+	bool scan = !ended && sys_now_ns() - sampler->scanned_ns >= SCAN_EVERY_NS;
+	__attribute__((cleanup(notes_deinit))) struct note_list notes = { 0 };
+
+	if (scan)
+		watch_scan(watch);
+
+	uint64_t now = sys_now_ns();
+
+	collect(sampler, now);
+	watch_check(watch, report_loss, sampler, &notes);
+	if (scan) {
+		watch_adopt(watch, sampler->lost_since_scan);
+		sampler->lost_since_scan = false;
+		sampler->scanned_ns = now;
+	}
+	remember(sampler, introduce(sampler));
+	if (sampler->failure)
+		return steal(sampler->failure);
+
+	struct frame *frame =
+		profile_take(sampler->profile, sampler->host->machine, watch->recipe.events);
+
+	notes_add_all(&frame->notes, &sampler->notes);
+	notes_add_all(&frame->notes, &notes);
+	frame->interval_ns = now - sampler->began_ns;
+	frame->sampling.frequency_hz = watch->recipe.frequency_hz;
+	frame->last = ended;
+	sampler->began_ns = now;
+	*out = frame;
+	return NULL;
+}
+
+static int sampler_descriptor(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+
+	return sampler->watch ? sampler->rings.alarm.fd : -1;
+}
+
+static bool sampler_work(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+
+	if (!sampler->watch)
+		return false;
+	collect(sampler, sys_now_ns() - SETTLE_NS);
+	return profile_work(sampler->profile);
+}
+
+static void sampler_destroy(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+
+	watch_destroy(sampler->watch);
+	rings_deinit(&sampler->rings);
+	order_deinit(&sampler->order);
+	profile_destroy(sampler->profile);
+	symbolizer_destroy(sampler->symbolizer);
+	name_unref(sampler->events);
+	notes_deinit(&sampler->notes);
+	error_free(sampler->failure);
+	free(sampler);
+}
+
+/* Someone who may not watch whole CPUs is shown their own tasks. */
+static void step_down_if_refused(struct sampler *sampler)
+{
+	struct perf_event_attr attr = rings_dummy_attr();
+
+	if (sampler->target.kind != TARGET_MACHINE)
+		return;
+
+	enum access access = diagnose_access(sampler->host);
+
+	if (access == ACCESS_MACHINE || access == ACCESS_NONE)
+		return;
+	diagnose_note(sampler->host, &(struct refusal){ "cpu-clock", &attr, -1, EACCES },
+		      &sampler->notes);
+	sampler->target.kind = TARGET_USER;
+	sampler->target.uid = geteuid();
+}
+
+static bool in_initial_pid_namespace(void)
+{
+	struct stat status;
+
+	return sys_stat(&status, "/proc/self/ns/pid") || status.st_ino == INITIAL_PID_NAMESPACE;
+}
+
+static size_t ring_size_for(const struct sampling_options *options)
+{
+	if (options->call_graph || options->period || options->frequency_hz > RING_SIZE_ENOUGH_HZ)
+		return RING_SIZE_LARGE;
+	return RING_SIZE;
+}
+
+struct error *sampler_open(struct host *host, const struct source_config *config,
+			   struct record_sink *sink, struct source **out)
+{
+	static const struct source_ops ops = {
+		.configure = sampler_configure,
+		.read = sampler_read,
+		.descriptor = sampler_descriptor,
+		.work = sampler_work,
+		.destroy = sampler_destroy,
+	};
+
+	TRY(target_check(&config->target));
+
+	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+	CLEANUP(source_destroy) struct source *source = &sampler->source;
+
+	source->ops = &ops;
+	sampler->host = host;
+	sampler->config = config;
+	sampler->target = config->target;
+	sampler->sink = sink;
+	sampler->knows_idle = in_initial_pid_namespace();
+	sampler->symbolizer = symbolizer_create(SYMBOLS_LIVE);
+	sampler->profile = profile_create(&(struct profile_setup){
+		.symbolizer = sampler->symbolizer,
+		.machine = host->machine,
+		.samples = config->samples,
+		.live = true,
+		.patient = !config->interactive,
+	});
+	TRY(rings_init(&sampler->rings, ring_size_for(&config->sampling)));
+	step_down_if_refused(sampler);
+	*out = steal(source);
+	return NULL;
+}

@@ -1,0 +1,58 @@
+/*
+ * The sums of one interval, as a tree. Each event has a root; below it are its CPUs, tasks, names
+ * and code; below code are its callers; and each stack is a path of frames.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "symbol/location.h"
+
+enum node_kind {
+	NODE_EVENT,
+	NODE_CPU,    /* number is the CPU */
+	NODE_TASK,   /* subject is a struct sampled_task */
+	NODE_COMM,   /* subject is a name; also the root of that name's stacks */
+	NODE_CODE,   /* for this and the next two, subject and number are a location */
+	NODE_CALLER, /* of its parent */
+	NODE_FRAME,  /* called by its parent; its sums are of the stacks that end there */
+};
+
+struct node {
+	const struct node *parent;
+	enum node_kind kind;
+	int event;
+	void *subject; /* the node holds a reference */
+	uint64_t number;
+	uint64_t period;
+	uint64_t samples;
+};
+
+/* A zeroed one is empty. */
+struct tally {
+	VEC(struct node *) nodes; /* parents come before their children */
+	struct table index;
+	struct table objects; /* each that a node names, by its address */
+	VEC(struct object *) unloaded;
+};
+
+/* Leaves it empty, and fit for use. */
+void tally_clear(struct tally *tally);
+/* Both find the node, or add it with sums of 0. */
+struct node *tally_root(struct tally *tally, int event);
+struct node *tally_child(struct tally *tally, const struct node *parent, enum node_kind kind,
+			 void *subject, uint64_t number);
+/* Loads the symbols of the code seen so far, until a time. True once all are in. */
+bool tally_load(struct tally *tally, uint64_t deadline_ns);
+bool tally_is_loaded(const struct tally *tally, const struct object *object);
+
+static inline uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline void node_count(struct node *node, uint64_t period)
+{
+	node->period = saturating_add(node->period, period);
+	node->samples++;
+}

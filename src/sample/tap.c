@@ -1,0 +1,155 @@
+#include "sample/tap.h"
+
+#include <errno.h>
+
+#include "sys/clock.h"
+#include "sys/perf.h"
+
+void tap_close(struct tap *tap)
+{
+	/* Members first, or each would run on by itself for a moment. */
+	while (tap->count)
+		sys_perf_close(&tap->items[--tap->count].fd);
+	free(steal(tap->items));
+	tap->capacity = 0;
+}
+
+static bool belongs_on(const struct placement *placement, const struct tap_site *site, int cpu)
+{
+	if (!placement->pmu)
+		return true;
+	return pmu_serves(placement->pmu, cpu) &&
+	       (!site->only_cpus->count || id_list_has(site->only_cpus, cpu));
+}
+
+static int open_at(const struct perf_event_attr *attr, const struct tap_site *site, int cpu,
+		   int leader_fd)
+{
+	if (site->cgroup)
+		return sys_perf_open_cgroup(attr, site->cgroup, cpu, leader_fd);
+	return sys_perf_open(attr, site->tid, cpu, leader_fd, 0);
+}
+
+/* Joins the leader's group if it can, and otherwise stands alone. */
+static int open_event(struct tap_event *event, struct perf_event_attr attr,
+		      const struct tap_site *site, int cpu, int leader_fd)
+{
+	attr.disabled = 0;
+	event->fd = leader_fd < 0 ? -1 : open_at(&attr, site, cpu, leader_fd);
+	if (event->fd < 0) {
+		attr.disabled = event->leads = true;
+		attr.enable_on_exec = site->at_exec;
+		event->fd = open_at(&attr, site, cpu, -1);
+	}
+	if (event->fd < 0)
+		return event->fd;
+	return event->fd < site->fd_limit ? sys_ring_event_id(event->fd, &event->id) : -EMFILE;
+}
+
+static int fd_of(const struct tap *tap, size_t from, size_t attr)
+{
+	for (size_t i = from; i < tap->count; i++)
+		if (tap->items[i].attr == attr)
+			return tap->items[i].fd;
+	return -1;
+}
+
+static bool open_on_ring(struct tap *tap, const struct tap_site *site, const struct recipe *recipe,
+			 const struct ring *ring, struct refusal *refusal)
+{
+	size_t first = tap->count;
+
+	for (size_t i = 0; i < recipe->placements.count; i++) {
+		const struct recorded_attr *recorded = &recipe->decoder.attrs.items[i];
+		const struct placement *placement = &recipe->placements.items[i];
+		struct tap_event event = { .attr = i };
+
+		if (!belongs_on(placement, site, ring->cpu))
+			continue;
+
+		int result = open_event(&event, recorded->attr, site, ring->cpu,
+					fd_of(tap, first, placement->leader));
+
+		if (!result)
+			result = sys_ring_redirect(event.fd, ring->fd);
+		if (!result) {
+			vec_push(tap, event);
+			continue;
+		}
+		sys_perf_close(&event.fd);
+		/* Some PMUs refuse a thread's event for a CPU that is offline. */
+		if (site->cpu == NO_ID && (result == -ENODEV || result == -ENOENT))
+			continue;
+		*refusal = (struct refusal){ recorded->name, &recorded->attr, site->tid, result };
+		return false;
+	}
+	return true;
+}
+
+bool tap_open(struct tap *tap, const struct tap_site *site, struct recipe *recipe,
+	      const struct rings *rings, struct refusal *refusal)
+{
+	*tap = (struct tap){ .tid = site->tid, .cpu = site->cpu };
+	for (size_t i = 0; i < rings->count; i++) {
+		const struct ring *ring = &rings->items[i];
+
+		if ((site->cpu == NO_ID || site->cpu == ring->cpu) &&
+		    !open_on_ring(tap, site, recipe, ring, refusal)) {
+			tap_close(tap);
+			return false;
+		}
+	}
+	vec_foreach (event, tap) {
+		decoder_add_id(&recipe->decoder, event->attr, event->id);
+		if (event->leads && !site->at_exec)
+			sys_perf_enable(event->fd);
+	}
+	return true;
+}
+
+/* As the recipe's read_format lays it out; lost stays 0 on a kernel that does not count it. */
+struct totals {
+	uint64_t value, enabled_ns, running_ns, lost;
+};
+
+bool tap_check(struct tap *tap, const struct recipe *recipe, struct tap_usage *usage,
+	       tap_loss_fn *on_loss, void *context)
+{
+	size_t event_count = recipe->events->events.count;
+	AUTO_FREE uint64_t *longest = xcalloc(event_count, sizeof(*longest));
+	bool time_passed = false;
+
+	vec_foreach (event, tap) {
+		int index = recipe->decoder.attrs.items[event->attr].event;
+		struct totals now = { 0 };
+
+		if (sys_perf_read(event->fd, &now, sizeof(now)) <= 0 ||
+		    now.enabled_ns < event->enabled_ns || now.running_ns < event->running_ns)
+			continue;
+
+		uint64_t enabled_ns = now.enabled_ns - event->enabled_ns;
+
+		time_passed |= enabled_ns > 0;
+		if (now.lost > event->lost)
+			on_loss(context, event->id, now.lost - event->lost);
+		/* A thread's events are enabled on every CPU at once, but run on one at a time. */
+		if (index != NO_ID) {
+			usage[index].running_ns += now.running_ns - event->running_ns;
+			if (enabled_ns > longest[index])
+				longest[index] = enabled_ns;
+		}
+		event->enabled_ns = now.enabled_ns;
+		event->running_ns = now.running_ns;
+		event->lost = now.lost;
+	}
+	for (size_t i = 0; i < event_count; i++)
+		usage[i].enabled_ns += longest[i];
+	return time_passed;
+}
+
+bool tap_has_hung_up(const struct tap *tap)
+{
+	struct pollfd first = { .fd = tap->count ? tap->items[0].fd : -1 };
+
+	return sys_poll_until(&first, 1, 0) > 0 && first.revents & POLLHUP;
+}
