@@ -18,6 +18,7 @@ struct task_usage {
 	/* Any numbers that stay the same for a task's life, and differ when its id is reused. */
 	uint64_t birth, process_birth;
 	bool exited;
+	bool lingering; /* the tail of an exit that an earlier interval reported */
 	/* What is NO_ID, NO_UID or NULL here is asked of /proc, unless the task has exited. */
 	pid_t ppid;
 	uid_t uid;
@@ -51,7 +52,7 @@ struct attribution;
 
 struct attribution_ops {
 	/*
-	 * Optional. Gives a CPU's enabled descriptors, one for each event, with -1 where it is not
+	 * Only for one that borrows the CPUs' counters. Gives a CPU's enabled descriptors, one for each event, with -1 where it is not
 	 * open; or NULL when they are about to be closed. Called for each watched CPU before the
 	 * first collect, and straight after a collect when a CPU has left or was reopened.
 	 */

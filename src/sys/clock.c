@@ -5,6 +5,8 @@
 
 #include "base/units.h"
 
+#define SCHEDULER_CLOCK 2U
+
 static int read_clock(clockid_t clock, uint64_t *out)
 {
 	struct timespec now;
@@ -33,10 +35,10 @@ uint64_t sys_wall_ns(void)
 
 int sys_process_cpu_ns(pid_t pid, uint64_t *out)
 {
-	clockid_t clock;
-	int failure = clock_getcpuclockid(pid, &clock);
+	/* The kernel's encoding: clock_getcpuclockid would add a system call for every process. */
+	int failure = read_clock((clockid_t)(~(unsigned int)pid << 3 | SCHEDULER_CLOCK), out);
 
-	return failure ? -failure : read_clock(clock, out);
+	return failure == -EINVAL ? -ESRCH : failure;
 }
 
 int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)

@@ -32,7 +32,7 @@ static struct error *check_cpus(const struct id_list *cpus)
 	return NULL;
 }
 
-static bool names_tasks(const struct target *target)
+bool target_names_tasks(const struct target *target)
 {
 	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS;
 }
@@ -68,13 +68,13 @@ struct error *target_check(const struct target *target)
 	TRY(check_cpus(&target->cpus));
 	if (target->kind == TARGET_CGROUP)
 		return cgroup_resolve(target->cgroup, &path);
-	if (names_tasks(target))
+	if (target_names_tasks(target))
 		vec_foreach (id, &target->ids)
 			TRY(check_task(target, *id));
 	return NULL;
 }
 
-static bool is_member(const struct target *target, const char *cgroup, pid_t pid)
+bool target_admits(const struct target *target, pid_t pid)
 {
 	struct task_owner owner;
 
@@ -85,28 +85,33 @@ static bool is_member(const struct target *target, const char *cgroup, pid_t pid
 
 	CLEANUP(name_unref) name_t path = task_read_cgroup(pid, NO_ID);
 
-	return cgroup && path && cgroup_contains(cgroup, path);
+	return path && cgroup_contains(target->cgroup, path);
 }
 
 void target_list_processes(const struct target *target, struct id_list *out)
 {
 	AUTO_VEC struct id_list all = { 0 };
 	AUTO_FREE char *cgroup = NULL;
+	struct target resolved = *target;
 	struct task_owner owner;
 
 	out->count = 0;
-	if (names_tasks(target) || target->kind == TARGET_COMMAND) {
+	if (target_names_tasks(target) || target->kind == TARGET_COMMAND) {
 		vec_foreach (id, &target->ids)
 			if (!task_read_owner(*id, &owner))
 				id_list_add(out, owner.pid);
 		return;
 	}
-	/* A cgroup that has been removed has no members. */
-	if (target->kind == TARGET_CGROUP)
-		error_free(cgroup_resolve(target->cgroup, &cgroup));
+	if (target->kind == TARGET_CGROUP) {
+		CLEANUP(error_free) struct error *removed = cgroup_resolve(target->cgroup, &cgroup);
+
+		if (removed)
+			return;
+		resolved.cgroup = cgroup;
+	}
 	task_list_processes(&all);
 	vec_foreach (pid, &all)
-		if (is_member(target, cgroup, *pid))
+		if (target_admits(&resolved, *pid))
 			vec_push(out, *pid);
 }
 
@@ -127,7 +132,7 @@ void target_list_threads(const struct target *target, struct thread_list *out)
 
 bool target_has_ended(const struct target *target)
 {
-	if (!names_tasks(target))
+	if (!target_names_tasks(target))
 		return false;
 	vec_foreach (id, &target->ids)
 		if (is_alive(target, *id))

@@ -11,8 +11,12 @@ struct thread_list {
 	VEC_FIELDS(struct thread_id);
 };
 
+/* True for processes and threads that were given by id. */
+bool target_names_tasks(const struct target *target);
 /* Fails, naming it, if a process, thread, cgroup or CPU of the target does not exist. */
 struct error *target_check(const struct target *target);
+/* Whether a process is the user's, or in the cgroup, which must be as cgroup_resolve gives it. */
+bool target_admits(const struct target *target, pid_t pid);
 /* Replaces the list. For a command, its own process only; for the machine, every process. */
 void target_list_processes(const struct target *target, struct id_list *out);
 /* Replaces the list with the threads of those processes, or with the threads that were named. */

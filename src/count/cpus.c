@@ -1,0 +1,257 @@
+#include "count/cpus.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "count/cpu_times.h"
+#include "count/tally.h"
+#include "task/cgroup.h"
+#include "task/target.h"
+
+struct cpu {
+	int id;
+	struct tally *tally; /* NULL while it is offline, or if it refused */
+	bool online;
+	/* Going offline ends a CPU's counters for good, even if it is back before the next read. */
+	bool interrupted;
+};
+
+/* The kernel moves these to another CPU of the package when theirs goes offline. */
+struct package {
+	int cpu;
+	struct tally *tally;
+};
+
+struct cpus {
+	struct scheme *scheme;
+	const struct target *target;
+	enum cpus_mode mode;
+	char *cgroup_directory;
+	VEC(struct cpu) list; /* all that have been online, ascending */
+	VEC(struct package) packages;
+	struct cpu_times times;
+	struct attribution *borrower;
+	struct note_list refusals;
+};
+
+static int compare_cpus(const void *a, const void *b)
+{
+	return ((const struct cpu *)a)->id - ((const struct cpu *)b)->id;
+}
+
+/* A CPU that is new is marked as interrupted: it has yet to be opened. */
+static void update_online(struct cpus *cpus)
+{
+	AUTO_VEC struct id_list online = { 0 };
+	AUTO_VEC struct id_list known = { 0 };
+
+	target_list_cpus(cpus->target, &online);
+	vec_foreach (cpu, &cpus->list) {
+		bool was_online = cpu->online;
+
+		cpu->online = id_list_has(&online, cpu->id);
+		cpu->interrupted |= cpu->online != was_online;
+		vec_push(&known, cpu->id);
+	}
+	vec_foreach (id, &online)
+		if (!id_list_has(&known, *id))
+			vec_push(&cpus->list,
+				 (struct cpu){ .id = *id, .online = true, .interrupted = true });
+	if (cpus->list.count > known.count)
+		vec_sort(&cpus->list, compare_cpus);
+}
+
+static int open_place(struct cpus *cpus, const struct place *place, struct tally **out)
+{
+	struct refusal refusal;
+	int failure = tally_open(cpus->scheme, place, out, &refusal);
+
+	if (failure && failure != -ENODEV && !cpus->refusals.count)
+		diagnose_note(cpus->scheme->host, &refusal, &cpus->refusals);
+	return failure;
+}
+
+static void open_cpu(struct cpus *cpus, struct cpu *cpu)
+{
+	struct place place = { .pid = NO_ID, .cpu = cpu->id, .cgroup = cpus->cgroup_directory };
+
+	/* ENODEV: it has gone offline again, so try once more after the next read. */
+	cpu->interrupted = cpu->online && cpus->mode != CPUS_TIMES_ONLY &&
+			   open_place(cpus, &place, &cpu->tally) == -ENODEV;
+}
+
+/* The watched CPU whose row takes the counts of the package that a reader stands for. */
+static int row_for_package(const struct cpus *cpus, int reader)
+{
+	const struct machine *machine = cpus->scheme->host->machine;
+	const struct cpu_info *wanted = machine_find_cpu(machine, reader);
+	int found = NO_ID;
+
+	vec_foreach (cpu, &cpus->list) {
+		const struct cpu_info *info = machine_find_cpu(machine, cpu->id);
+
+		if (cpu->id == reader ||
+		    (found == NO_ID && wanted && info && info->socket == wanted->socket))
+			found = cpu->id;
+	}
+	return found;
+}
+
+static void open_packages(struct cpus *cpus, const struct pmu *pmu)
+{
+	bool is_used = false;
+
+	vec_foreach (group, &cpus->scheme->groups)
+		is_used |= group->pmu == pmu;
+	if (!is_used)
+		return;
+	vec_foreach (reader, &pmu->cpus) {
+		struct place place = { .pid = NO_ID, .cpu = *reader, .package = pmu };
+		struct package package = { .cpu = row_for_package(cpus, *reader) };
+
+		if (package.cpu == NO_ID)
+			continue;
+		open_place(cpus, &place, &package.tally);
+		vec_push(&cpus->packages, package);
+	}
+}
+
+struct cpus *cpus_open(struct scheme *scheme, const struct target *target, enum cpus_mode mode)
+{
+	struct cpus *cpus = xcalloc(1, sizeof(*cpus));
+
+	*cpus = (struct cpus){ .scheme = scheme, .target = target, .mode = mode };
+	if (mode == CPUS_CGROUP) {
+		AUTO_FREE char *mount = cgroup_mount();
+
+		cpus->cgroup_directory = xasprintf("%s%s", mount ? mount : "", target->cgroup);
+	}
+	update_online(cpus);
+	vec_foreach (cpu, &cpus->list)
+		open_cpu(cpus, cpu);
+	vec_foreach (pmu, &scheme->host->pmus)
+		if ((*pmu)->kind == PMU_PACKAGE)
+			open_packages(cpus, *pmu);
+	return cpus;
+}
+
+void cpus_close(struct cpus *cpus)
+{
+	if (!cpus)
+		return;
+	vec_foreach (cpu, &cpus->list)
+		tally_close(cpu->tally);
+	vec_foreach (package, &cpus->packages)
+		tally_close(package->tally);
+	vec_free(&cpus->list);
+	vec_free(&cpus->packages);
+	cpu_times_deinit(&cpus->times);
+	notes_deinit(&cpus->refusals);
+	free(cpus->cgroup_directory);
+	free(cpus);
+}
+
+bool cpus_are_counting(const struct cpus *cpus)
+{
+	vec_foreach (cpu, &cpus->list)
+		if (cpu->tally)
+			return true;
+	return false;
+}
+
+static void read_cpu(struct cpus *cpus, struct cpu *cpu, struct frame *frame)
+{
+	struct row *row = frame_cpu_row(frame, cpu->id);
+
+	row->capacity_ns = cpu->online ? frame->interval_ns : 0;
+	row->cpu_time.state = VALUE_NOT_COUNTED;
+	if (cpus->mode != CPUS_CGROUP)
+		row->sys_time.state = VALUE_NOT_COUNTED;
+	if (!cpu->tally) {
+		scheme_fill(cpus->scheme, row->values, VALUE_NOT_COUNTED);
+		return;
+	}
+
+	struct tally_times times = tally_read(cpu->tally, row->values);
+
+	/* A cgroup's counters stand still whenever it does not run. */
+	cpu->interrupted |= times.broken || (times.fell_behind && cpus->mode != CPUS_CGROUP);
+	if (cpus->mode == CPUS_CGROUP && cpus->scheme->groups.count && !cpu->interrupted)
+		row->cpu_time = (struct span){ times.enabled_ns, VALUE_EXACT };
+	for (size_t i = 0; cpu->interrupted && i < cpus->scheme->event_count; i++)
+		if (row->values[i].state != VALUE_ABSENT)
+			value_mark_partial(&row->values[i]);
+}
+
+static void read_package(const struct cpus *cpus, struct package *package, struct frame *frame)
+{
+	struct row *row = frame_cpu_row(frame, package->cpu);
+
+	if (package->tally)
+		tally_read(package->tally, row->values);
+	for (size_t i = 0; !package->tally && i < cpus->scheme->event_count; i++)
+		if (cpus->scheme->events[i].per_package)
+			value_mark_partial(&row->values[i]);
+}
+
+void cpus_read(struct cpus *cpus, struct frame *frame)
+{
+	update_online(cpus);
+	vec_foreach (cpu, &cpus->list) {
+		if (cpu->online && cpu->interrupted)
+			host_refresh_cpu(cpus->scheme->host, cpu->id);
+		read_cpu(cpus, cpu, frame);
+		if (!cpu->online || cpu->interrupted)
+			notes_add(&frame->notes, "cpu_offline",
+				  _("CPU %d went offline; totals lack it until it counts again"),
+				  cpu->id);
+	}
+	vec_foreach (package, &cpus->packages)
+		read_package(cpus, package, frame);
+	if (cpus->mode != CPUS_CGROUP)
+		cpu_times_read(&cpus->times, frame);
+	notes_add_all(&frame->notes, &cpus->refusals);
+	vec_foreach (row, &frame->rows[SCOPE_CPU])
+		row_add(frame_all(frame), *row, cpus->scheme->event_count);
+}
+
+static struct error *tell_borrower(const struct cpus *cpus, const struct cpu *cpu, bool is_open)
+{
+	struct attribution *borrower = cpus->borrower;
+
+	if (!borrower || !cpu->tally)
+		return NULL;
+
+	AUTO_FREE int *fds = xcalloc(cpus->scheme->event_count, sizeof(*fds));
+
+	tally_descriptors(cpu->tally, fds);
+	return borrower->ops->set_cpu(borrower, cpu->id, is_open ? fds : NULL);
+}
+
+struct error *cpus_follow_hotplug(struct cpus *cpus)
+{
+	vec_foreach (cpu, &cpus->list) {
+		if (!cpu->interrupted)
+			continue;
+		TRY(tell_borrower(cpus, cpu, false));
+		tally_close(steal(cpu->tally));
+		open_cpu(cpus, cpu);
+		TRY(tell_borrower(cpus, cpu, true));
+	}
+	return NULL;
+}
+
+struct error *cpus_lend(struct cpus *cpus, struct attribution *borrower)
+{
+	cpus->borrower = borrower;
+	vec_foreach (cpu, &cpus->list)
+		TRY(tell_borrower(cpus, cpu, true));
+	return NULL;
+}
+
+void cpus_pause(struct cpus *cpus, bool paused)
+{
+	vec_foreach (cpu, &cpus->list)
+		if (cpu->tally)
+			tally_pause(cpu->tally, paused);
+}

@@ -1,0 +1,438 @@
+#include "count/engine.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "count/tally.h"
+#include "count/task_rows.h"
+#include "count/watcher.h"
+#include "sys/clock.h"
+#include "sys/timer.h"
+#include "task/target.h"
+
+/* Looks before the first interval: at processes' clocks, at their threads', and at the counters. */
+#define WARM_UP_LOOKS 3
+#define WARM_UP_GAP_NS (10 * NS_PER_MS)
+/* No multiple of a tick, so that the turns do not lock in phase with the kernel's. */
+#define SHARING_TURN_NS (23 * NS_PER_MS)
+
+static bool counts_cpus(const struct engine *engine)
+{
+	return engine->totals == TOTALS_FROM_CPUS;
+}
+
+static bool shows_cpus(const struct engine *engine)
+{
+	return counts_cpus(engine) || engine->target->kind == TARGET_MACHINE;
+}
+
+/* Inherited counters tell processes apart by themselves. */
+static scope_set attributed_scopes(const struct engine *engine)
+{
+	scope_set scopes = engine->demand->scopes & TASK_SCOPES;
+
+	if (engine->family && engine->target->kind == TARGET_PROCESSES)
+		scopes &= ~SCOPE_BIT(SCOPE_PROCESS);
+	return scopes;
+}
+
+static int focused_cpu(const struct engine *engine)
+{
+	const struct identity *focus = &engine->demand->focus;
+
+	return focus->scope == SCOPE_CPU && shows_cpus(engine) ? focus->cpu : NO_ID;
+}
+
+static bool is_limited_to_cpus(const struct engine *engine)
+{
+	return engine->target->cpus.count || engine->only_cpu != NO_ID;
+}
+
+/* The kernel serves CPU-wide groups first, so they must step aside for tasks' own to run. */
+static void set_sharing(struct engine *engine, bool sharing)
+{
+	if (sharing && engine->sharing_timer < 0) {
+		engine->sharing_timer = sys_timer_open(SHARING_TURN_NS);
+	} else if (!sharing && engine->sharing_timer >= 0) {
+		sys_timer_close(&engine->sharing_timer);
+		cpus_pause(engine->cpus, engine->cpus_paused = false);
+	}
+}
+
+void engine_take_turns(struct engine *engine)
+{
+	if (engine->sharing_timer >= 0 && sys_timer_take(engine->sharing_timer))
+		cpus_pause(engine->cpus, engine->cpus_paused = !engine->cpus_paused);
+}
+
+static void close_attribution(struct engine *engine)
+{
+	set_sharing(engine, false);
+	if (engine->attribution)
+		engine->attribution->ops->destroy(engine->attribution);
+	engine->attribution = NULL;
+	if (engine->uses_bpf && shows_cpus(engine))
+		error_free(cpus_lend(engine->cpus, NULL));
+	else if (engine->uses_bpf)
+		cpus_close(steal(engine->cpus));
+	engine->uses_bpf = false;
+	engine->only_cpu = NO_ID;
+	roster_deinit(&engine->roster);
+	notes_deinit(&engine->task_notes);
+}
+
+static struct error *open_bpf(struct engine *engine)
+{
+	const struct target *target = engine->target;
+	struct attribution_setup setup = {
+		.plan = engine->scheme->plan,
+		.groups = engine->scheme->group_of,
+		.ancestor = target->kind == TARGET_COMMAND ? target->ids.items[0] : NO_ID,
+		.only_cpu = engine->only_cpu,
+	};
+
+	TRY(bpf_attribution_open(&setup, &engine->attribution));
+	if (engine->scheme->access != ACCESS_MACHINE)
+		return error_new(ERROR_DENIED, _("whole CPUs may not be counted"));
+	if (!engine->cpus)
+		engine->cpus = cpus_open(engine->scheme, target, CPUS_EVERYTHING);
+	engine->uses_bpf = true;
+	return cpus_lend(engine->cpus, engine->attribution);
+}
+
+static void note_lack_of_bpf(struct engine *engine, const char *reason)
+{
+	struct note_list *notes = &engine->task_notes;
+
+	if (engine->target->kind == TARGET_COMMAND)
+		notes_add(notes, "no_breakdown",
+			  _("a command cannot be broken down by task without BPF (%s)"), reason);
+	else if (is_limited_to_cpus(engine))
+		notes_add(notes, "no_breakdown",
+			  _("a CPU cannot be broken down by task without BPF (%s)"), reason);
+	else if (engine->scheme->access != ACCESS_NONE)
+		notes_add(notes, "no_bpf",
+			  _("tasks that live for less than an interval are missed without BPF (%s)"),
+			  reason);
+}
+
+static void open_attribution(struct engine *engine)
+{
+	engine->only_cpu = focused_cpu(engine);
+	if (!target_names_tasks(engine->target)) {
+		CLEANUP(error_free) struct error *error = open_bpf(engine);
+
+		if (!error)
+			return;
+		close_attribution(engine);
+		engine->only_cpu = focused_cpu(engine);
+		note_lack_of_bpf(engine, error->text);
+	}
+	if (engine->target->kind == TARGET_COMMAND || is_limited_to_cpus(engine))
+		return;
+	set_sharing(engine, counts_cpus(engine) && scheme_crowds_out_tasks(engine->scheme));
+	engine->attribution = watcher_open(engine->scheme, engine->target);
+}
+
+static bool wants_attribution(const struct engine *engine)
+{
+	return attributed_scopes(engine) || engine->totals == TOTALS_FROM_TASKS;
+}
+
+/* On the dashboard a refusal leaves what /proc gives; batch output would only mislead. */
+static struct error *open_family(struct engine *engine)
+{
+	struct refusal refusal;
+	int failure = family_open(engine->scheme, engine->target, &engine->family, &refusal);
+	bool has_fallback = engine->target->kind != TARGET_COMMAND &&
+			    (engine->interactive || failure == -EMFILE || failure == -ENFILE);
+
+	engine->totals = failure ? TOTALS_FROM_TASKS : TOTALS_FROM_FAMILY;
+	return failure && !has_fallback ? diagnose_error(engine->scheme->host, &refusal) : NULL;
+}
+
+static struct error *check_threads(const struct engine *engine)
+{
+	vec_foreach (tid, &engine->target->ids) {
+		struct place place = { .pid = *tid, .cpu = NO_ID };
+		struct tally *tally = NULL;
+		struct refusal refusal;
+		int failure = tally_open(engine->scheme, &place, &tally, &refusal);
+
+		tally_close(tally);
+		if (failure && failure != -ESRCH && !engine->interactive)
+			return diagnose_error(engine->scheme->host, &refusal);
+	}
+	return NULL;
+}
+
+static struct error *open_machine(struct engine *engine)
+{
+	struct scheme *scheme = engine->scheme;
+	bool is_allowed = scheme->access == ACCESS_MACHINE;
+
+	if (!is_allowed && engine->target->cpus.count && !engine->interactive)
+		return scheme_access_error(scheme, ACCESS_MACHINE);
+	if (is_allowed)
+		engine->totals = TOTALS_FROM_CPUS;
+	else
+		scheme_access_note(scheme, ACCESS_MACHINE, &engine->notes);
+	engine->cpus =
+		cpus_open(scheme, engine->target, is_allowed ? CPUS_EVERYTHING : CPUS_TIMES_ONLY);
+	return NULL;
+}
+
+/* Where the kernel will not count a cgroup, its tasks are added up. */
+static void open_cgroup(struct engine *engine)
+{
+	if (engine->scheme->access != ACCESS_MACHINE || !engine->scheme->groups.count)
+		return;
+	engine->cpus = cpus_open(engine->scheme, engine->target, CPUS_CGROUP);
+	if (cpus_are_counting(engine->cpus))
+		engine->totals = TOTALS_FROM_CPUS;
+	else
+		cpus_close(steal(engine->cpus));
+}
+
+static struct error *open_counters(struct engine *engine)
+{
+	enum target_kind kind = engine->target->kind;
+
+	engine->totals = TOTALS_FROM_TASKS;
+	if (kind == TARGET_MACHINE)
+		TRY(open_machine(engine));
+	else if (kind == TARGET_CGROUP)
+		open_cgroup(engine);
+	else if (kind == TARGET_THREADS)
+		TRY(check_threads(engine));
+	else if (kind == TARGET_PROCESSES)
+		TRY(open_family(engine));
+
+	if (kind == TARGET_COMMAND ? attributed_scopes(engine) != 0 : wants_attribution(engine))
+		open_attribution(engine);
+	if (engine->totals == TOTALS_FROM_TASKS && !engine->attribution && !shows_cpus(engine) &&
+	    engine->target->cpus.count)
+		return error_new(ERROR_UNSUPPORTED, "%s", engine->task_notes.items[0].text);
+	/* With BPF a command's total is the sum of its rows, which needs no further counters. */
+	return kind == TARGET_COMMAND && !engine->attribution ? open_family(engine) : NULL;
+}
+
+static void close_counters(struct engine *engine)
+{
+	close_attribution(engine);
+	family_close(steal(engine->family));
+	cpus_close(steal(engine->cpus));
+	notes_deinit(&engine->notes);
+}
+
+static void use_as_totals(const struct engine *engine, const struct row *tasks, struct frame *frame)
+{
+	struct row *all = frame_all(frame);
+	bool is_complete = engine->uses_bpf || target_names_tasks(engine->target);
+
+	if (!shows_cpus(engine)) {
+		all->cpu_time = tasks->cpu_time;
+		all->sys_time = tasks->sys_time;
+		if (!tasks->cpu_time.ns)
+			all->sys_time.state = VALUE_EXACT;
+	}
+	for (size_t i = 0; i < engine->scheme->event_count; i++) {
+		all->values[i] = tasks->values[i];
+		if (!is_complete && all->values[i].state != VALUE_ABSENT)
+			value_mark_partial(&all->values[i]);
+	}
+}
+
+static struct error *read_tasks(struct engine *engine, struct frame *frame, struct row *tasks)
+{
+	struct task_rows_request request = { .scheme = engine->scheme,
+					     .target = engine->target,
+					     .demand = engine->demand,
+					     .scopes = attributed_scopes(engine),
+					     .on_some_cpus = is_limited_to_cpus(engine) };
+
+	tasks->cpu_time.state = VALUE_EXACT;
+	scheme_fill(engine->scheme, tasks->values, VALUE_EXACT);
+	TRY(task_rows_collect(&request, engine->attribution, &engine->roster, frame, tasks));
+	if (engine->totals == TOTALS_FROM_TASKS)
+		use_as_totals(engine, tasks, frame);
+	if (engine->demand->focus.scope == SCOPE_ALL)
+		task_rows_add_remainder(frame, request.scopes);
+	return NULL;
+}
+
+static struct frame *begin_frame(const struct engine *engine, uint64_t interval_ns)
+{
+	struct frame *frame = frame_create(engine->scheme->host->machine, engine->scheme->list);
+
+	frame->interval_ns = interval_ns;
+	notes_add_all(&frame->notes, &engine->scheme->notes);
+	notes_add_all(&frame->notes, &engine->notes);
+	return frame;
+}
+
+/* Reads every counter, and starts the next interval. Only given a verdict is their health checked. */
+static struct error *read_counters(struct engine *engine, struct frame **out,
+				   struct verdict *verdict)
+{
+	uint64_t now_ns = sys_now_ns(), interval_ns = now_ns - engine->read_at_ns;
+	CLEANUP(frame_unref) struct frame *frame = begin_frame(engine, interval_ns);
+	/* CPUs that are counted only for BPF to read stay out of the frame, apart from their notes. */
+	CLEANUP(frame_unref) struct frame *cpu_frame =
+		shows_cpus(engine) || !engine->cpus ? frame_ref(frame)
+						    : begin_frame(engine, interval_ns);
+	CLEANUP(frame_unref) struct frame *task_sum = begin_frame(engine, interval_ns);
+	const struct row *own_counters = engine->family ? frame_all(frame) : NULL;
+
+	engine->read_at_ns = now_ns;
+	if (engine->cpus)
+		cpus_read(engine->cpus, cpu_frame);
+	if (engine->family)
+		family_read(engine->family, engine->demand, frame);
+	if (engine->attribution)
+		TRY(read_tasks(engine, frame, frame_all(task_sum)));
+	if (engine->attribution && !engine->uses_bpf && !engine->family)
+		own_counters = frame_all(task_sum);
+	if (verdict)
+		*verdict = health_check(&engine->health, cpu_frame,
+					counts_cpus(engine) || engine->uses_bpf, own_counters);
+	if (cpu_frame != frame)
+		notes_add_all(&frame->notes, &cpu_frame->notes);
+	if (engine->cpus)
+		TRY(cpus_follow_hotplug(engine->cpus));
+	*out = steal(frame);
+	return NULL;
+}
+
+/* Drops what has been counted so far. Tasks that are busy now are found on the way. */
+static struct error *begin_interval(struct engine *engine)
+{
+	bool seeks_tasks = engine->attribution && engine->target->kind != TARGET_COMMAND;
+
+	for (int look = 0; look < (seeks_tasks ? WARM_UP_LOOKS : 1); look++) {
+		CLEANUP(frame_unref) struct frame *dropped = NULL;
+
+		if (look)
+			sys_poll_until(NULL, 0, sys_now_ns() + WARM_UP_GAP_NS);
+		TRY(read_counters(engine, &dropped, NULL));
+	}
+	return NULL;
+}
+
+struct error *engine_start(struct engine *engine, struct host *host, struct event_plan *plan)
+{
+	enum target_kind kind = engine->target->kind;
+	struct scheme *scheme = scheme_create(host, plan, kind == TARGET_MACHINE);
+
+	engine->scheme = scheme;
+	engine->sharing_timer = engine->only_cpu = NO_ID;
+	engine->health = (struct health){
+		.scheme = scheme,
+		.events = xcalloc(scheme->event_count, sizeof(struct event_health)),
+		/* Reopening would lose the descendants that a command has by then. */
+		.can_regroup = kind != TARGET_COMMAND,
+	};
+	if (scheme->access == ACCESS_NONE && !engine->interactive)
+		return scheme_access_error(scheme, ACCESS_USER_MODE);
+	TRY(open_counters(engine));
+	return begin_interval(engine);
+}
+
+void engine_stop(struct engine *engine)
+{
+	if (!engine->scheme)
+		return;
+	close_counters(engine);
+	free(steal(engine->health.events));
+	scheme_destroy(steal(engine->scheme));
+}
+
+struct error *engine_follow_demand(struct engine *engine)
+{
+	if (engine->target->kind == TARGET_COMMAND)
+		return NULL;
+	if (!wants_attribution(engine)) {
+		close_attribution(engine);
+		return NULL;
+	}
+	if (engine->attribution && engine->only_cpu == focused_cpu(engine))
+		return NULL;
+	close_attribution(engine);
+	open_attribution(engine);
+	return engine->attribution ? begin_interval(engine) : NULL;
+}
+
+static struct error *follow_verdict(struct engine *engine, struct verdict verdict)
+{
+	if (!verdict.regroup) {
+		if (verdict.tasks_starve || verdict.tasks_thrive)
+			set_sharing(engine, verdict.tasks_starve);
+		return NULL;
+	}
+	close_counters(engine);
+	scheme_regroup(engine->scheme);
+	memset(engine->health.events, 0,
+	       engine->scheme->event_count * sizeof(*engine->health.events));
+	TRY(open_counters(engine));
+	return begin_interval(engine);
+}
+
+static void mark_unsupported(struct frame *frame)
+{
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		if (!frame->events->events.items[i].unsupported)
+			continue;
+		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+			vec_foreach (row, &frame->rows[scope])
+				(*row)->values[i] = (struct value){ .state = VALUE_NOT_SUPPORTED };
+	}
+}
+
+static bool drop_any(const struct row *row UNUSED, void *context UNUSED)
+{
+	return true;
+}
+
+static void finish_cpu_rows(const struct engine *engine, struct frame *frame)
+{
+	scope_set wanted = engine->demand->scopes & CPU_SCOPES;
+
+	if (!shows_cpus(engine)) {
+		if (wanted && !engine->interactive)
+			notes_add(&frame->notes, "no_cpu_rows",
+				  _("tasks are counted wherever they run, so there are no rows "
+				    "for CPUs: use -a or -C"));
+		return;
+	}
+	frame_sum_cpus(frame, wanted);
+	frame->scopes |= wanted;
+	if (!(wanted & SCOPE_BIT(SCOPE_CPU))) {
+		frame_drop_rows(frame, SCOPE_CPU, drop_any, NULL);
+		frame->scopes &= ~SCOPE_BIT(SCOPE_CPU);
+	}
+}
+
+struct error *engine_read(struct engine *engine, struct frame **out)
+{
+	CLEANUP(frame_unref) struct frame *frame = NULL;
+	/* Asked first, so that the last frame has the final counts. */
+	bool has_ended = target_has_ended(engine->target);
+	struct verdict verdict;
+
+	TRY(read_counters(engine, &frame, &verdict));
+	frame->last = has_ended;
+	if (engine->family && engine->target->kind == TARGET_PROCESSES)
+		frame->scopes |= engine->demand->scopes & SCOPE_BIT(SCOPE_PROCESS);
+	health_hide_silence(&engine->health, frame);
+	finish_cpu_rows(engine, frame);
+	mark_unsupported(frame);
+	notes_add_all(&frame->notes, &engine->task_notes);
+	if (engine->sharing_timer >= 0)
+		notes_add(&frame->notes, "counters_shared",
+			  _("too few counters are free for both CPUs and tasks, so they take turns"));
+	if (!has_ended)
+		TRY(follow_verdict(engine, verdict));
+	*out = steal(frame);
+	return NULL;
+}

@@ -1,0 +1,43 @@
+/* Everything that is open for one list of events, and the choice of mechanism for a target. */
+#pragma once
+
+#include "count/cpus.h"
+#include "count/family.h"
+#include "count/health.h"
+#include "count/roster.h"
+
+/* What the "all" row is made from. */
+enum totals {
+	TOTALS_FROM_CPUS,
+	TOTALS_FROM_FAMILY,
+	TOTALS_FROM_TASKS,
+};
+
+struct engine {
+	const struct target *target; /* its cgroup resolved */
+	const struct demand *demand;
+	bool interactive;
+	struct scheme *scheme;
+	enum totals totals;
+	struct cpus *cpus;
+	struct family *family;
+	struct attribution *attribution;
+	bool uses_bpf;
+	int only_cpu; /* what the attribution was limited to, or NO_ID */
+	struct roster roster;
+	struct health health;
+	struct note_list notes;	     /* about the totals */
+	struct note_list task_notes; /* about the attribution */
+	int sharing_timer;	     /* -1 unless the CPU-wide groups give way half of the time */
+	bool cpus_paused;
+	uint64_t read_at_ns;
+};
+
+/* The caller sets target, demand and interactive first. Takes over the plan, even on failure. */
+struct error *engine_start(struct engine *engine, struct host *host, struct event_plan *plan);
+void engine_stop(struct engine *engine);
+/* Opens or closes the attribution to tasks, after a change of the demand. */
+struct error *engine_follow_demand(struct engine *engine);
+struct error *engine_read(struct engine *engine, struct frame **out);
+/* Call when the sharing timer is readable. */
+void engine_take_turns(struct engine *engine);

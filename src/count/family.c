@@ -1,0 +1,283 @@
+#include "count/family.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "count/tally.h"
+#include "sys/clock.h"
+#include "task/proc.h"
+
+#define ATTACH_ATTEMPTS 8
+/* The scheduler's figure for CPU time is up to a tick old, on each CPU. */
+#define STALE_NS (20 * NS_PER_MS)
+
+/* What the scheduler says of a process: the check on its counters. */
+struct accounts {
+	uint64_t cpu_ns, sys_ns;
+};
+
+struct process {
+	struct identity id;
+	struct task_owner owner;      /* when it was attached */
+	VEC(struct tally *) tallies; /* one for each thread that it had then */
+	struct accounts accounted;
+	uint64_t counted_ns; /* seen by the counters, and not in those accounts */
+	bool was_cut_off;
+};
+
+struct family {
+	struct scheme *scheme;
+	bool is_command;
+	VEC(struct process) processes;
+};
+
+void note_counting_ended(struct note_list *notes, pid_t pid)
+{
+	notes_add(notes, "counting_ended",
+		  _("counting of process %d ended: the kernel detaches counters when a setuid "
+		    "program is executed"),
+		  pid);
+}
+
+static void detach(struct process *process)
+{
+	vec_foreach (tally, &process->tallies)
+		tally_close(*tally);
+	vec_free(&process->tallies);
+}
+
+static int attach_thread(struct family *family, struct process *process, pid_t tid,
+			 struct refusal *refusal)
+{
+	struct place place = { .pid = tid,
+			       .cpu = NO_ID,
+			       .inheritance = family->is_command ? INHERIT_ALL : INHERIT_THREADS,
+			       .from_exec = family->is_command };
+	AUTO_FREE struct value *unused = xcalloc(family->scheme->event_count, sizeof(*unused));
+	struct tally *tally;
+	int failure = 0;
+
+	/* A thread that clones while its group is half built leaves it unreadable, or invalid. */
+	for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
+		failure = tally_open(family->scheme, &place, &tally, refusal);
+		if (!failure && !tally_read(tally, unused).broken) {
+			vec_push(&process->tallies, tally);
+			return 0;
+		}
+		if (!failure)
+			tally_close(tally);
+		else if (failure != -EINVAL && failure != -ENODEV)
+			break;
+		/* Before Linux 5.13, threads cannot inherit without child processes doing so. */
+		if (failure == -EINVAL && attempt >= ATTACH_ATTEMPTS / 2)
+			place.inheritance = INHERIT_ALL;
+	}
+	return failure == -ESRCH ? 0 : failure;
+}
+
+static bool has_new_threads(pid_t pid, const struct id_list *known)
+{
+	AUTO_VEC struct id_list tids = { 0 };
+
+	task_list_threads(pid, &tids);
+	vec_foreach (tid, &tids)
+		if (!id_list_has(known, *tid))
+			return true;
+	return false;
+}
+
+/*
+ * A thread that starts meanwhile may or may not have inherited counters, so it cannot be given
+ * its own. Start again; if the process never pauses, what is missed shows as a partial count.
+ */
+static int attach(struct family *family, struct process *process, struct refusal *refusal)
+{
+	AUTO_VEC struct id_list tids = { 0 };
+
+	for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
+		detach(process);
+		task_list_threads(process->id.pid, &tids);
+		/* Such as a command in a PID namespace that /proc does not show. */
+		if (!tids.count)
+			id_list_add(&tids, process->id.pid);
+		vec_foreach (tid, &tids) {
+			int failure = attach_thread(family, process, *tid, refusal);
+
+			if (failure)
+				return failure;
+		}
+		if (!has_new_threads(process->id.pid, &tids))
+			break;
+	}
+	return 0;
+}
+
+/* Updates who the process is. False once it has been reaped. */
+static bool read_accounts(const struct family *family, struct process *process,
+			  struct accounts *out)
+{
+	struct identity *id = &process->id;
+	struct task_stat stat;
+
+	if (task_read_stat(id->pid, NO_ID, &stat) || (id->comm && stat.birth != id->birth) ||
+	    sys_process_cpu_ns(id->pid, &out->cpu_ns)) {
+		id->exited = true;
+		return false;
+	}
+	if (id->comm && strcmp(id->comm, stat.comm) != 0)
+		name_set(&id->cmdline, NULL);
+	name_set(&id->comm, stat.comm);
+	id->birth = stat.birth;
+	id->ppid = stat.ppid;
+	id->exited = task_has_ended(&stat, NO_ID);
+	out->sys_ns = stat.sys_ns;
+	if (family->is_command) {
+		out->cpu_ns += stat.reaped_ns;
+		out->sys_ns += stat.reaped_sys_ns;
+	}
+	return true;
+}
+
+int family_open(struct scheme *scheme, const struct target *target, struct family **out,
+		struct refusal *refusal)
+{
+	struct family *family = xcalloc(1, sizeof(*family));
+
+	family->scheme = scheme;
+	family->is_command = target->kind == TARGET_COMMAND;
+	vec_foreach (pid, &target->ids) {
+		struct process process = { .id = identity_of(SCOPE_PROCESS) };
+
+		process.id.pid = *pid;
+		task_read_owner(*pid, &process.owner);
+
+		int failure = attach(family, &process, refusal);
+
+		read_accounts(family, &process, &process.accounted);
+		vec_push(&family->processes, process);
+		if (failure) {
+			family_close(family);
+			return failure;
+		}
+	}
+	*out = family;
+	return 0;
+}
+
+void family_close(struct family *family)
+{
+	if (!family)
+		return;
+	vec_foreach (process, &family->processes) {
+		detach(process);
+		identity_deinit(&process->id);
+	}
+	vec_free(&family->processes);
+	free(family);
+}
+
+static bool has_changed_owner(const struct process *process)
+{
+	struct task_owner owner;
+
+	return !task_read_owner(process->id.pid, &owner) &&
+	       (owner.uid != process->owner.uid || owner.gid != process->owner.gid);
+}
+
+/* Whether the process ran for longer than its counters saw. */
+static bool has_run_unseen(struct process *process, uint64_t ran_ns, uint64_t seen_ns)
+{
+	if (ran_ns <= seen_ns)
+		return false;
+
+	uint64_t unseen_ns = ran_ns - seen_ns;
+	bool is_large = unseen_ns > STALE_NS + ran_ns / 10;
+
+	if (!process->was_cut_off && (is_large || unseen_ns > seen_ns))
+		process->was_cut_off = has_changed_owner(process);
+	if (is_large && !seen_ns && !process->id.exited)
+		process->was_cut_off = true;
+	/* An exiting process frees its memory after its counters have gone. */
+	return process->was_cut_off || (is_large && (!process->id.exited || unseen_ns > seen_ns));
+}
+
+/*
+ * A descendant's time reaches a command's accounts only when it is reaped, so they can be
+ * compared only from the start of the run.
+ */
+static void reconcile(const struct family *family, struct process *process, struct accounts now,
+		      struct row *row)
+{
+	struct accounts *before = &process->accounted;
+	uint64_t ran_ns = now.cpu_ns - MIN(now.cpu_ns, before->cpu_ns);
+	uint64_t seen_ns = process->counted_ns + row->cpu_time.ns;
+	bool is_whole = !family->is_command || (!process->counted_ns && process->id.exited);
+
+	if (!family->scheme->groups.count || has_run_unseen(process, ran_ns, seen_ns)) {
+		row->cpu_time.ns += ran_ns - MIN(ran_ns, seen_ns);
+		for (size_t i = 0; i < family->scheme->event_count; i++)
+			if (row->values[i].state != VALUE_ABSENT)
+				value_mark_partial(&row->values[i]);
+	}
+	row->sys_time.ns = MIN(now.sys_ns - MIN(now.sys_ns, before->sys_ns), row->cpu_time.ns);
+	row->sys_time.state = is_whole ? VALUE_EXACT : VALUE_SCALED;
+	if (family->is_command) {
+		process->counted_ns += row->cpu_time.ns;
+		before->sys_ns += row->sys_time.ns;
+	} else {
+		/* The counters are read later than the accounts, and so may be ahead of them. */
+		process->counted_ns = row->cpu_time.ns - MIN(row->cpu_time.ns, ran_ns);
+		*before = now;
+	}
+}
+
+static void read_process(const struct family *family, struct process *process, struct row *row)
+{
+	struct accounts now;
+	bool exists = read_accounts(family, process, &now);
+
+	row->cpu_time.state = VALUE_EXACT;
+	row->sys_time.state = VALUE_NOT_COUNTED;
+	scheme_fill(family->scheme, row->values, VALUE_EXACT);
+	vec_foreach (tally, &process->tallies)
+		row->cpu_time.ns += tally_read(*tally, row->values).enabled_ns;
+	if (exists)
+		reconcile(family, process, now, row);
+	else if (!family->scheme->groups.count)
+		row->cpu_time.state = VALUE_NOT_COUNTED;
+}
+
+static bool is_shown(const struct demand *demand, const struct identity *id)
+{
+	const struct identity *focus = &demand->focus;
+
+	return (demand->scopes & SCOPE_BIT(SCOPE_PROCESS)) &&
+	       (focus->pid == NO_ID || focus->scope == SCOPE_ALL || focus->pid == id->pid) &&
+	       (focus->scope != SCOPE_COMM || focus->comm == id->comm) &&
+	       (focus->scope != SCOPE_CGROUP || focus->cgroup == id->cgroup);
+}
+
+void family_read(struct family *family, const struct demand *demand, struct frame *frame)
+{
+	size_t event_count = family->scheme->event_count;
+
+	vec_foreach (process, &family->processes) {
+		/* A command's descendants may outlive it. */
+		if (process->id.exited && !family->is_command)
+			continue;
+
+		struct row *row = row_create(&process->id, event_count);
+
+		read_process(family, process, row);
+		row_add(frame_all(frame), row, event_count);
+		if (process->was_cut_off)
+			note_counting_ended(&frame->notes, process->id.pid);
+		if (!family->is_command && !process->id.exited)
+			task_describe(&process->id, demand->cmdlines);
+		if (!family->is_command && is_shown(demand, &process->id))
+			row_add(frame_row(frame, &process->id), row, event_count);
+		row_free(row);
+	}
+}

@@ -1,0 +1,43 @@
+/* One group of events, open at one place. */
+#pragma once
+
+#include "count/scheme.h"
+
+enum inheritance { INHERIT_NOTHING, INHERIT_THREADS, INHERIT_ALL };
+
+/* A task on any CPU, or a CPU with any task, or a cgroup on a CPU. */
+struct place {
+	pid_t pid;	    /* or NO_ID */
+	int cpu;	    /* or NO_ID */
+	const char *cgroup; /* its directory, or NULL */
+	enum inheritance inheritance;
+	bool from_exec;
+	const struct pmu *package; /* only this PMU's groups; NULL for all that are not a package's */
+};
+
+/* As the kernel lays out a group's lifetime totals. */
+struct reading {
+	uint64_t members;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t counts[];
+};
+
+static inline size_t reading_size(const struct group *group)
+{
+	return sizeof(struct reading) + group->members.count * sizeof(uint64_t);
+}
+
+static inline bool group_is_on(const struct group *group, enum pmu_kind kind)
+{
+	return (group->pmu ? group->pmu->kind : PMU_SOFTWARE) == kind;
+}
+
+/* Fills fds, one for each member, and starts counting. On failure, says which was refused. */
+int group_open(const struct group *group, const struct place *place, int *fds,
+	       const struct member **refused);
+void group_close(const struct group *group, int *fds);
+/* False if the kernel has no reading for the whole group. */
+bool group_read(const struct group *group, int leader_fd, struct reading *out);
+/* Opens the group for a moment. Returns whether it got its counters, or a negative errno. */
+int group_try(const struct group *group, const struct place *place);

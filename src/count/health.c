@@ -1,0 +1,130 @@
+#include "count/health.h"
+
+#include <sys/param.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+
+/* Groups take turns once a tick, which is at most this long. */
+#define TURN_NS (10 * NS_PER_MS)
+#define THRIVING_SHARE 0.9
+
+static uint64_t wait_of(const struct value *value)
+{
+	return value->running_ns ? 0 : value->enabled_ns;
+}
+
+static bool runs_throughout(const struct value *value)
+{
+	return value->running_ns >= value->enabled_ns;
+}
+
+/* What one interval shows of an event. */
+struct symptoms {
+	bool cpus_starve, tasks_starve;
+	bool ran, ran_throughout;
+};
+
+static struct symptoms examine(struct health *health, const struct frame *frame, size_t event,
+			       bool counts_cpus, const struct row *tasks)
+{
+	struct event_health *state = &health->events[event];
+	uint64_t patience_ns = (health->scheme->groups.count + 2) * TURN_NS, cpu_wait_ns = 0;
+	struct symptoms symptoms = { .ran_throughout = true };
+
+	for (size_t i = 0; counts_cpus && i < frame->rows[SCOPE_CPU].count; i++) {
+		const struct value *value = &frame->rows[SCOPE_CPU].items[i]->values[event];
+
+		cpu_wait_ns = MAX(cpu_wait_ns, wait_of(value));
+		symptoms.ran |= value->running_ns > 0;
+		symptoms.ran_throughout &= runs_throughout(value);
+	}
+	state->cpu_wait_ns = cpu_wait_ns ? state->cpu_wait_ns + cpu_wait_ns : 0;
+	if (tasks && !health->scheme->events[event].confined) {
+		const struct value *value = &tasks->values[event];
+
+		state->task_wait_ns = value->running_ns ? 0 : state->task_wait_ns + wait_of(value);
+		symptoms.ran |= value->running_ns > 0;
+		symptoms.ran_throughout &= runs_throughout(value);
+	}
+	symptoms.ran_throughout &= symptoms.ran;
+	symptoms.cpus_starve = state->cpu_wait_ns >= patience_ns;
+	/* A command may be over before that, and has no second chance. */
+	symptoms.tasks_starve = tasks && state->task_wait_ns >= (health->can_regroup ? patience_ns : 1);
+	return symptoms;
+}
+
+struct verdict health_check(struct health *health, struct frame *frame, bool counts_cpus,
+			    const struct row *tasks)
+{
+	struct scheme *scheme = health->scheme;
+	struct verdict verdict = { .tasks_thrive = tasks };
+	bool all_ran_throughout = true;
+	const char *starved = NULL, *split = NULL;
+
+	for (size_t i = 0; i < scheme->event_count; i++) {
+		if (!scheme->events[i].needs_counter)
+			continue;
+
+		const char *name = scheme->list->events.items[i].name;
+		struct symptoms symptoms = examine(health, frame, i, counts_cpus, tasks);
+		bool is_planned = scheme->events[i].grouping == GROUPING_PLANNED;
+
+		if (!starved && (symptoms.cpus_starve || symptoms.tasks_starve))
+			starved = name;
+		if (!split && !is_planned && symptoms.ran && !symptoms.ran_throughout)
+			split = name;
+		if (counts_cpus && symptoms.tasks_starve && !symptoms.cpus_starve)
+			verdict.tasks_starve = true;
+		else if (health->can_regroup && is_planned &&
+			 (symptoms.cpus_starve || symptoms.tasks_starve))
+			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_SPLIT);
+		all_ran_throughout &= symptoms.ran_throughout;
+		verdict.tasks_thrive &= tasks && (double)tasks->values[i].running_ns >
+							 (double)tasks->values[i].enabled_ns *
+								 THRIVING_SHARE;
+	}
+	for (size_t i = 0; health->can_regroup && all_ran_throughout && i < scheme->event_count; i++)
+		if (scheme->events[i].grouping == GROUPING_SPLIT)
+			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_PLANNED);
+	if (starved)
+		diagnose_starved(starved, &frame->notes);
+	if (split)
+		notes_add(&frame->notes, "group_split",
+			  _("too few counters are free for the group of %s, so its events take "
+			    "turns and their ratios are estimates"),
+			  split);
+	return verdict;
+}
+
+/* No task runs without cycles and instructions, though it may well stay out of one mode. */
+static bool is_silent(const struct health *health, const struct frame *frame, size_t event)
+{
+	const struct planned_event *planned = &health->scheme->plan->events.items[event];
+	const struct row *all = frame_all(frame);
+	bool is_vital = planned->info.role == ROLE_CYCLES || planned->info.role == ROLE_INSTRUCTIONS;
+
+	return is_vital && !health->events[event].has_counted && all->values[event].running_ns &&
+	       (planned->info.mode == MODE_ALL || !planned->mode_given);
+}
+
+void health_hide_silence(struct health *health, struct frame *frame)
+{
+	const struct scheme *scheme = health->scheme;
+	bool silent = false;
+
+	for (size_t i = 0; i < scheme->event_count; i++) {
+		health->events[i].has_counted |= frame_all(frame)->values[i].raw > 0;
+		silent |= scheme->events[i].needs_counter && is_silent(health, frame, i);
+	}
+	if (!silent)
+		return;
+	diagnose_silent(scheme->host, &frame->notes);
+	for (size_t i = 0; i < scheme->event_count; i++) {
+		if (!scheme->events[i].needs_counter || health->events[i].has_counted)
+			continue;
+		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+			vec_foreach (row, &frame->rows[scope])
+				(*row)->values[i] = (struct value){ .state = VALUE_NOT_COUNTED };
+	}
+}

@@ -1,0 +1,31 @@
+/* Notices counters that are open but do not count, and says what might help. */
+#pragma once
+
+#include "count/scheme.h"
+#include "model/frame.h"
+
+struct event_health {
+	uint64_t cpu_wait_ns, task_wait_ns; /* how long it has gone without a counter */
+	bool has_counted;
+};
+
+struct health {
+	struct scheme *scheme;
+	struct event_health *events;
+	bool can_regroup;
+};
+
+struct verdict {
+	bool regroup;	   /* the scheme's groupings have been changed */
+	bool tasks_starve; /* of counters that the CPU-wide groups hold */
+	bool tasks_thrive;
+};
+
+/*
+ * Judges an interval by the frame's CPU rows, if they were counted, and by the sum of the
+ * counters on tasks, or NULL. Adds notes.
+ */
+struct verdict health_check(struct health *health, struct frame *frame, bool counts_cpus,
+			    const struct row *tasks);
+/* Takes the counts of a PMU that runs but counts nothing out of a finished frame. */
+void health_hide_silence(struct health *health, struct frame *frame);

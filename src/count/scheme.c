@@ -1,0 +1,327 @@
+#include "count/scheme.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "count/group.h"
+#include "sys/limit.h"
+#include "task/target.h"
+
+/* Kept for the terminal, output, /proc and BPF. */
+#define SPARE_DESCRIPTORS 24
+
+static const struct place this_thread = { .pid = 0, .cpu = NO_ID };
+
+static size_t count_core_pmus(const struct host *host)
+{
+	size_t count = 0;
+
+	vec_foreach (pmu, &host->pmus)
+		count += (*pmu)->kind == PMU_CORE;
+	return count;
+}
+
+static struct place place_to_try(const struct scheme *scheme, const struct pmu *pmu)
+{
+	AUTO_VEC struct id_list online = { 0 };
+
+	if (scheme->on_cpus)
+		target_list_cpus(&(struct target){ .cpus = pmu->cpus }, &online);
+	return online.count ? (struct place){ .pid = NO_ID, .cpu = online.items[0] } : this_thread;
+}
+
+/* Returns 0 if the kernel takes the encoding, perhaps after a change that does no harm. */
+static int try_encoding(const struct scheme *scheme, struct encoding *encoding)
+{
+	struct member member = { .attr = encoding->attr };
+	struct group alone = { .members = { &member, 1, 1 } };
+	struct place place = place_to_try(scheme, encoding->pmu);
+
+	/* These exist wherever perf events do, and opening one patches kernel code. */
+	if (member.attr.type == PERF_TYPE_SOFTWARE && member.attr.config <= PERF_COUNT_SW_DUMMY &&
+	    (member.attr.exclude_kernel || scheme->access > ACCESS_USER_MODE))
+		return 0;
+
+	int result = group_try(&alone, &place);
+
+	if (result == -EINVAL || result == -EOPNOTSUPP) {
+		member.attr.exclude_guest = !member.attr.exclude_guest;
+		if (group_try(&alone, &place) >= 0) {
+			encoding->attr = member.attr;
+			return 0;
+		}
+	}
+	return result < 0 ? result : 0;
+}
+
+static void limit_to_user_mode(struct planned_event *event)
+{
+	/* These happen in the kernel, so they would always read 0. */
+	if (event->info.role == ROLE_SWITCHES || event->info.role == ROLE_MIGRATIONS)
+		event->encodings.count = 0;
+	vec_foreach (encoding, &event->encodings) {
+		if (encoding->attr.type == PERF_TYPE_TRACEPOINT)
+			continue;
+		encoding->attr.exclude_kernel = encoding->attr.exclude_hv = true;
+		/* A clock runs in both modes, whatever it is told. */
+		if (event->info.role != ROLE_CLOCK)
+			event->info.mode = MODE_USER;
+	}
+}
+
+static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event)
+{
+	struct refusal refusal = { .event = event->info.name, .pid = scheme->on_cpus ? NO_ID : 0 };
+	struct perf_event_attr refused;
+
+	for (size_t i = event->encodings.count; i-- > 0;) {
+		int failure = try_encoding(scheme, &event->encodings.items[i]);
+
+		if (!failure)
+			continue;
+		refused = event->encodings.items[i].attr;
+		refusal.attr = &refused;
+		refusal.errnum = failure;
+		vec_remove(&event->encodings, i);
+	}
+	if (refusal.attr && !event->encodings.count && !event->optional)
+		diagnose_note(scheme->host, &refusal, &scheme->notes);
+}
+
+static size_t count_encodings(const struct planned_event *event, enum pmu_kind kind)
+{
+	size_t count = 0;
+
+	vec_foreach (encoding, &event->encodings)
+		count += encoding->pmu->kind == kind;
+	return count;
+}
+
+static void vet_event(struct scheme *scheme, struct planned_event *event, struct scheme_event *out)
+{
+	if (scheme->access == ACCESS_NONE)
+		event->encodings.count = 0;
+	if (count_encodings(event, PMU_PACKAGE) && !scheme->on_cpus) {
+		event->encodings.count = 0;
+		if (!event->optional)
+			notes_add(&scheme->notes, "package_event",
+				  _("%s counts whole packages, so it needs -a and the right to "
+				    "count whole CPUs"),
+				  event->info.name);
+	}
+	if (scheme->access == ACCESS_USER_MODE && !event->mode_given)
+		limit_to_user_mode(event);
+	drop_refused_encodings(scheme, event);
+	event->info.unsupported = !event->encodings.count;
+
+	size_t core_types = count_encodings(event, PMU_CORE);
+
+	out->needs_counter = core_types;
+	out->confined = core_types && core_types < count_core_pmus(scheme->host);
+	out->per_package = count_encodings(event, PMU_PACKAGE);
+}
+
+static void drop_groups(struct scheme *scheme)
+{
+	vec_foreach (group, &scheme->groups)
+		vec_free(&group->members);
+	scheme->groups.count = 0;
+}
+
+/* Adds the part of a group that belongs on a PMU. Software members go with core ones. */
+static void add_group(struct scheme *scheme, size_t first, const struct pmu *pmu, bool software)
+{
+	struct group group = { .pmu = pmu };
+
+	for (size_t i = first; i < scheme->event_count; i++) {
+		if (scheme->group_of[i] != first)
+			continue;
+		vec_foreach (encoding, &scheme->plan->events.items[i].encodings)
+			if (encoding->pmu->kind == PMU_SOFTWARE ? software : encoding->pmu == pmu)
+				vec_push(&group.members, (struct member){ i, encoding->attr });
+	}
+	if (group.members.count)
+		vec_push(&scheme->groups, group);
+}
+
+static bool uses_core_pmu(const struct scheme *scheme, size_t first, const struct pmu *pmu)
+{
+	for (size_t i = first; i < scheme->event_count; i++)
+		vec_foreach (encoding, &scheme->plan->events.items[i].encodings)
+			if (scheme->group_of[i] == first && encoding->pmu == pmu)
+				return pmu->kind == PMU_CORE;
+	return false;
+}
+
+static void make_groups(struct scheme *scheme)
+{
+	const struct planned_event *events = scheme->plan->events.items;
+
+	drop_groups(scheme);
+	for (unsigned int i = 0; i < scheme->event_count; i++) {
+		unsigned int first = scheme->events[i].grouping == GROUPING_PLANNED ? 0 : i;
+
+		while (events[first].info.group != events[i].info.group)
+			first++;
+		scheme->group_of[i] = first;
+	}
+	for (size_t first = 0; first < scheme->event_count; first++) {
+		bool on_core = false;
+
+		if (scheme->group_of[first] != first)
+			continue;
+		vec_foreach (pmu, &scheme->host->pmus) {
+			bool used = uses_core_pmu(scheme, first, *pmu);
+
+			if (used || (*pmu)->kind == PMU_PACKAGE)
+				add_group(scheme, first, *pmu, used);
+			on_core |= used;
+		}
+		if (!on_core)
+			add_group(scheme, first, NULL, true);
+	}
+}
+
+bool scheme_set_grouping(struct scheme *scheme, size_t event, enum grouping grouping)
+{
+	const struct planned_event *events = scheme->plan->events.items;
+	size_t members = 0;
+
+	for (size_t i = 0; i < scheme->event_count; i++) {
+		if (events[i].info.group != events[event].info.group)
+			continue;
+		if (events[i].keep_group)
+			return false;
+		members += !events[i].info.unsupported;
+	}
+	if (members < 2 || scheme->events[event].grouping == grouping)
+		return false;
+	for (size_t i = 0; i < scheme->event_count; i++)
+		if (events[i].info.group == events[event].info.group)
+			scheme->events[i].grouping = grouping;
+	return true;
+}
+
+/* A command's counters cannot be reopened later, so what is known to fail is split now. */
+static bool split_if_hopeless(struct scheme *scheme, struct group *group)
+{
+	struct place place = place_to_try(scheme, group->pmu);
+	struct group leader = { .members = { group->members.items, 1, 1 } };
+	size_t event = group->members.items[0].event;
+	int result = group_try(group, &place);
+
+	group->ran = result > 0;
+	if (result == -EINVAL || result == -ENOSPC || result == -E2BIG)
+		return scheme_set_grouping(scheme, event, GROUPING_REFUSED);
+	return !result && group_try(&leader, &place) > 0 &&
+	       scheme_set_grouping(scheme, event, GROUPING_SPLIT);
+}
+
+void scheme_regroup(struct scheme *scheme)
+{
+	for (bool changed = true; changed;) {
+		changed = false;
+		make_groups(scheme);
+		vec_foreach (group, &scheme->groups)
+			if (group->pmu)
+				changed |= split_if_hopeless(scheme, group);
+	}
+}
+
+bool scheme_crowds_out_tasks(const struct scheme *scheme)
+{
+	bool any_tried = false;
+
+	/* On a hybrid machine, only the groups for the core that pmtop is on can run. */
+	vec_foreach (group, &scheme->groups) {
+		if (!group->ran || !group_is_on(group, PMU_CORE))
+			continue;
+		if (group_try(group, &this_thread) > 0)
+			return false;
+		any_tried = true;
+	}
+	return any_tried;
+}
+
+struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wants_cpus)
+{
+	struct scheme *scheme = xcalloc(1, sizeof(*scheme));
+	size_t limit = sys_raise_descriptor_limit();
+
+	scheme->host = host;
+	scheme->plan = plan;
+	scheme->event_count = plan->events.count;
+	scheme->events = xcalloc(scheme->event_count, sizeof(*scheme->events));
+	scheme->group_of = xcalloc(scheme->event_count, sizeof(*scheme->group_of));
+	scheme->access = diagnose_access(host);
+	scheme->on_cpus = wants_cpus && scheme->access == ACCESS_MACHINE;
+	scheme->descriptors_left = limit > SPARE_DESCRIPTORS ? limit - SPARE_DESCRIPTORS : 0;
+	if (scheme->access != ACCESS_NONE)
+		notes_add_all(&scheme->notes, &plan->notes);
+	for (size_t i = 0; i < scheme->event_count; i++)
+		vet_event(scheme, &plan->events.items[i], &scheme->events[i]);
+	if (scheme->access < ACCESS_OWN_TASKS)
+		scheme_access_note(scheme, ACCESS_OWN_TASKS, &scheme->notes);
+	scheme->list = event_plan_describe(plan);
+	scheme_regroup(scheme);
+	return scheme;
+}
+
+void scheme_destroy(struct scheme *scheme)
+{
+	if (!scheme)
+		return;
+	drop_groups(scheme);
+	vec_free(&scheme->groups);
+	notes_deinit(&scheme->notes);
+	event_list_unref(scheme->list);
+	event_plan_destroy(scheme->plan);
+	free(scheme->events);
+	free(scheme->group_of);
+	free(scheme);
+}
+
+/* Asks for the access, to learn how the kernel refuses it. */
+static struct refusal ask_for_access(const struct scheme *scheme, enum access wanted,
+				     struct member *clock)
+{
+	struct group alone = { .members = { clock, 1, 1 } };
+	struct place place = this_thread;
+	AUTO_VEC struct id_list online = { 0 };
+
+	if (scheme->access == ACCESS_NONE)
+		wanted = ACCESS_USER_MODE;
+	*clock = (struct member){ .attr = { .type = PERF_TYPE_SOFTWARE,
+					    .config = PERF_COUNT_SW_TASK_CLOCK,
+					    .exclude_kernel = wanted != ACCESS_OWN_TASKS } };
+	target_list_cpus(&(struct target){ 0 }, &online);
+	if (wanted == ACCESS_MACHINE && online.count)
+		place = (struct place){ .pid = NO_ID, .cpu = online.items[0] };
+	return (struct refusal){ "task-clock", &clock->attr, place.pid, group_try(&alone, &place) };
+}
+
+struct error *scheme_access_error(const struct scheme *scheme, enum access wanted)
+{
+	struct member clock;
+	struct refusal refusal = ask_for_access(scheme, wanted, &clock);
+
+	return diagnose_error(scheme->host, &refusal);
+}
+
+void scheme_access_note(const struct scheme *scheme, enum access wanted, struct note_list *notes)
+{
+	struct member clock;
+	struct refusal refusal = ask_for_access(scheme, wanted, &clock);
+
+	diagnose_note(scheme->host, &refusal, notes);
+}
+
+void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state)
+{
+	for (size_t i = 0; i < scheme->event_count; i++) {
+		bool counts = !scheme->list->events.items[i].unsupported &&
+			      !scheme->events[i].per_package;
+
+		values[i] = (struct value){ .state = counts ? state : VALUE_ABSENT };
+	}
+}

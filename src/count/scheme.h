@@ -1,0 +1,62 @@
+/* A plan, cut down to what this user may count here, as the groups to open. */
+#pragma once
+
+#include "event/diagnose.h"
+#include "event/plan.h"
+
+struct member {
+	size_t event;
+	struct perf_event_attr attr;
+};
+
+/* Events that are opened together, on one PMU. */
+struct group {
+	const struct pmu *pmu; /* NULL if all its members are software */
+	VEC(struct member) members;
+	bool ran; /* it got its counters when it was tried on its own */
+};
+
+enum grouping {
+	GROUPING_PLANNED,
+	GROUPING_SPLIT,	  /* for as long as too few counters are free */
+	GROUPING_REFUSED, /* the kernel will not have these events in one group */
+};
+
+struct scheme_event {
+	enum grouping grouping;
+	bool needs_counter; /* on a core PMU */
+	bool confined;	    /* to some of a hybrid machine's core types */
+	bool per_package;
+};
+
+struct scheme {
+	struct host *host;
+	struct event_plan *plan;
+	struct event_list *list;
+	size_t event_count;
+	struct scheme_event *events;
+	unsigned int *group_of; /* for each event, the first event of its group */
+	VEC(struct group) groups;
+	enum access access;
+	bool on_cpus; /* whole CPUs are counted, which package events need */
+	size_t descriptors_left;
+	struct note_list notes;
+};
+
+/* Takes over the plan. Events are tried out, so close pmtop's other counters first. */
+struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wants_cpus);
+void scheme_destroy(struct scheme *scheme);
+
+/* Makes the groups anew, as each event's grouping says. None may be open. */
+void scheme_regroup(struct scheme *scheme);
+/* Sets the grouping of the event's whole planned group. False if that changes nothing. */
+bool scheme_set_grouping(struct scheme *scheme, size_t event, enum grouping grouping);
+/* Whether the counters that are in use now leave no room for a group on a task. */
+bool scheme_crowds_out_tasks(const struct scheme *scheme);
+
+/* Both say what stands between this user and a level of access that they lack. */
+struct error *scheme_access_error(const struct scheme *scheme, enum access wanted);
+void scheme_access_note(const struct scheme *scheme, enum access wanted, struct note_list *notes);
+
+/* Gives each event that tasks can count the state, with a count of 0, and clears the others. */
+void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state);

@@ -1,0 +1,21 @@
+/* Turns what a mechanism reports into a frame's process, thread, name and cgroup rows. */
+#pragma once
+
+#include "count/roster.h"
+#include "count/scheme.h"
+#include "model/source.h"
+
+struct task_rows_request {
+	const struct scheme *scheme;
+	const struct target *target; /* its cgroup resolved */
+	const struct demand *demand;
+	scope_set scopes;
+	bool on_some_cpus; /* so /proc's times, which are for all CPUs, do not apply */
+};
+
+/* Also adds all that the target's tasks did to total, whatever the focus. */
+struct error *task_rows_collect(const struct task_rows_request *request,
+				struct attribution *attribution, struct roster *roster,
+				struct frame *frame, struct row *total);
+/* Adds "[other]" to each of the scopes: what the "all" row has beyond the scope's rows. */
+void task_rows_add_remainder(struct frame *frame, scope_set scopes);
