@@ -1,28 +1,9 @@
 /* Follows what each process has mapped, and so turns addresses into locations. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "model/note.h"
 #include "symbol/location.h"
-
-#define BUILD_ID_MAX 20
-/* The pid that a recording gives the maps of the kernel and its modules. */
-#define KERNEL_PID (-1)
-
-struct build_id {
-	uint8_t size; /* 0 if unknown */
-	uint8_t bytes[BUILD_ID_MAX];
-};
-
-/* An executable mapping, as an MMAP or MMAP2 record has it. What is unknown is zero. */
-struct mapping {
-	uint64_t start, length, offset;
-	const char *path;
-	uint32_t major, minor;
-	uint64_t inode;
-	struct build_id build_id;
-};
+#include "symbol/mapping.h"
 
 enum symbol_origin {
 	SYMBOLS_LIVE,	  /* this machine, now: /proc is consulted */
@@ -69,12 +50,3 @@ void symbolizer_trust_inodes(struct symbolizer *symbolizer, uint64_t since_wall_
 
 /* Adds the reasons why code that was sampled has no names. */
 void symbolizer_notes(const struct symbolizer *symbolizer, struct note_list *notes);
-
-/* For whoever writes a recording. */
-typedef void mapping_fn(const struct mapping *mapping, void *context);
-/* Calls back for each executable mapping in /proc/PID/maps. False if that cannot be read. */
-bool mappings_of_process(pid_t pid, mapping_fn *each, void *context);
-/* The same for the kernel, as "[kernel.kallsyms]_text", and its modules, with their build ids. */
-void mappings_of_kernel(mapping_fn *each, void *context);
-/* The build id of a live process's mapping, or of the vDSO. False if it has none. */
-bool mapping_build_id(pid_t pid, const struct mapping *mapping, struct build_id *out);

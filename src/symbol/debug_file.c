@@ -1,0 +1,152 @@
+#include "symbol/debug_file.h"
+
+#include <endian.h>
+#include <limits.h>
+#include <sys/param.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+#define CHECKSUM_STEP 65536
+/* A larger file is accepted by its build id only. */
+#define CHECKSUM_SIZE_MAX (UINT64_C(1) << 30)
+#define CRC32_POLYNOMIAL 0xedb88320
+
+struct debug_search {
+	const struct elf_file *binary;
+	unsigned int open_flags;
+	struct string_list paths;
+	size_t tried;
+	uint32_t wanted_checksum;
+	/* A file that has no build id to go by, while its checksum is taken. */
+	struct elf_file *candidate;
+	uint64_t position;
+	uint32_t checksum;
+};
+
+/* The section holds a file's name, padding to four bytes, and that file's checksum. */
+static bool read_link(struct debug_search *search, char name[SYMBOL_NAME_MAX])
+{
+	const struct elf_file *binary = search->binary;
+	GElf_Shdr link;
+	uint32_t checksum;
+
+	if (!elf_file_section_named(binary, ".gnu_debuglink", &link))
+		return false;
+	elf_file_string(binary, &link, 0, name);
+	if (!*name || strchr(name, '/') ||
+	    elf_file_read(binary, &link, roundup(strlen(name) + 1, sizeof(uint32_t)), &checksum,
+			  sizeof(checksum)) != sizeof(checksum))
+		return false;
+	search->wanted_checksum = binary->header.e_ident[EI_DATA] == ELFDATA2MSB
+					  ? be32toh(checksum)
+					  : le32toh(checksum);
+	return true;
+}
+
+static void add_paths(struct debug_search *search, const char *root, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char link[SYMBOL_NAME_MAX];
+
+	if (search->binary->build_id.size) {
+		AUTO_FREE char *id = build_id_path(&search->binary->build_id);
+
+		vec_push(&search->paths,
+			 xasprintf("%s" DEBUG_DIRECTORY "/.build-id/%s.debug", root, id));
+	}
+	if (!slash || !read_link(search, link))
+		return;
+
+	AUTO_FREE char *directory = xstrndup(path, (size_t)(slash - path));
+
+	vec_push(&search->paths, xasprintf("%s%s/%s", root, directory, link));
+	vec_push(&search->paths, xasprintf("%s%s/.debug/%s", root, directory, link));
+	vec_push(&search->paths, xasprintf("%s" DEBUG_DIRECTORY "%s/%s", root, directory, link));
+}
+
+struct debug_search *debug_search_start(const struct elf_file *binary, const char *path, pid_t pid)
+{
+	struct debug_search *search = xcalloc(1, sizeof(*search));
+
+	search->binary = binary;
+	if (pid > 0) {
+		AUTO_FREE char *root = xasprintf("/proc/%d/root", pid);
+
+		search->open_flags = REGULAR_PRIVILEGED;
+		add_paths(search, root, path);
+	}
+	add_paths(search, "", path);
+	return search;
+}
+
+void debug_search_destroy(struct debug_search *search)
+{
+	if (!search)
+		return;
+	elf_file_close(search->candidate);
+	string_list_deinit(&search->paths);
+	free(search);
+}
+
+static uint32_t crc32_add(uint32_t crc, const unsigned char *bytes, size_t length)
+{
+	static uint32_t table[UCHAR_MAX + 1];
+
+	for (uint32_t i = table[UCHAR_MAX] ? ARRAY_SIZE(table) : 0; i < ARRAY_SIZE(table); i++) {
+		table[i] = i;
+		for (int bit = 0; bit < CHAR_BIT; bit++)
+			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);
+	}
+	crc = ~crc;
+	for (size_t i = 0; i < length; i++)
+		crc = table[(crc ^ bytes[i]) & UCHAR_MAX] ^ crc >> CHAR_BIT;
+	return ~crc;
+}
+
+static struct elf_file *check_more(struct debug_search *search)
+{
+	const struct regular_file *file = &search->candidate->file;
+	unsigned char bytes[CHECKSUM_STEP];
+	ssize_t length = sys_regular_read(file, bytes, sizeof(bytes), search->position);
+
+	if (length > 0) {
+		search->checksum = crc32_add(search->checksum, bytes, (size_t)length);
+		search->position += (uint64_t)length;
+		if (search->position < file->size)
+			return NULL;
+	}
+	if (search->checksum == search->wanted_checksum)
+		return steal(search->candidate);
+	elf_file_close(steal(search->candidate));
+	return NULL;
+}
+
+static struct elf_file *try_path(struct debug_search *search, const char *path)
+{
+	CLEANUP(elf_file_close) struct elf_file *elf = elf_file_open(path, search->open_flags);
+	GElf_Shdr symbols;
+
+	/* A link may lead back to the stripped binary itself. */
+	if (!elf || !elf_file_section_typed(elf, SHT_SYMTAB, &symbols))
+		return NULL;
+	if (search->binary->build_id.size)
+		return build_id_equal(&elf->build_id, &search->binary->build_id) ? steal(elf)
+										 : NULL;
+	if (elf->file.size <= CHECKSUM_SIZE_MAX) {
+		search->candidate = steal(elf);
+		search->position = 0;
+		search->checksum = 0;
+	}
+	return NULL;
+}
+
+bool debug_search_step(struct debug_search *search, struct elf_file **out)
+{
+	*out = NULL;
+	if (search->candidate)
+		*out = check_more(search);
+	else if (search->tried < search->paths.count)
+		*out = try_path(search, search->paths.items[search->tried++]);
+	else
+		return true;
+	return *out;
+}

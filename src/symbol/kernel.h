@@ -1,0 +1,17 @@
+/* The kernel as an object, whose offsets are addresses, and a recording's modules. */
+#pragma once
+
+#include "model/note.h"
+#include "symbol/evidence.h"
+#include "symbol/object.h"
+
+/* The evidence is NULL for the running kernel, which then covers its modules too. */
+struct object *kernel_create(struct evidence *evidence);
+/* A recording says where a symbol was, since the kernel moves at every boot. */
+void kernel_set_anchor(struct object *object, const char *symbol, uint64_t address);
+/* Whether a module came or went since the list was read. No record tells of that. */
+bool kernel_is_outdated(const struct object *object);
+void kernel_notes(const struct object *object, struct note_list *notes);
+
+/* Its offsets count from the mapping's start. */
+struct object *module_create(struct object *kernel, const struct mapping *mapping);

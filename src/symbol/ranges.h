@@ -1,0 +1,35 @@
+/*
+ * Address ranges that may overlap, each with the position of its name in some file. They are
+ * sorted in short runs, so that however many there are, no step of loading them takes long.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vec.h"
+
+#define RANGE_SIZE_MAX ((1U << 30) - 1)
+/* Ranges past this many are ignored. */
+#define RANGES_MAX (1 << 22)
+
+struct range {
+	uint64_t start;
+	uint32_t name;
+	unsigned int size : 30;
+	unsigned int rank : 2; /* among aliases, the higher is the better name */
+};
+
+struct ranges {
+	VEC_FIELDS(struct range);
+	VEC(uint32_t) longest; /* for each run, its greatest size */
+	size_t sorted;
+};
+
+/* A size of 0, or one above the limit, adds nothing. */
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t size, uint32_t name,
+		unsigned int rank);
+void ranges_deinit(struct ranges *ranges);
+
+typedef void range_fn(const struct range *range, void *context);
+/* Calls back for every range that holds the address. */
+void ranges_find(struct ranges *ranges, uint64_t address, range_fn *each, void *context);

@@ -1,0 +1,347 @@
+#include "symbol/symbolizer.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "symbol/binaries.h"
+#include "symbol/jit.h"
+#include "symbol/kernel.h"
+#include "symbol/space.h"
+#include "sys/fs.h"
+#include "sys/limit.h"
+
+/* However long the interval, no more ended processes than this wait to be freed. */
+#define EXITS_PER_SWEEP 1024
+/* An EXIT record may be lost, so now and then every process is looked for. */
+#define SWEEPS_PER_CENSUS 16
+
+struct process {
+	pid_t pid;
+	struct space space;
+	struct object *jit;
+	bool complete; /* no mapping is missing, or /proc has been asked for them */
+	bool exiting;  /* its first thread has ended */
+	bool gone;     /* kept for one more sweep, as samples may be waiting in a ring */
+};
+
+struct symbolizer {
+	struct evidence *evidence; /* NULL on a live machine */
+	struct table processes;
+	struct binaries binaries;
+	struct object *kernel, *unknown;
+	struct space kernel_space; /* BPF programs, and a recording's modules */
+	unsigned int exits, sweeps;
+	bool maps_refused;
+};
+
+struct maps_reading {
+	struct symbolizer *symbolizer;
+	struct process *process;
+};
+
+struct symbolizer *symbolizer_create(enum symbol_origin origin)
+{
+	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
+
+	/* Every binary that was sampled stays open. */
+	sys_raise_descriptor_limit();
+	symbolizer->evidence = origin == SYMBOLS_RECORDED ? evidence_create() : NULL;
+	symbolizer->binaries.evidence = symbolizer->evidence;
+	symbolizer->kernel = kernel_create(symbolizer->evidence);
+	symbolizer->unknown = object_create_plain("[unknown]", NULL, false);
+	return symbolizer;
+}
+
+static void process_free(struct process *process)
+{
+	if (!process)
+		return;
+	space_deinit(&process->space);
+	object_unref(process->jit);
+	free(process);
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	table_foreach (struct process *, process, &symbolizer->processes)
+		process_free(process);
+	table_deinit(&symbolizer->processes);
+	binaries_deinit(&symbolizer->binaries);
+	space_deinit(&symbolizer->kernel_space);
+	object_unref(symbolizer->kernel);
+	object_unref(symbolizer->unknown);
+	evidence_unref(symbolizer->evidence);
+	free(symbolizer);
+}
+
+static struct process *get_process(struct symbolizer *symbolizer, pid_t pid)
+{
+	struct process *process = table_get(&symbolizer->processes, (uint64_t)pid);
+
+	if (!process) {
+		process = xcalloc(1, sizeof(*process));
+		process->pid = pid;
+		process->complete = symbolizer->evidence || pid <= 0;
+		table_add(&symbolizer->processes, (uint64_t)pid, process);
+	}
+	return process;
+}
+
+static struct process *renew_process(struct symbolizer *symbolizer, pid_t pid)
+{
+	process_free(table_take(&symbolizer->processes, (uint64_t)pid));
+
+	struct process *process = get_process(symbolizer, pid);
+
+	process->complete = true;
+	return process;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon",    "[anon", "[heap]",	       "[stack",
+						"/dev/zero", "/SYSV", "/anon_hugepage" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static uint64_t end_of(uint64_t start, uint64_t length)
+{
+	return length > UINT64_MAX - start ? UINT64_MAX : start + length;
+}
+
+/* Our own vDSO is not the one that a process with another width of address gets. */
+static bool is_own_vdso(const struct mapping *mapping)
+{
+	return strcmp(mapping->path, VDSO_PATH) == 0 &&
+	       (mapping->start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
+}
+
+/* A new reference, or NULL for memory that only a JIT's map can name. */
+static struct object *object_for(struct symbolizer *symbolizer, pid_t pid,
+				 const struct mapping *mapping)
+{
+	if (is_anonymous(mapping->path))
+		return NULL;
+	if (mapping->path[0] != '/' && !is_own_vdso(mapping))
+		return object_create_plain(mapping->path, NULL, false);
+
+	CLEANUP(object_unref) struct object *object = binaries_get(&symbolizer->binaries, mapping);
+
+	/* A file in memory may hold a program, or a JIT's writable view of its code. */
+	if (starts_with(mapping->path, "/memfd:") &&
+	    (symbolizer->evidence ||
+	     !binary_attach(object, pid, mapping->start, end_of(mapping->start, mapping->length))))
+		return NULL;
+	return steal(object);
+}
+
+static void map_user(struct symbolizer *symbolizer, struct process *process,
+		     const struct mapping *mapping)
+{
+	CLEANUP(object_unref) struct object *object = object_for(symbolizer, process->pid, mapping);
+	/* Old kernels give the vDSO's address as its offset. */
+	uint64_t offset = mapping->path[0] == '/' ? mapping->offset : 0;
+
+	space_map(&process->space,
+		  (struct region){ mapping->start, end_of(mapping->start, mapping->length), offset,
+				   object });
+}
+
+static void map_kernel(struct symbolizer *symbolizer, const struct mapping *mapping)
+{
+	if (starts_with(mapping->path, KERNEL_PATH)) {
+		evidence_add(symbolizer->evidence, KERNEL_PATH, &mapping->build_id);
+		kernel_set_anchor(symbolizer->kernel, mapping->path + strlen(KERNEL_PATH),
+				  mapping->offset);
+	} else if (mapping->path[0] == '[' || strstr(mapping->path, ".ko")) {
+		CLEANUP(object_unref)
+		struct object *module = module_create(symbolizer->kernel, mapping);
+
+		space_map(&symbolizer->kernel_space,
+			  (struct region){ mapping->start, end_of(mapping->start, mapping->length),
+					   0, module });
+	}
+}
+
+void symbolizer_map(struct symbolizer *symbolizer, pid_t pid, const struct mapping *mapping)
+{
+	if (pid != KERNEL_PID)
+		map_user(symbolizer, get_process(symbolizer, pid), mapping);
+	else if (symbolizer->evidence)
+		map_kernel(symbolizer, mapping);
+}
+
+static void map_existing(const struct mapping *mapping, void *context)
+{
+	const struct maps_reading *reading = context;
+
+	map_user(reading->symbolizer, reading->process, mapping);
+}
+
+static bool has_ended(pid_t pid)
+{
+	struct stat status;
+
+	return sys_stat(&status, "/proc/%d", pid) == -ENOENT;
+}
+
+static struct process *get_complete_process(struct symbolizer *symbolizer, pid_t pid)
+{
+	struct maps_reading reading = { symbolizer, get_process(symbolizer, pid) };
+
+	if (!reading.process->complete && !mappings_of_process(pid, map_existing, &reading) &&
+	    !has_ended(pid))
+		symbolizer->maps_refused = true;
+	reading.process->complete = true;
+	return reading.process;
+}
+
+void symbolizer_fork(struct symbolizer *symbolizer, pid_t parent, pid_t child)
+{
+	if (parent == child)
+		return;
+
+	const struct process *from = get_complete_process(symbolizer, parent);
+	struct process *to = renew_process(symbolizer, child);
+
+	space_copy(&to->space, &from->space);
+	to->complete = to->space.count || symbolizer->evidence;
+}
+
+void symbolizer_exec(struct symbolizer *symbolizer, pid_t pid)
+{
+	renew_process(symbolizer, pid);
+}
+
+static bool drop_if_ended(void *item, void *context)
+{
+	const struct symbolizer *symbolizer = context;
+	struct process *process = item;
+
+	if (process->gone) {
+		process_free(process);
+		return true;
+	}
+	if (process->exiting || symbolizer->sweeps % SWEEPS_PER_CENSUS == 0)
+		process->gone = has_ended(process->pid);
+	return false;
+}
+
+static void sweep(struct symbolizer *symbolizer)
+{
+	symbolizer->exits = 0;
+	symbolizer->sweeps++;
+	table_sweep(&symbolizer->processes, drop_if_ended, symbolizer);
+	binaries_trim(&symbolizer->binaries);
+}
+
+void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid, pid_t tid)
+{
+	struct process *process = table_get(&symbolizer->processes, (uint64_t)pid);
+
+	if (!process || pid != tid || symbolizer->evidence)
+		return;
+	process->exiting = true;
+	if (++symbolizer->exits == EXITS_PER_SWEEP)
+		sweep(symbolizer);
+}
+
+void symbolizer_kernel_symbol(struct symbolizer *symbolizer, uint64_t start, uint64_t length,
+			      const char *name, bool removed)
+{
+	struct region region = { .start = start, .end = end_of(start, length) };
+
+	if (removed) {
+		space_unmap(&symbolizer->kernel_space, region.start, region.end);
+		return;
+	}
+	region.object =
+		object_create_plain(starts_with(name, "bpf_") ? "[bpf]" : "[kernel]", name, true);
+	space_map(&symbolizer->kernel_space, region);
+	object_unref(region.object);
+}
+
+static struct location within(const struct region *region, uint64_t address)
+{
+	return (struct location){ region->object, address - region->start + region->offset };
+}
+
+struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint64_t address,
+				  bool kernel)
+{
+	const struct region *region;
+
+	if (kernel) {
+		region = space_find(&symbolizer->kernel_space, address);
+		return region ? within(region, address)
+			      : (struct location){ symbolizer->kernel, address };
+	}
+
+	struct process *process = get_complete_process(symbolizer, pid);
+
+	region = space_find(&process->space, address);
+	if (!region)
+		return (struct location){ symbolizer->unknown, address };
+	if (region->object) {
+		if (!symbolizer->evidence)
+			binary_attach(region->object, pid, region->start, region->end);
+		return within(region, address);
+	}
+	if (!process->jit)
+		process->jit = jit_create(pid, symbolizer->evidence);
+	jit_touch(process->jit);
+	return (struct location){ process->jit, address };
+}
+
+void symbolizer_lost_records(struct symbolizer *symbolizer)
+{
+	if (symbolizer->evidence)
+		return;
+	table_foreach (struct process *, process, &symbolizer->processes)
+		process->complete = process->pid <= 0;
+}
+
+void symbolizer_tick(struct symbolizer *symbolizer)
+{
+	if (symbolizer->evidence)
+		return;
+	sweep(symbolizer);
+	if (kernel_is_outdated(symbolizer->kernel)) {
+		object_unref(symbolizer->kernel);
+		symbolizer->kernel = kernel_create(NULL);
+	}
+}
+
+void symbolizer_build_id(struct symbolizer *symbolizer, const char *path,
+			 const struct build_id *build_id)
+{
+	if (symbolizer->evidence)
+		evidence_add(symbolizer->evidence, path, build_id);
+}
+
+void symbolizer_trust_inodes(struct symbolizer *symbolizer, uint64_t since_wall_ns)
+{
+	if (symbolizer->evidence)
+		symbolizer->evidence->trusted_since_ns = since_wall_ns;
+}
+
+void symbolizer_notes(const struct symbolizer *symbolizer, struct note_list *notes)
+{
+	kernel_notes(symbolizer->kernel, notes);
+	if (symbolizer->maps_refused)
+		notes_add(notes, "maps_refused", "%s",
+			  _("Some code has no names, as other users' memory maps cannot be read; "
+			    "grant CAP_SYS_PTRACE."));
+	binaries_notes(&symbolizer->binaries, notes);
+}
