@@ -35,8 +35,6 @@ static int change_map(struct bpf_object *object, const struct sys_bpf_map *chang
 
 	if (!map)
 		return -ENOENT;
-	if (change->from)
-		return bpf_map__reuse_fd(map, map_fd(change->from, change->name));
 	if (change->value)
 		return bpf_map__set_initial_value(map, change->value, change->value_size);
 	if (change->entries)

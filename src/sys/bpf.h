@@ -12,8 +12,7 @@ struct sys_bpf_map {
 	const char *name; /* for global variables, their section's */
 	uint32_t entries;
 	uint32_t value_size;
-	const void *value;	    /* the variables' content, of value_size bytes */
-	const struct sys_bpf *from; /* share this object's map instead */
+	const void *value; /* the variables' content, of value_size bytes */
 };
 
 struct sys_bpf;

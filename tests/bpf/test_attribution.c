@@ -37,8 +37,7 @@ static struct planned_event events[EVENTS];
 static struct event_plan plan;
 static struct note_list notes;
 
-struct error *ledger_open(uint32_t counter_count, uint32_t ancestor UNUSED,
-			  const struct ledger *previous UNUSED, struct ledger **out)
+struct error *ledger_open(uint32_t counter_count, uint32_t ancestor UNUSED, struct ledger **out)
 {
 	script.counter_count = counter_count;
 	*out = &script;

@@ -218,6 +218,7 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 		.birth = task->birth,
 		.process_birth = task->process_birth,
 		.exited = task->life != LIFE_RUNNING,
+		.lingering = task->life == LIFE_LINGERING,
 		.ppid = task->ppid ? (pid_t)task->ppid : NO_ID,
 		.uid = task->uid,
 		.comm = task->comm,
@@ -293,7 +294,7 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup, struct
 	self->only_cpu = setup->only_cpu;
 	choose_origins(self);
 
-	struct error *error = ledger_open(self->counter_count, ancestor, NULL, &self->ledger);
+	struct error *error = ledger_open(self->counter_count, ancestor, &self->ledger);
 
 	if (error) {
 		destroy(&self->base);

@@ -82,8 +82,7 @@ static struct error *explain_refusal(int errnum)
 	return error_errno(errnum, _("the kernel refused the program"));
 }
 
-static int load(struct ledger *ledger, const struct ledger_setup *setup,
-		const struct ledger *previous)
+static int load(struct ledger *ledger, const struct ledger_setup *setup)
 {
 	uint32_t threads = thread_count();
 	uint32_t entries = threads + SPARE_ENTRIES +
@@ -91,8 +90,7 @@ static int load(struct ledger *ledger, const struct ledger_setup *setup,
 	const struct sys_bpf_map maps[] = {
 		{ ".rodata.setup", .value = setup, .value_size = sizeof(*setup) },
 		{ "counters", .entries = (uint32_t)ledger->cpu_limit * ledger->counter_count },
-		{ "tasks", .entries = threads + entries + SPARE_TASKS,
-		  .from = previous ? previous->bpf : NULL },
+		{ "tasks", .entries = threads + entries + SPARE_TASKS },
 		{ "even_entries", .entries = entries, .value_size = ledger->entry_size },
 		{ "odd_entries", .entries = entries, .value_size = ledger->entry_size },
 		{ "rests", .value_size = ledger->entry_size },
@@ -112,8 +110,7 @@ static int turn(struct ledger *ledger, int cpu, uint64_t epoch)
 	return result == -ENXIO ? 0 : result;
 }
 
-struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, const struct ledger *previous,
-			  struct ledger **out)
+struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, struct ledger **out)
 {
 	struct ledger_setup setup = { .counter_count = counter_count, .ancestor = ancestor };
 	int highest = 0;
@@ -121,7 +118,7 @@ struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, const struc
 	struct ledger *ledger = xcalloc(1, sizeof(*ledger));
 
 	*ledger = (struct ledger){
-		.epoch = previous ? previous->epoch + 1 : 1,
+		.epoch = 1,
 		.counter_count = counter_count,
 		.entry_size = (uint32_t)(offsetof(struct ledger_entry, counters) +
 					 counter_count * sizeof(struct bpf_perf_event_value)),
@@ -131,7 +128,7 @@ struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, const struc
 	};
 	find_namespace(&setup);
 
-	int result = load(ledger, &setup, previous);
+	int result = load(ledger, &setup);
 
 	/* Running a program on a chosen CPU is the newest thing that the kernel must offer. */
 	if (!result)

@@ -11,11 +11,9 @@ struct ledger;
 
 /*
  * Attaches the program, which charges nothing until it is given CPUs. The ancestor is as in
- * ledger_setup. What a previous ledger, which may be NULL, knows of births and descent is kept.
- * The error is a few words on why BPF is not available.
+ * ledger_setup. The error is a few words on why BPF is not available.
  */
-struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, const struct ledger *previous,
-			  struct ledger **out);
+struct error *ledger_open(uint32_t counter_count, uint32_t ancestor, struct ledger **out);
 void ledger_close(struct ledger *ledger);
 
 struct ledger_counter {
