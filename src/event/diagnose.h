@@ -1,6 +1,7 @@
 /* Why an event was refused or does not count, and what would fix it. */
 #pragma once
 
+#include <limits.h>
 #include <linux/perf_event.h>
 
 #include "event/host.h"
@@ -29,6 +30,7 @@ struct refusal {
 /*
  * Both give the true cause and its remedy, and may probe the kernel to find it. The note's code:
  *   sandbox, no_perf, denied   no event can be opened at all
+ *   policy                     a security module refuses what the paranoid level allows
  *   own_tasks_only             whole CPUs are refused
  *   user_mode_only             the kernel's part is refused
  *   task_denied                the task is someone else's
@@ -43,3 +45,16 @@ struct error *diagnose_error(const struct host *host, const struct refusal *refu
 void diagnose_starved(const char *event, struct note_list *notes);
 /* "pmu_silent": the cycle counter reports running time on a busy target, yet counts nothing. */
 void diagnose_silent(const struct host *host, struct note_list *notes);
+/* "no_pmu": the machine has no hardware counters. */
+void diagnose_no_pmu(const struct host *host, struct note_list *notes);
+/* The note for what this process may not count; none if it may count everything. */
+void diagnose_limit(const struct host *host, struct note_list *notes);
+
+/* The facts behind these, for --doctor. */
+#define PARANOID_UNKNOWN LONG_MIN
+
+long diagnose_paranoid_level(void);
+bool diagnose_seccomp_is_on(void);
+bool diagnose_watchdog_is_on(void);
+/* Who runs this virtual machine, to be freed: "QEMU", or "" if it does not say. NULL if real. */
+char *diagnose_hypervisor(const struct host *host);

@@ -20,6 +20,8 @@ bool generic_find_config(uint32_t type, uint64_t config, struct generic_event *o
 /* Each in turn, from index 0 until it returns false. */
 bool generic_at(size_t index, struct generic_event *out);
 
+/* Also knows the names that Arm gives to cycles and instructions. */
+enum event_role generic_role(const char *name);
 enum event_mode attr_mode(const struct perf_event_attr *attr);
 
 /*

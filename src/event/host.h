@@ -2,7 +2,11 @@
 #pragma once
 
 #include "base/ids.h"
+#include "event/processor.h"
 #include "model/machine.h"
+
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 enum pmu_kind {
 	PMU_CORE,     /* has a few counters on each CPU, and multiplexes */
@@ -17,9 +21,18 @@ struct pmu {
 	struct id_list cpus; /* where it may be opened; empty for anywhere */
 };
 
+struct pmu_list {
+	VEC_FIELDS(struct pmu *);
+};
+
 struct host {
 	struct machine *machine;
-	VEC(struct pmu *) pmus;
+	struct processor processor;
+	struct pmu_list pmus; /* those looked at so far */
+	/* One for each type of core. Never empty: without a PMU, a "cpu" that refuses everything.
+	 */
+	struct pmu_list cores;
+	struct string_list pmu_names; /* all that sysfs has, sorted */
 };
 
 /* Reads only what is cheap; the rest is read when first needed. */
@@ -29,3 +42,16 @@ DEFINE_CLEANUP(struct host *, host_destroy)
 
 /* Reads again where a CPU sits, after it came online. */
 void host_refresh_cpu(struct host *host, int cpu);
+
+/* NULL if there is none. "software" and "tracepoint" are found even without sysfs. */
+const struct pmu *host_find_pmu(struct host *host, const char *name);
+
+static inline bool host_is_hybrid(const struct host *host)
+{
+	return host->cores.count > 1;
+}
+
+/* An online CPU on which the PMU may be opened. */
+int pmu_first_cpu(const struct pmu *pmu);
+/* Puts a directory's entries in order, with uncore_imc_2 before uncore_imc_10. */
+void names_sort(struct string_list *names);

@@ -12,9 +12,8 @@ enum offer_depth {
 	OFFER_ALL,    /* tracepoints and libpfm4's vendor names too: thousands */
 };
 
-/*
- * Appends the events whose name or kind holds the pattern or matches it as a glob, ignoring
- * case; NULL matches all. Also fills in catalog->counters.
- */
+/* Whether the pattern is its kind, part of its name, or a glob for that. NULL matches all. */
+bool offer_matches(const struct catalog_entry *entry, const char *pattern);
+/* Appends the events that match, and fills in catalog->counters. */
 void offer_events(struct host *host, enum offer_depth depth, const char *pattern,
 		  struct catalog *catalog);

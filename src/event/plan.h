@@ -15,15 +15,17 @@ struct encoding {
 
 struct planned_event {
 	/*
-	 * Every event has a group, led by its first member. Software and hardware events share
-	 * one only where the user's braces said so.
+	 * Every event has a group, whose members need not be neighbours. On each PMU, the first
+	 * that has an encoding there leads. Software and hardware events share a group only where
+	 * the user's braces said so.
 	 */
 	struct event_info info;
-	VEC(struct encoding) encodings; /* one for each core PMU that has it; none if unsupported */
+	VEC(struct encoding) encodings; /* one for each core PMU or uncore unit that has it */
 	double scale;			/* from a raw count to info.unit */
 	bool snapshot;			/* a level, not a running total */
 	bool mode_given; /* :u or :k was typed, so stepping down must not change it */
 	bool optional;	 /* a set's extra: dropped without a note if it cannot count */
+	bool cpus_only;	 /* means nothing for a task, so it is opened only on CPUs */
 	bool keep_group; /* its group is useless when split, as top-down's slots is */
 };
 
@@ -46,3 +48,6 @@ struct event_list *event_plan_describe(const struct event_plan *plan);
 
 /* Adds a set of the user's own, from a list in -e syntax. It hides any other of that name. */
 void event_set_define(const char *name, const char *events);
+
+/* 0 if any event of a list in -e syntax would open; otherwise a negative errno. */
+int probe_list(struct host *host, const char *events);

@@ -1,0 +1,334 @@
+#include "cli/doctor.h"
+
+#include <linux/capability.h>
+
+#include "base/nls.h"
+#include "base/text.h"
+#include "count/attribution.h"
+#include "event/diagnose.h"
+#include "event/probe.h"
+#include "sys/attribute.h"
+#include "sys/fs.h"
+#include "sys/privilege.h"
+
+#define TOPIC_WIDTH 17
+/* The default events on a CPU or a thread, the threads to leave room for, and a ring's size. */
+#define DESCRIPTORS_EACH 8
+#define BUSY_THREADS 64
+#define RING_KIB 516
+#define NO_LIMIT ULONG_MAX
+
+enum verdict { VERDICT_OK, VERDICT_LIMITED, VERDICT_BROKEN };
+
+struct doctor {
+	FILE *out;
+	struct host *host;
+	enum access access;
+	struct buffer program; /* the path to give to setcap */
+	const char *topic;     /* of the next line; NULL once it was printed */
+};
+
+PRINTF_LIKE(3, 0)
+static void print_line(struct doctor *doctor, const char *mark, const char *format, va_list args)
+{
+	AUTO_FREE char *text = xvasprintf(format, args);
+	AUTO_VEC struct buffer line = { 0 };
+	size_t width = text_put_printable(&line, doctor->topic ? doctor->topic : "", SIZE_MAX);
+
+	buffer_repeat(&line, ' ', width < TOPIC_WIDTH ? TOPIC_WIDTH - width : 1);
+	buffer_printf(&line, "%-5s", mark);
+	text_put_printable(&line, text, SIZE_MAX);
+	fprintf(doctor->out, "%s\n", buffer_text(&line));
+	doctor->topic = NULL;
+}
+
+PRINTF_LIKE(3, 4)
+static void report(struct doctor *doctor, enum verdict verdict, const char *format, ...)
+{
+	static const char *const marks[] = { "ok", "warn", "FAIL" };
+	va_list args;
+
+	va_start(args, format);
+	print_line(doctor, marks[verdict], format, args);
+	va_end(args);
+}
+
+/* A command to paste, so it is not translated. */
+PRINTF_LIKE(2, 3) static void prescribe(struct doctor *doctor, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(doctor, "$", format, args);
+	va_end(args);
+}
+
+static void report_notes(struct doctor *doctor, enum verdict verdict, struct note_list *notes)
+{
+	vec_foreach (note, notes)
+		report(doctor, verdict, "%s", note->text);
+	notes_deinit(notes);
+}
+
+/* setcap replaces what a file had, so each prescription includes the smaller ones. */
+static void prescribe_capabilities(struct doctor *doctor, const char *capabilities)
+{
+	prescribe(doctor, "sudo setcap %s=p %s", capabilities, buffer_text(&doctor->program));
+}
+
+static void report_counters(struct doctor *doctor)
+{
+	vec_foreach (pmu, &doctor->host->cores) {
+		unsigned int counters = probe_counters(doctor->host, *pmu);
+
+		if (counters)
+			report(doctor, VERDICT_OK,
+			       P_("%s has %u general counter", "%s has %u general counters",
+				  counters),
+			       (*pmu)->name, counters);
+		else
+			report(doctor, VERDICT_OK, _("%s counts cycles"), (*pmu)->name);
+	}
+}
+
+static void check_pmu(struct doctor *doctor)
+{
+	struct note_list notes = { 0 };
+
+	if (doctor->access == ACCESS_NONE) {
+		report(doctor, VERDICT_LIMITED, _("cannot be tried while all events are refused"));
+		return;
+	}
+	if (probe_cycles(doctor->host)) {
+		diagnose_no_pmu(doctor->host, &notes);
+		report_notes(doctor, VERDICT_BROKEN, &notes);
+		return;
+	}
+	report_counters(doctor);
+
+	enum pmu_health health = probe_health(doctor->host);
+
+	if (health == PMU_STARVED)
+		diagnose_starved("cycles", &notes);
+	if (health == PMU_SILENT)
+		diagnose_silent(doctor->host, &notes);
+	report_notes(doctor, VERDICT_BROKEN, &notes);
+}
+
+static void check_hypervisor(struct doctor *doctor)
+{
+	AUTO_FREE char *name = diagnose_hypervisor(doctor->host);
+
+	if (!name) {
+		report(doctor, VERDICT_OK, _("none found"));
+		return;
+	}
+
+	const char *shown = *name ? name : _("unnamed");
+
+	if (doctor->access == ACCESS_NONE || !probe_cycles(doctor->host))
+		report(doctor, VERDICT_OK, "%s", shown);
+	else
+		report(doctor, VERDICT_LIMITED,
+		       _("%s hides the PMU; use -cpu host with KVM, virtual performance counters "
+			 "with VMware, or a cloud instance type that has them"),
+		       shown);
+}
+
+static void check_access(struct doctor *doctor)
+{
+	struct note_list notes = { 0 };
+	long level = diagnose_paranoid_level();
+
+	diagnose_limit(doctor->host, &notes);
+	if (!notes.count) {
+		report(doctor, VERDICT_OK,
+		       _("whole CPUs can be counted; perf_event_paranoid is %ld"), level);
+		return;
+	}
+
+	bool level_refuses_all = notes_find(&notes, "denied") != NULL;
+	bool level_limits = notes_find(&notes, "own_tasks_only") != NULL;
+
+	report_notes(doctor, doctor->access == ACCESS_NONE ? VERDICT_BROKEN : VERDICT_LIMITED,
+		     &notes);
+	if (level_refuses_all)
+		prescribe(doctor, "sudo sysctl kernel.perf_event_paranoid=2");
+	if (level_refuses_all || level_limits)
+		prescribe_capabilities(doctor, "cap_perfmon");
+}
+
+static void check_seccomp(struct doctor *doctor)
+{
+	struct note_list notes = { 0 };
+
+	diagnose_limit(doctor->host, &notes);
+	if (notes_find(&notes, "sandbox"))
+		report(doctor, VERDICT_BROKEN, _("perf_event_open is blocked; see above"));
+	else if (diagnose_seccomp_is_on())
+		report(doctor, VERDICT_OK, _("a filter is on, and lets perf_event_open through"));
+	else
+		report(doctor, VERDICT_OK, _("off"));
+	notes_deinit(&notes);
+}
+
+static void check_watchdog(struct doctor *doctor)
+{
+	if (!diagnose_watchdog_is_on()) {
+		report(doctor, VERDICT_OK, _("off"));
+		return;
+	}
+	report(doctor, VERDICT_LIMITED, _("it holds one counter on each CPU"));
+	prescribe(doctor, "sudo sysctl kernel.nmi_watchdog=0");
+}
+
+static struct error *try_bpf(struct host *host)
+{
+	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
+	struct attribution *attribution;
+
+	TRY(event_plan_create(host, "page-faults", NULL, &plan));
+
+	const struct attribution_setup setup = {
+		.plan = plan,
+		.groups = (const unsigned int[]){ 0 },
+		.ancestor = NO_ID,
+		.only_cpu = NO_ID,
+	};
+
+	TRY(bpf_attribution_open(&setup, &attribution));
+	attribution->ops->destroy(attribution);
+	return NULL;
+}
+
+static void check_bpf(struct doctor *doctor)
+{
+	CLEANUP(error_free) struct error *error = try_bpf(doctor->host);
+
+	if (!error) {
+		report(doctor, VERDICT_OK, _("every task is counted, short-lived ones too"));
+		return;
+	}
+	report(doctor, VERDICT_LIMITED, _("short-lived tasks are missed: %s"), error->text);
+	if (error->kind == ERROR_DENIED && !sys_has_capability(CAP_BPF))
+		prescribe_capabilities(doctor, "cap_perfmon,cap_bpf");
+}
+
+/* The kernel shows every address as zero to those who may not see them. */
+static bool kernel_shows_addresses(void)
+{
+	sys_privilege_raise(PRIVILEGE_SYMBOLS);
+
+	AUTO_FREE char *symbols = sys_read_string("/proc/kallsyms");
+
+	sys_privilege_lower();
+	for (const char *line = symbols; line; line = strchr(line + 1, '\n'))
+		if (line[strspn(line, "\n0")] != ' ')
+			return *line != '\0';
+	return false;
+}
+
+static void check_symbols(struct doctor *doctor)
+{
+	bool kernel = kernel_shows_addresses(), others = sys_has_capability(CAP_SYS_PTRACE);
+	long restriction = 0;
+
+	sys_read_long(&restriction, "/proc/sys/kernel/kptr_restrict");
+	if (kernel && others)
+		report(doctor, VERDICT_OK, _("the kernel's and every user's can be read"));
+	if (!kernel)
+		report(doctor, VERDICT_LIMITED, _("/proc/kallsyms hides the kernel's addresses"));
+	if (!others)
+		report(doctor, VERDICT_LIMITED, _("other users' programs cannot be read"));
+	if (!kernel && restriction > 1)
+		prescribe(doctor, "sudo sysctl kernel.kptr_restrict=1");
+	if (!others || (!kernel && !sys_has_capability(CAP_SYSLOG)))
+		prescribe_capabilities(doctor, "cap_perfmon,cap_bpf,cap_sys_ptrace,cap_syslog");
+}
+
+enum limit_column { LIMIT_SOFT, LIMIT_HARD };
+
+static unsigned long read_limit(const char *label, enum limit_column column)
+{
+	AUTO_FREE char *limits = sys_read_string("/proc/self/limits");
+	char *at = limits ? strstr(limits, label) : NULL, *end;
+
+	if (!at)
+		return NO_LIMIT;
+
+	unsigned long limit = strtoul(at += strlen(label), &end, 10);
+
+	if (column == LIMIT_HARD && end != at)
+		limit = strtoul(at = end, &end, 10);
+	return end == at ? NO_LIMIT : limit;
+}
+
+/* pmtop raises its soft limit by itself. */
+static void check_descriptors(struct doctor *doctor)
+{
+	unsigned long limit = read_limit("Max open files", LIMIT_HARD);
+	unsigned long wanted =
+		DESCRIPTORS_EACH * (doctor->host->machine->cpus.count + BUSY_THREADS);
+
+	report(doctor, limit < wanted ? VERDICT_LIMITED : VERDICT_OK,
+	       _("%lu are allowed; all CPUs and %d busy threads need about %lu"), limit,
+	       BUSY_THREADS, wanted);
+	if (limit < wanted)
+		prescribe(doctor, "sudo prlimit --pid $$ --nofile=%lu", wanted);
+}
+
+static void check_locked_memory(struct doctor *doctor)
+{
+	unsigned long limit = read_limit("Max locked memory", LIMIT_SOFT);
+	size_t cpus = doctor->host->machine->cpus.count;
+	long allowance_kib = 0;
+
+	if (limit == NO_LIMIT || sys_has_capability(CAP_IPC_LOCK) ||
+	    diagnose_paranoid_level() == -1) {
+		report(doctor, VERDICT_OK, _("sample buffers are not limited"));
+		return;
+	}
+	sys_read_long(&allowance_kib, "/proc/sys/kernel/perf_event_mlock_kb");
+
+	unsigned long kib = (unsigned long)allowance_kib + limit / 1024 / (cpus ? cpus : 1);
+
+	report(doctor, kib < RING_KIB ? VERDICT_LIMITED : VERDICT_OK,
+	       _("sample buffers may take %lu KiB on each CPU"), kib);
+	if (kib < RING_KIB)
+		prescribe(doctor, "sudo sysctl kernel.perf_event_mlock_kb=%d", RING_KIB);
+}
+
+static const struct {
+	const char *topic;
+	void (*run)(struct doctor *doctor);
+} checks[] = {
+	{ "PMU", check_pmu },
+	/* TRANSLATORS: the topics of --doctor have 16 cells. */
+	{ N_("Hypervisor"), check_hypervisor },
+	{ N_("Access"), check_access },
+	{ "Seccomp", check_seccomp },
+	{ N_("NMI watchdog"), check_watchdog },
+	{ "BPF", check_bpf },
+	{ N_("Symbols"), check_symbols },
+	{ N_("Descriptors"), check_descriptors },
+	{ N_("Locked memory"), check_locked_memory },
+};
+
+enum exit_status doctor_run(FILE *out)
+{
+	CLEANUP(host_destroy) struct host *host = host_discover();
+	struct doctor doctor = { .out = out, .host = host, .access = diagnose_access(host) };
+	const struct machine *machine = host->machine;
+
+	if (sys_read_link(&doctor.program, "/proc/self/exe"))
+		buffer_puts(&doctor.program, PACKAGE);
+	doctor.topic = "CPU";
+	report(&doctor, VERDICT_OK, "%zu x %s", machine->cpus.count,
+	       machine->cpu_model ? machine->cpu_model : _("unnamed"));
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		doctor.topic = _(checks[i].topic);
+		checks[i].run(&doctor);
+	}
+	vec_free(&doctor.program);
+	return STATUS_OK;
+}

@@ -1,0 +1,65 @@
+#include "cli/list.h"
+
+#include "base/nls.h"
+#include "base/text.h"
+#include "event/offer.h"
+
+#define NAME_WIDTH 28
+
+/* A set with no description is the user's own, and its events say the most. */
+static void print_entry(const struct catalog_entry *entry, FILE *out)
+{
+	AUTO_VEC struct buffer line = { 0 };
+	const char *description = entry->description ? entry->description : entry->events;
+
+	buffer_puts(&line, "  ");
+
+	size_t width = text_put_printable(&line, entry->name, SIZE_MAX);
+
+	if (description || entry->obstacle)
+		buffer_repeat(&line, ' ', width < NAME_WIDTH ? NAME_WIDTH - width : 0);
+	if (entry->obstacle)
+		buffer_printf(&line, " [%s]", entry->obstacle);
+	if (description) {
+		buffer_puts(&line, " ");
+		text_put_printable(&line, description, SIZE_MAX);
+	}
+	fprintf(out, "%s\n", buffer_text(&line));
+}
+
+static void print_heading(const struct catalog_entry *entry, FILE *out)
+{
+	if (!strcmp(entry->kind, "set"))
+		fprintf(out, "%s\n", _("Event sets, for -g:"));
+	else
+		fprintf(out, _("Events of the kind %s, for -e:\n"), entry->kind);
+}
+
+enum exit_status list_run(const struct options *options, FILE *out)
+{
+	CLEANUP(host_destroy) struct host *host = host_discover();
+	__attribute__((cleanup(catalog_deinit))) struct catalog catalog = { 0 };
+	const char *pattern = options->list_pattern;
+	name_t kind = NULL;
+
+	offer_sets(host, &catalog);
+	offer_events(host, pattern ? OFFER_ALL : OFFER_COMMON, pattern, &catalog);
+	vec_foreach (entry, &catalog) {
+		if (!offer_matches(entry, pattern))
+			continue;
+		if (entry->kind != kind) {
+			fputs(kind ? "\n" : "", out);
+			print_heading(entry, out);
+			kind = entry->kind;
+		}
+		print_entry(entry, out);
+	}
+	if (!kind) {
+		message_print(_("no event or set matches '%s'; try --list alone"), pattern);
+		return STATUS_FAILURE;
+	}
+	if (!pattern)
+		fprintf(out, "\n%s\n%s\n", _("Those without a remark in brackets count here."),
+			_("For more, try --list tracepoint, --list vendor, or --list PATTERN."));
+	return STATUS_OK;
+}

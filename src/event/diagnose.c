@@ -1,0 +1,263 @@
+#include "event/diagnose.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+
+#include "base/nls.h"
+#include "event/probe.h"
+#include "sys/attribute.h"
+#include "sys/privilege.h"
+
+#define SYSCTL "/proc/sys/kernel/"
+/* From this level, Debian's and Ubuntu's kernels refuse all who lack CAP_SYS_ADMIN. */
+#define PARANOID_REFUSES_ALL 3
+
+long diagnose_paranoid_level(void)
+{
+	long level = PARANOID_UNKNOWN;
+
+	sys_read_long(&level, SYSCTL "perf_event_paranoid");
+	return level;
+}
+
+bool diagnose_seccomp_is_on(void)
+{
+	AUTO_FREE char *status = sys_read_string("/proc/self/status");
+
+	return status && strstr(status, "\nSeccomp:\t2");
+}
+
+bool diagnose_watchdog_is_on(void)
+{
+	long on = 0;
+
+	sys_read_long(&on, SYSCTL "nmi_watchdog");
+	return on != 0;
+}
+
+char *diagnose_hypervisor(const struct host *host)
+{
+	char *name = sys_read_string("/sys/hypervisor/type");
+
+	if (name)
+		return name;
+
+	AUTO_FREE char *vendor = sys_read_string("/sys/class/dmi/id/sys_vendor");
+	AUTO_FREE char *board = sys_read_string("/sys/firmware/devicetree/base/compatible");
+
+	if (host->processor.virtualized || (vendor && !strcmp(vendor, "QEMU")))
+		return xstrdup(vendor ? vendor : "");
+	return board && strstr(board, "dummy-virt") ? xstrdup("") : NULL;
+}
+
+static bool is_virtual(const struct host *host)
+{
+	AUTO_FREE char *hypervisor = diagnose_hypervisor(host);
+
+	return hypervisor != NULL;
+}
+
+/* Every kernel with perf events has this clock, so only a lack of rights can refuse it. */
+static int probe_clock(pid_t pid, int cpu, bool user_mode)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.exclude_kernel = user_mode,
+		.exclude_hv = user_mode,
+	};
+
+	return probe_attr(&attr, pid, cpu);
+}
+
+/* The least that can be asked of a task; 0 is pmtop itself. */
+static int probe_task(pid_t pid)
+{
+	return probe_clock(pid, -1, true);
+}
+
+enum access diagnose_access(const struct host *host)
+{
+	if (!probe_clock(-1, pmu_first_cpu(host->cores.items[0]), false))
+		return ACCESS_MACHINE;
+	if (!probe_clock(0, -1, false))
+		return ACCESS_OWN_TASKS;
+	return probe_task(0) ? ACCESS_NONE : ACCESS_USER_MODE;
+}
+
+static bool is_denial(int errnum)
+{
+	return abs(errnum) == EACCES || abs(errnum) == EPERM;
+}
+
+static bool is_exhaustion(int errnum)
+{
+	return abs(errnum) == EMFILE || abs(errnum) == ENFILE;
+}
+
+/* A capability that is held and does not help is one of a user namespace, or overruled. */
+static bool explain_overruled(long level, long allowing_level, struct note_list *notes)
+{
+	bool capable = sys_has_capability(CAP_SYS_ADMIN) ||
+		       (level < PARANOID_REFUSES_ALL && sys_has_capability(CAP_PERFMON));
+
+	if (!capable && level > allowing_level)
+		return false;
+	notes_add(notes, "policy",
+		  _("a security module or a user namespace refuses perf events; "
+		    "check its policy, or run on the host"));
+	return true;
+}
+
+static void explain_total_refusal(int errnum, struct note_list *notes)
+{
+	long level = diagnose_paranoid_level();
+
+	/* The paranoid level answers EACCES, and nothing else. */
+	if (errnum == -ENOSYS && level == PARANOID_UNKNOWN && !diagnose_seccomp_is_on())
+		notes_add(notes, "no_perf",
+			  _("this kernel has no perf events; boot one built with "
+			    "CONFIG_PERF_EVENTS"));
+	else if (errnum != -EACCES || (level < PARANOID_REFUSES_ALL && diagnose_seccomp_is_on()))
+		notes_add(notes, "sandbox",
+			  _("a sandbox (seccomp) blocks perf_event_open; allow that call, "
+			    "as docker run --cap-add PERFMON does"));
+	else if (!explain_overruled(level, PARANOID_REFUSES_ALL - 1, notes))
+		notes_add(notes, "denied",
+			  _("perf_event_paranoid is %ld, which refuses all events even with "
+			    "CAP_PERFMON; use sudo, or sysctl kernel.perf_event_paranoid=2"),
+			  level);
+}
+
+static void explain_machine_refusal(struct note_list *notes)
+{
+	long level = diagnose_paranoid_level();
+
+	if (!explain_overruled(level, 0, notes))
+		notes_add(notes, "own_tasks_only",
+			  _("only your own tasks can be counted, as perf_event_paranoid is %ld; "
+			    "use sudo or CAP_PERFMON, or set it to 0"),
+			  level);
+}
+
+static void explain_kernel_refusal(struct note_list *notes)
+{
+	long level = diagnose_paranoid_level();
+
+	if (!explain_overruled(level, 1, notes))
+		notes_add(notes, "user_mode_only",
+			  _("only user mode can be counted, as perf_event_paranoid is %ld; "
+			    "use sudo or CAP_PERFMON, or set it to 1"),
+			  level);
+}
+
+void diagnose_limit(const struct host *host, struct note_list *notes)
+{
+	enum access access = diagnose_access(host);
+
+	if (access == ACCESS_NONE)
+		explain_total_refusal(probe_task(0), notes);
+	if (access == ACCESS_USER_MODE || access == ACCESS_OWN_TASKS)
+		explain_machine_refusal(notes);
+	if (access == ACCESS_USER_MODE)
+		explain_kernel_refusal(notes);
+}
+
+static void explain_denial(const struct host *host, const struct refusal *refusal,
+			   struct note_list *notes)
+{
+	enum access access = diagnose_access(host);
+
+	if (refusal->pid == -1 && access < ACCESS_MACHINE)
+		explain_machine_refusal(notes);
+	else if (refusal->pid > 0 && probe_task(refusal->pid) == -EACCES)
+		notes_add(notes, "task_denied",
+			  _("other users' tasks and setuid programs cannot be counted; "
+			    "use sudo or CAP_PERFMON"));
+	else if (access == ACCESS_USER_MODE && !refusal->attr->exclude_kernel)
+		explain_kernel_refusal(notes);
+	else
+		notes_add(notes, "open_failed",
+			  _("%s needs more privilege than other events; use sudo"), refusal->event);
+}
+
+void diagnose_no_pmu(const struct host *host, struct note_list *notes)
+{
+	notes_add(
+		notes, "no_pmu", "%s",
+		is_virtual(host)
+			? _("no IPC: this virtual machine has no PMU; enable one in the hypervisor")
+			: _("no IPC: the kernel found no PMU; see dmesg and the firmware's setup"));
+}
+
+static bool needs_core_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW;
+}
+
+void diagnose_note(const struct host *host, const struct refusal *refusal, struct note_list *notes)
+{
+	int clock = probe_task(0);
+
+	if (is_exhaustion(refusal->errnum) || is_exhaustion(clock))
+		notes_add(notes, "descriptors",
+			  _("no file descriptor is left for %s; raise ulimit -n"), refusal->event);
+	else if (clock)
+		explain_total_refusal(clock, notes);
+	else if (needs_core_pmu(refusal->attr) && errno_means_unsupported(probe_cycles(host)))
+		diagnose_no_pmu(host, notes);
+	else if (is_denial(refusal->errnum))
+		explain_denial(host, refusal, notes);
+	else if (errno_means_unsupported(refusal->errnum))
+		notes_add(notes, "not_supported", _("%s is not supported here; see --list"),
+			  refusal->event);
+	else if (abs(refusal->errnum) == EBUSY)
+		notes_add(notes, "open_failed",
+			  _("another program holds the PMU of %s for itself; stop it"),
+			  refusal->event);
+	else
+		notes_add(notes, "open_failed", _("cannot open %s: %s"), refusal->event,
+			  strerror(abs(refusal->errnum)));
+}
+
+struct error *diagnose_error(const struct host *host, const struct refusal *refusal)
+{
+	__attribute__((cleanup(notes_deinit))) struct note_list notes = { 0 };
+	enum error_kind kind = ERROR_SYSTEM;
+
+	diagnose_note(host, refusal, &notes);
+	if (notes_find(&notes, "no_pmu") || notes_find(&notes, "no_perf") ||
+	    notes_find(&notes, "not_supported"))
+		kind = ERROR_UNSUPPORTED;
+	else if (is_denial(refusal->errnum) || notes_find(&notes, "sandbox"))
+		kind = ERROR_DENIED;
+
+	struct error *error = error_new(kind, "%s", notes.items[0].text);
+
+	error->errnum = abs(refusal->errnum);
+	return error;
+}
+
+void diagnose_starved(const char *event, struct note_list *notes)
+{
+	if (diagnose_watchdog_is_on())
+		notes_add(notes, "not_counted",
+			  _("%s gets no counter: the NMI watchdog or another program holds them; "
+			    "try sysctl kernel.nmi_watchdog=0"),
+			  event);
+	else
+		notes_add(notes, "not_counted",
+			  _("%s gets no counter: another program holds them; stop it, or count "
+			    "fewer events"),
+			  event);
+}
+
+void diagnose_silent(const struct host *host, struct note_list *notes)
+{
+	notes_add(
+		notes, "pmu_silent", "%s",
+		is_virtual(host)
+			? _("no IPC: the PMU opens but counts nothing; check the hypervisor's setup")
+			: _("no IPC: the PMU opens but counts nothing; check the firmware's setup"));
+}

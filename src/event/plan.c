@@ -1,0 +1,163 @@
+#include "event/plan.h"
+
+#include <errno.h>
+
+#include "base/nls.h"
+#include "base/text.h"
+#include "event/diagnose.h"
+#include "event/grouping.h"
+#include "event/probe.h"
+#include "event/resolve.h"
+#include "event/sets.h"
+#include "event/syntax.h"
+
+void event_plan_destroy(struct event_plan *plan)
+{
+	if (!plan)
+		return;
+	vec_foreach (event, &plan->events)
+		planned_event_deinit(event);
+	vec_foreach (metric, &plan->metrics) {
+		name_unref(metric->key);
+		name_unref(metric->heading);
+		name_unref(metric->formula);
+	}
+	vec_free(&plan->events);
+	vec_free(&plan->metrics);
+	notes_deinit(&plan->notes);
+	name_unref(plan->set);
+	name_unref(plan->cache_level);
+	free(plan);
+}
+
+int probe_list(struct host *host, const char *events)
+{
+	CLEANUP(event_plan_destroy) struct event_plan *plan = xcalloc(1, sizeof(*plan));
+	CLEANUP(error_free) struct error *error = resolve_list(host, events, plan);
+	int result = -ENOENT;
+
+	if (error || (error = grouping_complete(host, plan)))
+		return error->kind == ERROR_DENIED ? -EACCES : -ENOENT;
+	/* A fraction of the slots cannot be opened alone; its leader answers for it. */
+	vec_foreach (event, &plan->events)
+		if (result && !event_needs_slots(event))
+			result = probe_event(event);
+	return result;
+}
+
+/* Those that the machine does not have are left out. */
+static void add_extras(struct host *host, const char *extras, struct event_plan *plan)
+{
+	AUTO_SPECS struct event_specs specs = { 0 };
+	CLEANUP(error_free) struct error *error = event_specs_parse(extras, &specs);
+
+	vec_foreach (spec, &specs)
+		error_free(resolve_list(host, spec->text, plan));
+}
+
+static struct error *add_recipe(struct host *host, const struct recipe *recipe, bool optional,
+				struct event_plan *plan)
+{
+	size_t first = plan->events.count;
+
+	if (recipe->events)
+		TRY(resolve_list(host, recipe->events, plan));
+
+	size_t first_input = plan->events.count;
+
+	if (recipe->inputs)
+		TRY(resolve_list(host, recipe->inputs, plan));
+
+	size_t first_extra = plan->events.count;
+
+	if (recipe->extras)
+		add_extras(host, recipe->extras, plan);
+	for (size_t i = first; i < plan->events.count; i++) {
+		struct planned_event *event = &plan->events.items[i];
+
+		event->info.auxiliary = recipe->inputs && i >= first_input && !event->info.role;
+		event->optional = optional || i >= first_extra;
+		event->cpus_only = recipe->cpus_only;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(recipe->metrics) && recipe->metrics[i].key; i++)
+		vec_push(&plan->metrics,
+			 (struct metric_definition){ name_new(recipe->metrics[i].key),
+						     name_new(recipe->metrics[i].heading),
+						     name_new(recipe->metrics[i].formula) });
+	if (recipe->caveat)
+		notes_add(&plan->notes, "set_caveat", "%s", _(recipe->caveat));
+	return NULL;
+}
+
+static struct error *unknown_set(const char *typed)
+{
+	struct nearest nearest = { .typed = typed };
+	const struct event_set *set;
+
+	for (size_t i = 0; (set = event_set_at(i)); i++)
+		nearest_offer(&nearest, set->name);
+	return error_new(ERROR_USAGE, _("unknown event set '%s'; did you mean '%s'?"), typed,
+			 nearest.best);
+}
+
+static struct error *add_set(struct host *host, const char *name, struct event_plan *plan)
+{
+	const struct event_set *set = event_set_find(name);
+
+	if (!set)
+		return unknown_set(name);
+
+	const struct recipe *recipe = recipe_choose(host, set->recipes);
+
+	if (!recipe)
+		return error_new(ERROR_UNSUPPORTED,
+				 _("this machine lacks the events of the set '%s'; see --list"),
+				 name);
+	plan->set = name_new(name);
+	TRY(error_prefix(add_recipe(host, recipe, false, plan), "%s", name));
+	recipe = set->with_frequency ? recipe_choose(host, busy_frequency_recipes) : NULL;
+	if (recipe && !recipe_probe(host, recipe))
+		TRY(add_recipe(host, recipe, true, plan));
+	return NULL;
+}
+
+/* A refusal of all events is no reason to choose another set: whoever opens them explains it. */
+static const char *best_set(struct host *host, struct note_list *notes)
+{
+	int result = probe_list(host, "cycles,instructions");
+
+	if (!errno_means_unsupported(result) || diagnose_access(host) == ACCESS_NONE)
+		return "default";
+	diagnose_no_pmu(host, notes);
+	return "software";
+}
+
+struct error *event_plan_create(struct host *host, const char *events, const char *set,
+				struct event_plan **out)
+{
+	CLEANUP(event_plan_destroy) struct event_plan *plan = xcalloc(1, sizeof(*plan));
+
+	if (events)
+		TRY(resolve_list(host, events, plan));
+	else
+		TRY(add_set(host, set ? set : best_set(host, &plan->notes), plan));
+	TRY(grouping_complete(host, plan));
+	plan->cache_level = name_new(
+		processor_cache_level(&host->processor, pmu_first_cpu(host->cores.items[0])));
+	*out = steal(plan);
+	return NULL;
+}
+
+struct event_list *event_plan_describe(const struct event_plan *plan)
+{
+	struct event_list *list = event_list_create();
+
+	name_set(&list->set, plan->set);
+	name_set(&list->cache_level, plan->cache_level);
+	vec_foreach (event, &plan->events)
+		event_list_add(list, &event->info);
+	vec_foreach (metric, &plan->metrics)
+		event_list_define(list, metric->key, metric->heading, metric->formula);
+	event_list_finish(list);
+	return list;
+}

@@ -1,0 +1,178 @@
+#include "event/sets.h"
+
+#include "base/nls.h"
+#include "event/plan.h"
+#include "event/terms.h"
+
+#define IPC "{cycles,instructions}"
+#define ONLY(...) ((const struct recipe[]){ { __VA_ARGS__ }, { 0 } })
+
+static bool msr_has(const struct host *host UNUSED, const struct recipe *recipe)
+{
+	return alias_exists("msr", recipe->alias);
+}
+
+/* Only Intel has a counter set aside for ref-cycles. */
+static bool intel_msr_has(const struct host *host, const struct recipe *recipe)
+{
+	return host->processor.vendor == VENDOR_INTEL && msr_has(host, recipe);
+}
+
+static bool power_has(const struct host *host UNUSED, const struct recipe *recipe)
+{
+	return alias_exists("power", recipe->alias);
+}
+
+/* Both mperf and ref-cycles tick at the rate of the TSC, but only while the CPU is not idle. */
+const struct recipe busy_frequency_recipes[] = {
+	{
+		.fits = msr_has,
+		.alias = "aperf",
+		.inputs = "{msr/aperf/,msr/mperf/,msr/tsc/}",
+		.witness = "msr/aperf/",
+		.cpus_only = true,
+		.metrics = { { "busy_ghz", NULL,
+			       "[msr/aperf/] / [msr/mperf/] * [msr/tsc/] / clock_ns" } },
+	},
+	{
+		.fits = intel_msr_has,
+		.alias = "tsc",
+		.inputs = "ref-cycles,msr/tsc/",
+		.witness = "ref-cycles",
+		.cpus_only = true,
+		.metrics = { { "busy_ghz", NULL,
+			       "[cycles] / [ref-cycles] * [msr/tsc/] / clock_ns" } },
+	},
+	{ 0 },
+};
+
+#define WATTS(domain) "[power/energy-" domain "/] / seconds"
+
+static const struct recipe power_recipes[] = {
+	{
+		.fits = power_has,
+		.alias = "energy-pkg",
+		.events = IPC,
+		.inputs = "power/energy-pkg/",
+		.extras = "power/energy-cores/,power/energy-ram/",
+		.witness = "power/energy-pkg/",
+		.metrics = { { "watts", NULL, WATTS("pkg") },
+			     { "core_watts", "CoreW", WATTS("cores") },
+			     { "ram_watts", "RamW", WATTS("ram") } },
+	},
+	{
+		.fits = power_has,
+		.alias = "energy-psys",
+		.events = IPC,
+		.inputs = "power/energy-psys/",
+		.witness = "power/energy-psys/",
+		.metrics = { { "watts", NULL, WATTS("psys") } },
+	},
+	{ 0 },
+};
+
+static const struct event_set built_in[] = {
+	{ .name = "default",
+	  .description = N_("IPC, frequency and cache misses"),
+	  .recipes = ONLY(.events = IPC ",{cache-references,cache-misses}",
+			  .extras = "context-switches", .witness = "cycles,instructions"),
+	  .with_frequency = true },
+	{ .name = "ipc",
+	  .description = N_("IPC and frequency, on two counters"),
+	  .recipes = ONLY(.events = IPC),
+	  .with_frequency = true },
+	{ .name = "branch",
+	  .description = N_("Branch prediction"),
+	  .recipes = ONLY(.events = IPC ",{branches,branch-misses}", .witness = "branch-misses") },
+	{ .name = "cache",
+	  .description = N_("Loads that miss the first and the last cache"),
+	  .recipes = ONLY(.events = IPC
+			  ",{L1-dcache-loads,L1-dcache-load-misses},{LLC-loads,LLC-load-misses}",
+			  .witness = "L1-dcache-load-misses,LLC-load-misses") },
+	{ .name = "tlb",
+	  .description = N_("Misses in address translation"),
+	  .recipes = ONLY(.events = IPC ",{dTLB-loads,dTLB-load-misses},iTLB-load-misses",
+			  .witness = "dTLB-load-misses,iTLB-load-misses") },
+	{ .name = "topdown",
+	  .description = N_("Where the pipeline's slots go"),
+	  .recipes = topdown_recipes },
+	{ .name = "power",
+	  .description = N_("Watts drawn by each package"),
+	  .recipes = power_recipes,
+	  .with_frequency = true },
+	{ .name = "software",
+	  .description = N_("Switches, migrations and faults; needs no PMU"),
+	  .recipes = ONLY(.events = "{context-switches,cpu-migrations,page-faults}") },
+	{ .name = "sched",
+	  .description = N_("The scheduler at work; needs no PMU"),
+	  .recipes = ONLY(.events = "{task-clock,context-switches,cpu-migrations}") },
+	{ .name = "faults",
+	  .description = N_("Minor and major page faults; needs no PMU"),
+	  .recipes = ONLY(.events = "{page-faults,minor-faults,major-faults}") },
+};
+
+struct user_set {
+	struct event_set set;
+	char *events;
+	struct recipe recipes[2];
+	struct user_set *next;
+};
+
+static struct user_set *user_sets;
+
+static const struct event_set *find_user_set(const char *name)
+{
+	for (const struct user_set *user = user_sets; user; user = user->next)
+		if (!strcmp(user->set.name, name))
+			return &user->set;
+	return NULL;
+}
+
+void event_set_define(const char *name, const char *events)
+{
+	struct user_set **link = &user_sets;
+
+	while (*link && strcmp((*link)->set.name, name) != 0)
+		link = &(*link)->next;
+	if (!*link) {
+		*link = xcalloc(1, sizeof(**link));
+		(*link)->set.name = xstrdup(name);
+		(*link)->set.recipes = (*link)->recipes;
+	}
+	free((*link)->events);
+	(*link)->recipes[0].events = (*link)->events = xstrdup(events);
+}
+
+const struct event_set *event_set_at(size_t index)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
+		if (!find_user_set(built_in[i].name) && index-- == 0)
+			return &built_in[i];
+	for (const struct user_set *user = user_sets; user; user = user->next)
+		if (index-- == 0)
+			return &user->set;
+	return NULL;
+}
+
+const struct event_set *event_set_find(const char *name)
+{
+	const struct event_set *set;
+
+	for (size_t i = 0; (set = event_set_at(i)); i++)
+		if (!strcmp(set->name, name))
+			return set;
+	return NULL;
+}
+
+const struct recipe *recipe_choose(const struct host *host, const struct recipe *recipes)
+{
+	for (const struct recipe *recipe = recipes; recipe->events || recipe->inputs; recipe++)
+		if (!recipe->fits || recipe->fits(host, recipe))
+			return recipe;
+	return NULL;
+}
+
+int recipe_probe(struct host *host, const struct recipe *recipe)
+{
+	return probe_list(host, recipe->witness ? recipe->witness : recipe->events);
+}

@@ -1,0 +1,14 @@
+/* The processor makers' own event names, through libpfm4. */
+#pragma once
+
+#include "event/plan.h"
+
+/* Whether pmtop was built with the library, and finds it. */
+bool vendor_available(void);
+/* Adds an encoding for each PMU that has the event. False if none has. */
+bool vendor_encode(struct host *host, const char *name, struct planned_event *event);
+
+typedef void vendor_visitor(const char *name, const char *description, void *context);
+
+/* Visits the core PMUs' events, named as perf names them: "uops_issued.any". */
+void vendor_foreach(vendor_visitor *visit, void *context);
