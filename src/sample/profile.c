@@ -293,6 +293,7 @@ struct mapping record_mapping(const struct record *record)
 		.major = map->major,
 		.minor = map->minor,
 		.inode = map->inode,
+		.generation = map->generation,
 		.build_id.size = (uint8_t)map->build_id_size,
 	};
 
@@ -379,6 +380,13 @@ bool profile_work(struct profile *profile)
 	return !load_until(profile, sys_now_ns() + WORK_SLICE_NS);
 }
 
+void profile_tidy(struct profile *profile)
+{
+	roster_sweep(&profile->roster);
+	if (profile->setup.live)
+		symbolizer_tick(profile->setup.symbolizer);
+}
+
 static scope_set scopes_on_offer(const struct profile *profile)
 {
 	scope_set scopes = profile->setup.live ? SCOPE_BIT(SCOPE_CGROUP) : 0;
@@ -412,8 +420,6 @@ struct frame *profile_take(struct profile *profile, struct machine *machine,
 	if (demand.scopes & NAMED_SCOPES || profile->setup.samples)
 		symbolizer_notes(profile->setup.symbolizer, &frame->notes);
 	tally_clear(&profile->tally);
-	roster_sweep(&profile->roster);
-	if (profile->setup.live)
-		symbolizer_tick(profile->setup.symbolizer);
+	profile_tidy(profile);
 	return frame;
 }

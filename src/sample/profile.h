@@ -39,6 +39,8 @@ struct error *profile_feed(struct profile *profile, const struct record *record)
 struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid);
 /* Loads symbols for a few milliseconds. True if there is more to do. */
 bool profile_work(struct profile *profile);
+/* Forgets the tasks that have gone, though not their sums. Taking a frame does this too. */
+void profile_tidy(struct profile *profile);
 
 /*
  * What was fed since the last call, as a FRAME_INTERVAL with its rows, scopes, notes and

@@ -248,7 +248,7 @@ static void decode_file_identity(struct cursor *body, uint16_t misc, struct mmap
 	map->major = take_u32(body);
 	map->minor = take_u32(body);
 	map->inode = take_u64(body);
-	take_u64(body); /* the inode's generation */
+	map->generation = take_u64(body);
 }
 
 static void decode_mmap(struct cursor *body, struct record *out)

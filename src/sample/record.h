@@ -48,7 +48,7 @@ struct sample_body {
 struct mmap_body {
 	uint64_t start, length, offset;
 	uint32_t major, minor;
-	uint64_t inode; /* 0 if not given */
+	uint64_t inode, generation; /* 0 if not given */
 	uint8_t build_id[RECORD_BUILD_ID_MAX];
 	size_t build_id_size;
 	bool executable;

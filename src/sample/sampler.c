@@ -17,6 +17,8 @@
 /* A record gets its time before it is written, so the newest wait for those of other CPUs. */
 #define SETTLE_NS (2 * NS_PER_MS)
 #define SCAN_EVERY_NS (900 * NS_PER_MS)
+/* For when frames are rare, as with a command that has only a total. */
+#define CATCH_UP_EVERY_NS (2500 * NS_PER_MS)
 /* The kernel gives the first PID namespace this inode on every machine. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
@@ -35,9 +37,9 @@ struct sampler {
 	struct symbolizer *symbolizer;
 	struct profile *profile;
 
-	struct note_list notes;
+	struct note_list notes, interval_notes;
 	struct error *failure; /* from work, for the next read to return */
-	uint64_t began_ns, scanned_ns;
+	uint64_t began_ns, scanned_ns, caught_up_ns;
 	bool knows_idle; /* pid 0 is the idle task, and not also whatever is outside a container */
 	bool lost_since_scan;
 };
@@ -137,6 +139,8 @@ static struct error *replace_watch(struct sampler *sampler, const char *events)
 		collect(sampler, sys_now_ns());
 	watch_destroy(sampler->watch);
 	sampler->watch = watch;
+	sampler->caught_up_ns = sys_now_ns();
+	notes_deinit(&sampler->interval_notes);
 	name_set(&sampler->events, events);
 	profile_set_decoder(sampler->profile, &watch->recipe.decoder);
 	return introduce(sampler);
@@ -160,27 +164,35 @@ static struct error *sampler_configure(struct source *source, const struct deman
 	return NULL;
 }
 
-static struct error *sampler_read(struct source *source, struct frame **out)
+/* Catches up with the rings and the target, and returns the time up to which it did. */
+static uint64_t catch_up(struct sampler *sampler)
 {
-	struct sampler *sampler = sampler_of(source);
 	struct watch *watch = sampler->watch;
-	bool ended = target_has_ended(&sampler->target);
-	bool scan = !ended && sys_now_ns() - sampler->scanned_ns >= SCAN_EVERY_NS;
-	__attribute__((cleanup(notes_deinit))) struct note_list notes = { 0 };
+	bool scan = sys_now_ns() - sampler->scanned_ns >= SCAN_EVERY_NS;
 
 	if (scan)
 		watch_scan(watch);
 
-	uint64_t now = sys_now_ns();
+	uint64_t now = sampler->caught_up_ns = sys_now_ns();
 
 	collect(sampler, now);
-	watch_check(watch, report_loss, sampler, &notes);
+	watch_check(watch, report_loss, sampler, &sampler->interval_notes);
 	if (scan) {
 		watch_adopt(watch, sampler->lost_since_scan);
 		sampler->lost_since_scan = false;
 		sampler->scanned_ns = now;
 	}
 	remember(sampler, introduce(sampler));
+	return now;
+}
+
+static struct error *sampler_read(struct source *source, struct frame **out)
+{
+	struct sampler *sampler = sampler_of(source);
+	const struct watch *watch = sampler->watch;
+	bool ended = target_has_ended(&sampler->target);
+	uint64_t now = catch_up(sampler);
+
 	if (sampler->failure)
 		return steal(sampler->failure);
 
@@ -188,7 +200,8 @@ static struct error *sampler_read(struct source *source, struct frame **out)
 		profile_take(sampler->profile, sampler->host->machine, watch->recipe.events);
 
 	notes_add_all(&frame->notes, &sampler->notes);
-	notes_add_all(&frame->notes, &notes);
+	notes_add_all(&frame->notes, &sampler->interval_notes);
+	notes_deinit(&sampler->interval_notes);
 	frame->interval_ns = now - sampler->began_ns;
 	frame->sampling.frequency_hz = watch->recipe.frequency_hz;
 	frame->last = ended;
@@ -210,7 +223,12 @@ static bool sampler_work(struct source *source)
 
 	if (!sampler->watch)
 		return false;
-	collect(sampler, sys_now_ns() - SETTLE_NS);
+	if (sys_now_ns() - sampler->caught_up_ns < CATCH_UP_EVERY_NS) {
+		collect(sampler, sys_now_ns() - SETTLE_NS);
+	} else {
+		catch_up(sampler);
+		profile_tidy(sampler->profile);
+	}
 	return profile_work(sampler->profile);
 }
 
@@ -225,6 +243,7 @@ static void sampler_destroy(struct source *source)
 	symbolizer_destroy(sampler->symbolizer);
 	name_unref(sampler->events);
 	notes_deinit(&sampler->notes);
+	notes_deinit(&sampler->interval_notes);
 	error_free(sampler->failure);
 	free(sampler);
 }

@@ -1,0 +1,33 @@
+"""Reading the sampled rows of a Recording."""
+
+
+def value(row, event=None):
+    """A row's value of the event, by default the first."""
+    events = row["events"]
+    return events[event] if event else next(iter(events.values()))
+
+
+def shares(recording, scope="symbol", key="symbol"):
+    """Each name's percentage of the whole run."""
+    result = {}
+    for row in recording.totals(scope):
+        result[row.get(key)] = result.get(row.get(key), 0) + (row["share_pct"] or 0)
+    return result
+
+
+def sampled_events(recording):
+    """The mode of each event that gave samples."""
+    events = recording.total()["events"]
+    return {event["name"]: event["mode"] for event in recording.header["events"]
+            if events[event["name"]]["state"] == "sampled"}
+
+
+def folded(text):
+    """Each stack, as a tuple, with its weight."""
+    lines = (line.rsplit(" ", 1) for line in text.splitlines())
+    return {tuple(stack.split(";")): float(weight) for stack, weight in lines}
+
+
+def share_of_stacks(stacks, *ending):
+    matching = sum(weight for stack, weight in stacks.items() if stack[-len(ending):] == ending)
+    return 100 * matching / sum(stacks.values())

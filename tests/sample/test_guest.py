@@ -1,0 +1,93 @@
+"""Sampling hardware events, on the emulated PMU."""
+
+import harness
+import vm
+from profiles import folded, sampled_events, share_of_stacks, shares, value
+
+ONE_CPU = """
+pmtop -j -o /out/default -S -- loop 50000000
+pmtop -j -o /out/period -S -e cycles -c 1000000 -- loop 50000000
+pmtop -j -o /out/partial -S -e cycles,branch-misses -- loop 5000000
+pmtop -S -e branch-misses -- true 2>/out/refused; echo $? >>/out/refused
+pmtop -o /out/stacks --call-graph --folded -- calls 30
+
+loop 0 & spinner=$!
+mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/job
+sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec calls' & member=$!
+pmtop -j -o /out/cgroup -S -G job -d 0.1 -n 2 --summary
+kill $spinner $member
+
+mkdir -p /etc; echo 'user:x:1000:1000::/:/bin/sh' >>/etc/passwd; chmod 777 /out
+su user -c '/job/pmtop -S -- true' 2>/out/denied
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+su user -c 'PATH=/job:$PATH; loop 0 & pmtop -j -o /out/own -S -P -d 0.1 -n 2 --summary; kill $!'
+echo 64 >/proc/sys/kernel/perf_event_mlock_kb
+su user -c 'PATH=/job:$PATH; ulimit -l 0; pmtop -j -o /out/small -S -- loop 50000000'
+echo 0 >/proc/sys/kernel/perf_event_mlock_kb
+su user -c 'ulimit -l 0; /job/pmtop -S -- true' 2>/out/locked
+true
+"""
+
+HOTPLUG = """
+cpu=/sys/devices/system/cpu/cpu1/online
+pmtop -j -o /out/hotplug -a -S -e cpu-clock -F 500 -d 0.1 -- sh -c "
+    echo 0 >$cpu; echo 1 >$cpu; sleep 0.4; taskset 2 loop 100000000"
+"""
+
+
+@vm.needs_guest
+class OneCpu(harness.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.out = vm.run(ONE_CPU)
+
+    def test_cycles_and_instructions_give_a_function_its_ipc(self):
+        run = self.out.recording("default")
+        spin = run.total("symbol", symbol="spin")
+        self.assertEqual(sampled_events(run), {"cycles": "all", "instructions": "all"})
+        self.assertWithin(value(spin, "cycles")["count"], 200e6, 5)
+        self.assertWithin(spin["ipc"], 0.5, 5)
+        for row in run.totals("symbol"):
+            if value(row)["samples"] < 20:
+                self.assertIsNone(row["ipc"])
+
+    def test_a_fixed_period(self):
+        spin = value(self.out.recording("period").total("symbol", symbol="spin"))
+        self.assertAlmostEqual(spin["samples"], 200, delta=3)
+        self.assertEqual(spin["count"], spin["samples"] * 1000000)
+
+    def test_an_event_that_the_pmu_lacks_is_named_and_never_zero(self):
+        run = self.out.recording("partial")
+        self.assertEqual(list(sampled_events(run)), ["cycles"])
+        self.assertIsNone(value(run.total(), "branch-misses")["count"])
+        self.assertIn("branch-misses", run.notes["not_supported"])
+        self.assertRegex(self.out.text("refused"), r"(?s)branch-misses.*\n125\n$")
+
+    def test_stacks(self):
+        stacks = folded(self.out.text("stacks"))
+        self.assertAlmostEqual(share_of_stacks(stacks, "main", "often", "leaf"), 75, delta=2)
+        self.assertAlmostEqual(share_of_stacks(stacks, "main", "seldom", "leaf"), 25, delta=2)
+
+    def test_a_cgroup_leaves_out_bystanders(self):
+        functions = shares(self.out.recording("cgroup"))
+        self.assertGreater(functions["leaf"], 90)
+        self.assertNotIn("spin", functions)
+
+    def test_an_ordinary_user_samples_their_own_processes(self):
+        run = self.out.recording("own")
+        self.assertEqual(sampled_events(run), {"cycles": "user", "instructions": "user"})
+        self.assertGreater(shares(run)["spin"], 80)
+        self.assertEqual(set(shares(run, "process", "user")), {"user"})
+        self.assertLessEqual({"own_tasks_only", "user_mode_only"}, set(run.notes))
+        self.assertIn("perf_event_paranoid", self.out.text("denied"))
+
+    def test_rings_shrink_to_the_locked_memory_allowance(self):
+        self.assertGreater(shares(self.out.recording("small"))["spin"], 95)
+        self.assertIn("perf_event_mlock_kb", self.out.text("locked"))
+
+
+@vm.needs_guest
+class Hotplug(harness.TestCase):
+    def test_a_cpu_that_comes_back_is_sampled_again(self):
+        run = vm.run(HOTPLUG, smp=2).recording("hotplug")
+        self.assertGreater(value(run.total("symbol", symbol="spin"))["samples"], 20)

@@ -1,0 +1,180 @@
+"""Sampling on the running kernel, with software events."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import harness
+from profiles import folded, share_of_stacks, shares, value
+
+CALLS = harness.BUILD / "tests/sample/calls"
+RAMP = harness.BUILD / "tests/sample/ramp"
+CLOCK = ("-e", "cpu-clock")
+BRIEFLY = ("-d", 0.3, "-n", 2, "--summary")
+
+
+def wait_for_threads(pid, count):
+    while len(os.listdir(f"/proc/{pid}/task")) < count:
+        time.sleep(0.01)
+    return sorted(map(int, os.listdir(f"/proc/{pid}/task")))
+
+
+@harness.needs_own_events
+class Commands(harness.TestCase):
+    def test_a_ramping_period_is_weighted(self):
+        run = harness.record("-S", "-e", "page-faults", "-F", 4000, "--", RAMP)
+        flood = run.total("symbol", symbol="flood")
+        by_count = 100 * value(flood)["samples"] / value(run.total())["samples"]
+        self.assertAlmostEqual(flood["share_pct"], 75, delta=5)
+        self.assertWithin(value(run.total())["count"], 40000, 10)
+        self.assertGreater(abs(by_count - 75), 10, "counting samples would pass too")
+
+    def test_a_fixed_period_takes_every_nth_occurrence(self):
+        run = harness.record("-S", "-e", "page-faults", "-c", 100, "--",
+                             harness.workload("pages"), 20000)
+        touch = value(run.total("symbol", symbol="touch"))
+        self.assertAlmostEqual(touch["samples"], 200, delta=1 + os.cpu_count())
+        self.assertEqual(touch["count"], 100 * touch["samples"])
+
+    def test_short_lived_children_keep_their_names_and_symbols(self):
+        run = harness.record("-S", "-P", "--per-comm", "-e", "cpu-clock:u", "--",
+                             harness.workload("children"), 40, 10000000)
+        self.assertGreater(shares(run)["spin"], 85)
+        self.assertGreater(shares(run, "comm", "comm")["child"], 85)
+        children = run.totals("process", comm="child")
+        self.assertGreater(len(children), 30)
+        self.assertEqual(len({child["ppid"] for child in children}), 1)
+        self.assertTrue(all(child["exited"] for child in children))
+
+    def test_folded_stacks_split_by_caller(self):
+        output = self.scratch() / "stacks"
+        harness.run("--call-graph", "--folded", *CLOCK, "-o", output, "--", CALLS, 600)
+        stacks = folded(output.read_text())
+        self.assertEqual({stack[0] for stack in stacks if "leaf" in stack}, {"calls"})
+        self.assertAlmostEqual(share_of_stacks(stacks, "main", "often", "leaf"), 75, delta=6)
+        self.assertAlmostEqual(share_of_stacks(stacks, "main", "seldom", "leaf"), 25, delta=6)
+
+    def test_every_sample_is_listed_in_order(self):
+        output = self.scratch() / "samples"
+        harness.run("--dump-samples", "-j", "-e", "page-faults", "-c", 10, "-o", output, "--",
+                    harness.workload("pages"), 5000)
+        samples = [line for line in map(json.loads, output.read_text().splitlines())
+                   if line.get("symbol") == "touch"]
+        self.assertAlmostEqual(len(samples), 500, delta=1 + os.cpu_count())
+        self.assertEqual({(s["period"], s["comm"], s["dso"]) for s in samples},
+                         {(10, "pages", "pages")})
+        times = [sample["time"] for sample in samples]
+        self.assertEqual(times, sorted(times))
+
+    def test_limits_are_applied_with_a_note(self):
+        self.assertIn("frequency_clamped",
+                      harness.record("-S", *CLOCK, "-F", 10000000, "--", "true").notes)
+        run = harness.record("-S", *CLOCK, "-c", 1, "--", CALLS, 5)
+        self.assertIn("period_clamped", run.notes)
+        self.assertEqual(value(run.total())["count"], 10000 * value(run.total())["samples"])
+
+    def test_what_a_full_ring_drops_is_reported(self):
+        script = f"kill -STOP $PPID; {harness.workload('pages')} 40000; kill -CONT $PPID"
+        cpu = min(os.sched_getaffinity(0))
+        run = harness.record("-S", "-e", "page-faults", "-c", 1, "--", "sh", "-c", script,
+                             preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
+        total = value(run.total())
+        self.assertIn("samples_lost", run.notes)
+        self.assertGreater(total["lost"], 10000)
+        self.assertWithin(total["samples"] + total["lost"], 40000, 3)
+
+
+@harness.needs_own_events
+class Targets(harness.TestCase):
+    def test_a_process_and_one_of_its_threads(self):
+        process = self.spawn(harness.workload("threads"), 2, 0)
+        tids = [tid for tid in wait_for_threads(process.pid, 3) if tid != process.pid]
+        run = harness.record("-S", "-H", *CLOCK, *BRIEFLY, "-p", process.pid)
+        self.assertLessEqual(set(tids), set(shares(run, "thread", "tid")))
+        self.assertGreater(shares(run)["spin"], 80)
+        run = harness.record("-S", "-H", *CLOCK, *BRIEFLY, "-t", tids[0])
+        self.assertEqual(set(shares(run, "thread", "tid")), {tids[0]})
+
+    def test_threads_that_start_later_count_once_and_the_end_is_seen(self):
+        program = ("import mmap, sys, threading, time\n"
+                   "def fault():\n"
+                   "    time.sleep(1.2)\n"
+                   "    memory = mmap.mmap(-1, 5000 * mmap.PAGESIZE)\n"
+                   "    for page in range(5000): memory[page * mmap.PAGESIZE] = 1\n"
+                   "sys.stdin.read()\n"
+                   "threading.Thread(target=fault).start()\n")
+        process = self.spawn(sys.executable, "-c", program, stdin=subprocess.PIPE)
+        pmtop = self.spawn(harness.PMTOP, "-j", "-S", "-H", "-e", "page-faults", "-c", 10,
+                           "-d", 0.1, "--summary", "-p", process.pid, stdout=subprocess.PIPE,
+                           text=True, env=harness.environment())
+        first = pmtop.stdout.readline()
+        process.stdin.close()
+        run = harness.Recording(first + pmtop.stdout.read())
+        (thread,) = [row for row in run.totals("thread") if row["tid"] != process.pid]
+        self.assertWithin(value(thread)["count"], 5000, 10)
+        self.assertEqual(pmtop.wait(), 0)
+
+    def test_the_default_target_shows_a_running_process_but_not_idle(self):
+        process = self.spawn(CALLS)
+        run = harness.record("-S", "-P", *CLOCK, *BRIEFLY)
+        self.assertEqual(run.total("process", pid=process.pid)["comm"], "calls")
+        self.assertTrue(run.totals("symbol", symbol="leaf", dso="calls"))
+        self.assertEqual(run.totals("process", pid=0), [])
+
+    def test_only_the_chosen_cpus_are_sampled_but_maps_come_from_all(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("needs two CPUs")
+        first, second = sorted(os.sched_getaffinity(0))[:2]
+        program = (f"import os, zlib; os.sched_setaffinity(0, [{second}]);"
+                   "zlib.compress(bytes(30000000))")
+        run = harness.record("-S", "--per-dso", "-A", "-e", "cpu-clock:u", "-C", second, "--",
+                             sys.executable, "-c", program,
+                             preexec_fn=lambda: os.sched_setaffinity(0, {first}))
+        self.assertEqual(set(shares(run, "cpu", "cpu")), {second})
+        self.assertTrue(any(re.search("libz|zlib|python", dso) for dso in shares(run, "dso", "dso")))
+
+
+@harness.needs_own_events
+class RealPrograms(harness.TestCase):
+    @harness.needs_program("node")
+    def test_node_names_its_compiled_functions(self):
+        script = ("function hotSum(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0;"
+                  " return s } while (process.cpuUsage().user < 700000) hotSum(3000000)")
+        run = harness.record("-S", "-P", *CLOCK, "--", "node", "--perf-basic-prof", "-e", script,
+                             cwd=self.scratch())
+        for pid in shares(run, "process", "pid"):
+            if os.path.exists(f"/tmp/perf-{pid}.map"):
+                os.unlink(f"/tmp/perf-{pid}.map")
+        self.assertGreater(sum(share for name, share in shares(run).items() if "hotSum" in name), 30)
+
+    @harness.needs_program("perf")
+    def test_the_top_ten_agree_with_perf_report(self):
+        """Both watch one run of Python, each with its own events."""
+        data = self.scratch() / "perf.data"
+        program = ("import time\n"
+                   "while time.process_time() < 1.5:\n"
+                   "    sorted({str(i): i * 3 for i in range(20000)})")
+        python = self.spawn(sys.executable, "-c", "input()\n" + program, stdin=subprocess.PIPE)
+        sampling = ("-e", "cpu-clock:u", "-F", 3989, "-p", python.pid)
+        perf = self.spawn("perf", "record", "-qN", "-o", data, *sampling)
+        pmtop = self.spawn(harness.PMTOP, "-j", "-S", "-d", 0.2, "--summary", *sampling,
+                           stdout=subprocess.PIPE, text=True, env=harness.environment())
+        first = pmtop.stdout.readline()
+        while not (data.exists() and data.stat().st_size):
+            self.assertIsNone(perf.poll())
+            time.sleep(0.01)
+        python.stdin.write(b"\n")
+        python.stdin.close()
+        ours = shares(harness.Recording(first + pmtop.stdout.read()))
+        perf.send_signal(signal.SIGINT)
+        perf.wait()
+        report = harness.run("report", "-i", data, "--stdio", "--sort", "sym", program="perf")
+        theirs = [(name, float(share)) for share, name in
+                  re.findall(r"^ *([\d.]+)% +\[\.\] +(?!0x|0{8})(\S+)", report.stdout, re.M)]
+        self.assertGreaterEqual(len(theirs), 10)
+        for name, share in theirs[:10]:
+            self.assertAlmostEqual(ours.get(name, 0), share, delta=max(1.5, share / 4), msg=name)
