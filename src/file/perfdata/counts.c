@@ -1,0 +1,320 @@
+#include "file/perfdata/counts.h"
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "model/total.h"
+
+#define COMM_SIZE 16
+#define STAT_TERM_INTERVAL 1
+
+enum cpu_map_kind { CPU_MAP_LIST, CPU_MAP_MASK, CPU_MAP_RANGE };
+
+/* STAT records hold totals since the start, so each descriptor's last one is kept. */
+struct counter {
+	uint64_t id;
+	uint32_t cpu, thread;
+	uint64_t value, enabled_ns, running_ns;
+};
+
+struct counted_thread {
+	pid_t tid;
+	name_t comm;
+};
+
+struct counts {
+	struct pass *pass;
+	scope_set scopes;
+	VEC(struct counted_thread) threads;
+	struct id_list cpus;
+	bool cpus_are_indexes; /* until perf 5.17, a record names its CPU by its place in the map */
+	bool on_cpus;	       /* rather than on tasks */
+	struct table counters;
+	struct frame *round; /* the counts since the last STAT_ROUND; NULL if there are none */
+	struct frame *total;
+	uint64_t time_ns;
+	uint64_t delay_ns; /* as given to perf stat -I */
+	uint64_t intervals;
+};
+
+struct counts *counts_create(struct pass *pass, const struct demand *demand)
+{
+	struct counts *counts = xcalloc(1, sizeof(*counts));
+
+	counts->pass = pass;
+	counts->scopes = demand->scopes;
+	return counts;
+}
+
+void counts_destroy(struct counts *counts)
+{
+	if (!counts)
+		return;
+	vec_foreach (thread, &counts->threads)
+		name_unref(thread->comm);
+	vec_free(&counts->threads);
+	vec_free(&counts->cpus);
+	table_foreach (struct counter *, counter, &counts->counters)
+		free(counter);
+	table_deinit(&counts->counters);
+	frame_unref(counts->round);
+	frame_unref(counts->total);
+	free(counts);
+}
+
+static void read_thread_map(struct counts *counts, struct scanner *body)
+{
+	for (uint64_t left = scan_u64(body); left && !body->overrun; left--) {
+		uint64_t tid = scan_u64(body);
+
+		vec_push(&counts->threads,
+			 (struct counted_thread){ tid > INT32_MAX ? NO_ID : (pid_t)tid,
+						  scan_text(body, COMM_SIZE) });
+	}
+}
+
+static void add_cpu(struct counts *counts, size_t cpu)
+{
+	if (cpu < RECORDED_CPUS_MAX)
+		id_list_add(&counts->cpus, (int)cpu);
+}
+
+static void read_cpu_mask(struct counts *counts, struct scanner *body)
+{
+	size_t words = scan_u16(body);
+	size_t bits = scan_u16(body) == sizeof(uint64_t) ? 64 : 32;
+
+	if (bits == 64)
+		scan_u32(body); /* padding */
+	for (size_t i = 0; i < words && !body->overrun; i++) {
+		uint64_t word = bits == 64 ? scan_u64(body) : scan_u32(body);
+
+		for (size_t bit = 0; bit < bits; bit++)
+			if (word >> bit & 1)
+				add_cpu(counts, i * bits + bit);
+	}
+}
+
+static void read_cpu_map(struct counts *counts, struct scanner *body)
+{
+	uint16_t kind = scan_u16(body);
+
+	if (kind == CPU_MAP_LIST) {
+		for (uint16_t left = scan_u16(body); left && !body->overrun; left--)
+			add_cpu(counts, scan_u16(body));
+	} else if (kind == CPU_MAP_MASK) {
+		read_cpu_mask(counts, body);
+	} else if (kind == CPU_MAP_RANGE) {
+		scan_u16(body); /* whether "any CPU" belongs to it */
+
+		size_t first = scan_u16(body), last = scan_u16(body);
+
+		for (size_t cpu = first; cpu <= last; cpu++)
+			add_cpu(counts, cpu);
+	}
+}
+
+/* The first place that differs from its CPU's number is itself no CPU of the map. */
+static int cpu_of(struct counts *counts, uint32_t stored)
+{
+	if (stored >= RECORDED_CPUS_MAX)
+		return NO_ID;
+	if (stored >= counts->cpus.count)
+		return (int)stored;
+	counts->cpus_are_indexes |= !id_list_has(&counts->cpus, (int)stored);
+	return counts->cpus_are_indexes ? counts->cpus.items[stored] : (int)stored;
+}
+
+static bool is_counter(const void *item, const void *wanted)
+{
+	const struct counter *a = item, *b = wanted;
+
+	return a->id == b->id && a->cpu == b->cpu && a->thread == b->thread;
+}
+
+static struct value growth_of(struct counts *counts, const struct counter *now)
+{
+	uint64_t hash = hash_mix(hash_mix(now->id, now->cpu), now->thread);
+	struct counter *last = table_find(&counts->counters, hash, is_counter, now);
+
+	if (!last) {
+		last = xcalloc(1, sizeof(*last));
+		table_add(&counts->counters, hash, last);
+	}
+
+	struct counter before = *last;
+
+	*last = *now;
+	if (now->value < before.value || now->enabled_ns < before.enabled_ns ||
+	    now->running_ns < before.running_ns)
+		return (struct value){ .state = VALUE_NOT_COUNTED };
+	return value_from_deltas(now->value - before.value, now->enabled_ns - before.enabled_ns,
+				 now->running_ns - before.running_ns);
+}
+
+static void add_to_row(struct frame *frame, struct row *row, int event, const struct value *value,
+		       bool of_task)
+{
+	value_add(&row->values[event], value);
+	/* A CPU's clock runs while it is idle too. */
+	if (of_task && event == event_list_find_role(frame->events, ROLE_CLOCK))
+		span_add(&row->cpu_time, (struct span){ value->raw, value->state });
+}
+
+static void add_to_thread(struct counts *counts, uint32_t index, int event,
+			  const struct value *value)
+{
+	struct identity id = identity_of(SCOPE_THREAD);
+
+	if (index >= counts->threads.count || counts->threads.items[index].tid == NO_ID)
+		return;
+	id.tid = counts->threads.items[index].tid;
+	id.comm = counts->threads.items[index].comm;
+	counts->round->scopes |= SCOPE_BIT(SCOPE_THREAD);
+	add_to_row(counts->round, frame_row(counts->round, &id), event, value, true);
+}
+
+static struct frame *open_round(struct counts *counts)
+{
+	if (!counts->round)
+		counts->round = frame_create(counts->pass->metadata.machine, counts->pass->events);
+	return counts->round;
+}
+
+static void read_stat(struct counts *counts, struct scanner *body)
+{
+	const struct metadata *metadata = &counts->pass->metadata;
+	struct counter now;
+
+	now.id = scan_u64(body);
+	now.cpu = scan_u32(body);
+	now.thread = scan_u32(body);
+	now.value = scan_u64(body);
+	now.enabled_ns = scan_u64(body);
+	now.running_ns = scan_u64(body);
+
+	int attr = decoder_find_id(&metadata->decoder, now.id);
+	int event = attr == NO_ID ? NO_ID : metadata->decoder.attrs.items[attr].event;
+
+	if (event == NO_ID)
+		return;
+
+	struct frame *round = open_round(counts);
+	struct value value = growth_of(counts, &now);
+	int cpu = cpu_of(counts, now.cpu);
+	bool of_task = now.thread < counts->threads.count &&
+		       counts->threads.items[now.thread].tid != NO_ID;
+
+	counts->on_cpus |= cpu != NO_ID;
+	value.count *= metadata->scales.items[attr].factor;
+	add_to_row(round, frame_all(round), event, &value, of_task && cpu == NO_ID);
+	if (cpu != NO_ID && counts->scopes & CPU_SCOPES) {
+		round->scopes |= counts->scopes & CPU_SCOPES;
+		add_to_row(round, frame_cpu_row(round, cpu), event, &value, false);
+	}
+	if (cpu == NO_ID && counts->scopes & SCOPE_BIT(SCOPE_THREAD))
+		add_to_thread(counts, now.thread, event, &value);
+}
+
+/* perf writes nothing for an event that it could not open. */
+static void mark_unsupported(struct frame *frame)
+{
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		if (frame_all(frame)->values[i].state != VALUE_ABSENT)
+			continue;
+		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+			vec_foreach (row, &frame->rows[scope])
+				(*row)->values[i].state = VALUE_NOT_SUPPORTED;
+	}
+}
+
+static struct frame *close_round(struct counts *counts, uint64_t time_ns)
+{
+	struct frame *frame = open_round(counts);
+
+	counts->round = NULL;
+	hybrid_add_up(&counts->pass->sums, frame, !counts->on_cpus);
+	mark_unsupported(frame);
+	frame_sum_cpus(frame, frame->scopes);
+	frame->interval_ns = time_ns > counts->time_ns ? time_ns - counts->time_ns : 0;
+	frame->time_ns = counts->time_ns += frame->interval_ns;
+	total_add(&counts->total, frame);
+	return frame;
+}
+
+static struct frame *read_round(struct counts *counts, struct scanner *body)
+{
+	bool final = scan_u64(body);
+	uint64_t time_ns = scan_u64(body);
+
+	if (!counts->round || body->overrun)
+		return NULL;
+
+	CLEANUP(frame_unref) struct frame *frame = close_round(counts, time_ns);
+
+	if (final)
+		return NULL;
+	frame->number = ++counts->intervals;
+	/* Timers are late rather than early, so only the last interval is shorter than asked. */
+	frame->cut_short = frame->interval_ns < counts->delay_ns - counts->delay_ns / 10;
+	return steal(frame);
+}
+
+static void read_config(struct counts *counts, struct scanner *body)
+{
+	for (uint64_t left = scan_u64(body); left && !body->overrun; left--) {
+		uint64_t term = scan_u64(body);
+		uint64_t value = scan_u64(body);
+
+		if (term == STAT_TERM_INTERVAL)
+			counts->delay_ns = value * NS_PER_MS;
+	}
+}
+
+static struct error *use_record(struct counts *counts, struct frame **interval)
+{
+	const struct raw_record *raw = &counts->pass->raw;
+	struct scanner body = scanner_of_record(raw);
+
+	if (raw->header.type == RECORD_THREAD_MAP && !counts->threads.count)
+		read_thread_map(counts, &body);
+	else if (raw->header.type == RECORD_CPU_MAP && !counts->cpus.count)
+		read_cpu_map(counts, &body);
+	else if (raw->header.type == RECORD_STAT_CONFIG)
+		read_config(counts, &body);
+	else if (raw->header.type == RECORD_STAT)
+		read_stat(counts, &body);
+	else if (raw->header.type == RECORD_STAT_ROUND)
+		*interval = read_round(counts, &body);
+	return body.overrun ? error_short_record(raw) : NULL;
+}
+
+static struct error *take_total(struct counts *counts, struct frame **out)
+{
+	TRY(pass_list_events(counts->pass));
+	/* After its last interval perf reads once more, and gives no time. */
+	if (counts->round || !counts->total)
+		frame_unref(close_round(counts, counts->time_ns));
+	counts->total->number = counts->intervals;
+	if (counts->scopes & ~counts->total->scopes & ~SCOPE_BIT(SCOPE_ALL) &&
+	    !counts->pass->config->interactive)
+		notes_add(
+			&counts->total->notes, "no_rows",
+			_("perf stat records counts for CPUs or for threads, and no other rows."));
+	pass_finish_total(counts->pass, counts->total);
+	*out = steal(counts->total);
+	return NULL;
+}
+
+struct error *counts_read(struct counts *counts, struct frame **out)
+{
+	CLEANUP(frame_unref) struct frame *interval = NULL;
+
+	while (counts->pass->raw.bytes && !interval) {
+		TRY(use_record(counts, &interval));
+		TRY(pass_advance(counts->pass));
+	}
+	if (!interval)
+		return take_total(counts, out);
+	*out = steal(interval);
+	return NULL;
+}

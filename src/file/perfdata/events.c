@@ -1,0 +1,116 @@
+#include "file/perfdata/events.h"
+
+#include "base/buffer.h"
+#include "base/nls.h"
+#include "event/generic.h"
+
+bool recorded_event_is_dummy(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+static void list_attr(struct metadata *metadata, size_t index, struct event_list *list)
+{
+	struct recorded_attr *recorded = &metadata->decoder.attrs.items[index];
+	struct event_scale *scale = &metadata->scales.items[index];
+	struct event_info info = event_info_from_attr(&recorded->attr, recorded->name);
+
+	info.sampled = metadata->sampled;
+	info.auxiliary = recorded_event_is_dummy(&recorded->attr);
+	/* perf shows clocks in milliseconds, and pmtop in nanoseconds. */
+	if (info.role == ROLE_CLOCK || info.sampled)
+		scale->factor = 1;
+	else if (scale->unit)
+		name_set(&info.unit, scale->unit);
+
+	recorded->event = (int)event_list_add(list, &info);
+	name_set(&recorded->name, list->events.items[recorded->event].name);
+	event_info_release(&info);
+}
+
+/* The length of the first name in a list. Commas between a PMU's slashes belong to the name. */
+static size_t first_name_length(const char *list)
+{
+	bool in_terms = false;
+	size_t length = 0;
+
+	for (; list[length] && (in_terms || list[length] != ','); length++)
+		in_terms ^= list[length] == '/';
+	return length;
+}
+
+/* "cycles" stands for whatever the file made of it: "cycles:P", "cpu_core/cpu-cycles/". */
+static bool resembles(const struct recorded_attr *recorded, const char *typed)
+{
+	size_t length = strlen(typed);
+	struct generic_event asked, stored;
+
+	if (!strncmp(recorded->name, typed, length) && recorded->name[length] == ':')
+		return true;
+	return generic_find(typed, &asked) &&
+	       generic_find_config(recorded->attr.type, recorded->attr.config, &stored) &&
+	       asked.type == stored.type && asked.config == stored.config;
+}
+
+static bool list_matches(struct metadata *metadata, const char *typed, bool exactly,
+			 struct event_list *list)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < metadata->decoder.attrs.count; i++) {
+		const struct recorded_attr *recorded = &metadata->decoder.attrs.items[i];
+
+		if (exactly ? strcmp(recorded->name, typed) != 0 : !resembles(recorded, typed))
+			continue;
+		found = true;
+		if (recorded->event == NO_ID)
+			list_attr(metadata, i, list);
+	}
+	return found;
+}
+
+static struct error *list_wanted(struct metadata *metadata, const char *wanted,
+				 struct event_list *list)
+{
+	for (const char *at = wanted; *at; at += *at == ',') {
+		AUTO_FREE char *typed = xstrndup(at, first_name_length(at));
+		AUTO_VEC struct buffer names = { 0 };
+
+		at += strlen(typed);
+		if (list_matches(metadata, typed, true, list) ||
+		    list_matches(metadata, typed, false, list))
+			continue;
+		vec_foreach (recorded, &metadata->decoder.attrs)
+			buffer_printf(&names, "%s%s", names.count ? ", " : "", recorded->name);
+		return error_new(ERROR_USAGE, _("%s was not recorded; the events are %s"), typed,
+				 buffer_text(&names));
+	}
+	return NULL;
+}
+
+struct error *recorded_events_list(struct metadata *metadata, const char *wanted,
+				   struct hybrid_sums *sums, struct event_list **out)
+{
+	CLEANUP(event_list_unref) struct event_list *list = event_list_create();
+
+	if (!metadata->decoder.attrs.count)
+		return error_new(ERROR_FORMAT,
+				 _("truncated or damaged: the recording describes no event"));
+	for (size_t i = 0; i < metadata->decoder.attrs.count; i++)
+		list_attr(metadata, i, list);
+	if (wanted && *wanted) {
+		event_list_unref(list);
+		list = event_list_create();
+		vec_foreach (recorded, &metadata->decoder.attrs)
+			recorded->event = NO_ID;
+		TRY(list_wanted(metadata, wanted, list));
+	}
+
+	/* Unasked, sums are added only where ratios need them. */
+	*out = hybrid_list(list, wanted ? 1 : 2, sums);
+	vec_foreach (recorded, &metadata->decoder.attrs)
+		if (recorded->event != NO_ID)
+			recorded->event += (int)((*out)->events.count - list->events.count);
+	event_list_finish(*out);
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* One reading of a recording from its start: what its samples and its counts have in common. */
+#pragma once
+
+#include "file/perfdata/hybrid.h"
+#include "file/perfdata/reader.h"
+#include "model/source.h"
+#include "sample/record.h"
+
+struct pass {
+	const struct source_config *config;
+	struct metadata metadata;
+	struct reader reader;
+	char *wanted_events;	   /* in -e syntax; NULL for all */
+	struct event_list *events; /* NULL until the first count or sample */
+	struct hybrid_sums sums;
+	struct raw_record raw; /* the current record; its bytes are NULL at the end */
+	struct record record;
+};
+
+/*
+ * Reads on to the first record that is not about the recording itself, which is then current.
+ * Call pass_deinit even if it fails.
+ */
+struct error *pass_init(struct pass *pass, struct stream *stream,
+			const struct source_config *config, const struct demand *demand);
+void pass_deinit(struct pass *pass);
+
+/* Makes the next record current, and lists it if the configuration asks for that. */
+struct error *pass_advance(struct pass *pass);
+/* A pipe describes its events bit by bit, so they are listed only when they must be. */
+struct error *pass_list_events(struct pass *pass);
+/* Adds to a total what only the whole file can tell. */
+void pass_finish_total(const struct pass *pass, struct frame *total);

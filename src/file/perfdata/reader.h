@@ -1,0 +1,29 @@
+/* A recording's records, one by one in the file's order, whatever its mode and compression. */
+#pragma once
+
+#include "file/perfdata/header.h"
+#include "model/frame.h"
+
+struct reader {
+	struct stream *stream;
+	struct metadata *metadata;
+	struct container container;
+	struct unpacker *unpacker; /* NULL until the first compressed record */
+	uint64_t packed_offset;	   /* of the last such record */
+	uint64_t payload;	   /* bytes that follow the last record, outside its size */
+	unsigned char *swapped;	   /* the last record, in our byte order */
+	uint64_t total;
+	uint64_t counts[RECORD_TYPE_COUNT]; /* the first is for unknown types */
+};
+
+/* Reads from the stream's start. Call reader_deinit even if it fails. */
+struct error *reader_init(struct reader *reader, struct stream *stream, struct metadata *metadata);
+void reader_deinit(struct reader *reader);
+
+/*
+ * The record lasts until the next call, and its bytes are NULL at the end. One that describes the
+ * recording has been added to the metadata.
+ */
+struct error *reader_next(struct reader *reader, struct raw_record *out);
+/* Lists how many records of each type were read. */
+void reader_count_records(const struct reader *reader, struct sampling_facts *facts);

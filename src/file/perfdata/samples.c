@@ -1,0 +1,341 @@
+#include "file/perfdata/samples.h"
+
+#include <sys/param.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+#include "file/perfdata/events.h"
+#include "file/perfdata/reads.h"
+#include "model/total.h"
+#include "sample/order.h"
+#include "sample/profile.h"
+#include "sys/attribute.h"
+#include "sys/clock.h"
+
+/* Records wait for their round to end. Without rounds, they are sorted within this much. */
+#define WAITING_BYTES_MAX (32U << 20)
+/* A longer time without samples is one interval, so that a damaged time cannot run for ever. */
+#define EMPTY_INTERVALS_MAX 10000
+
+struct samples {
+	struct pass *pass;
+	struct profile *profile;
+	scope_set scopes;
+	struct identity focus;
+	struct thread_reads reads;
+
+	struct order order;
+	uint64_t safe_ns;      /* nothing earlier is still to come */
+	uint64_t round_end_ns; /* the latest time when the last round ended */
+	bool current_is_used;  /* the pass's record */
+	struct record next;    /* in order of time */
+	bool next_is_held;     /* it lies beyond the interval that was given last */
+
+	uint64_t first_ns, last_ns;
+	uint64_t origin_ns, start_ns; /* of the first interval, and of the current one */
+	uint64_t strays;	      /* samples of no known event */
+	uint64_t intervals;
+	bool interval_is_empty;
+	struct frame *total;
+	bool ended;
+};
+
+struct samples *samples_create(struct pass *pass, const struct demand *demand)
+{
+	struct samples *samples = xcalloc(1, sizeof(*samples));
+
+	samples->pass = pass;
+	samples->scopes = demand->scopes;
+	identity_copy(&samples->focus, &demand->focus);
+	samples->profile = profile_create(&(struct profile_setup){
+		.decoder = &pass->metadata.decoder,
+		.symbolizer = pass->metadata.symbolizer,
+		.machine = pass->metadata.machine,
+		.samples = pass->config->samples,
+		.patient = true,
+	});
+	profile_configure(samples->profile, demand);
+	return samples;
+}
+
+void samples_destroy(struct samples *samples)
+{
+	if (!samples)
+		return;
+	frame_unref(samples->total);
+	order_deinit(&samples->order);
+	thread_reads_deinit(&samples->reads);
+	identity_deinit(&samples->focus);
+	profile_destroy(samples->profile);
+	free(samples);
+}
+
+/*
+ * perf stores no build ids when it compresses or writes to a pipe. On the machine that recorded,
+ * a binary then serves if it is the same inode and has not changed since. Sample times count from
+ * the boot, and a recording from an earlier boot is no younger than its file.
+ */
+static void trust_unchanged_binaries(struct pass *pass, uint64_t time_ns)
+{
+	struct metadata *metadata = &pass->metadata;
+	AUTO_FREE char *host = sys_read_string("/proc/sys/kernel/hostname");
+	uint64_t modified_ns = stream_modified_ns(pass->reader.stream);
+	uint64_t since_ns = metadata->wall_minus_clock_ns + time_ns;
+
+	if (metadata->has_build_ids || !host || !metadata->machine->host ||
+	    strcmp(host, metadata->machine->host) != 0)
+		return;
+	if (!metadata->wall_minus_clock_ns)
+		since_ns += sys_wall_ns() - sys_now_ns();
+	symbolizer_trust_inodes(metadata->symbolizer,
+				modified_ns ? MIN(since_ns, modified_ns) : since_ns);
+}
+
+/* Without the stack dump and whatever else follows the call chain, which nothing reads. */
+static size_t useful_size(const struct pass *pass)
+{
+	const struct words *chain = &pass->record.sample.callchain;
+
+	if (pass->record.type != PERF_RECORD_SAMPLE)
+		return pass->raw.header.size;
+	return (size_t)(chain->bytes - pass->raw.bytes) + chain->count * sizeof(uint64_t);
+}
+
+static void note_sample_time(struct samples *samples, uint64_t time_ns)
+{
+	if (!samples->first_ns)
+		trust_unchanged_binaries(samples->pass, time_ns);
+	if (!samples->first_ns || time_ns < samples->first_ns)
+		samples->first_ns = time_ns;
+	samples->last_ns = MAX(samples->last_ns, time_ns);
+}
+
+/* Deals with the pass's record. True if it has no time, and so is to be used at once. */
+static bool queue_current(struct samples *samples)
+{
+	const struct pass *pass = samples->pass;
+	const struct record *record = &pass->record;
+
+	if (record->type == RECORD_FINISHED_ROUND) {
+		samples->safe_ns = samples->round_end_ns;
+		samples->round_end_ns = samples->order.newest_ns;
+	}
+	if (record->type >= RECORD_ATTR ||
+	    (record->type == PERF_RECORD_LOST_SAMPLES && record->misc & MISC_LOST_TO_FILTER))
+		return false;
+	if (record->type == PERF_RECORD_SAMPLE && record->attr == NO_ID) {
+		samples->strays++;
+		return false;
+	}
+	if (!record->time_ns || record->time_ns == UINT64_MAX)
+		return true;
+	if (record->type == PERF_RECORD_SAMPLE)
+		note_sample_time(samples, record->time_ns);
+	order_add(&samples->order, record->time_ns, pass->raw.bytes, useful_size(pass));
+	return false;
+}
+
+static bool take_queued(struct samples *samples)
+{
+	const struct pass *pass = samples->pass;
+	bool hurry = !pass->raw.bytes || samples->order.bytes > WAITING_BYTES_MAX;
+	struct ordered ordered;
+
+	while (order_take(&samples->order, hurry ? UINT64_MAX : samples->safe_ns, &ordered))
+		if (record_decode(&pass->metadata.decoder, ordered.bytes, ordered.size,
+				  &samples->next))
+			return true;
+	return false;
+}
+
+/* Fills in samples->next, or sets samples->ended. */
+static struct error *find_next(struct samples *samples)
+{
+	struct pass *pass = samples->pass;
+
+	while (!take_queued(samples)) {
+		if (!pass->raw.bytes) {
+			samples->ended = true;
+			break;
+		}
+		if (samples->current_is_used)
+			TRY(pass_advance(pass));
+		samples->current_is_used = true;
+		if (pass->raw.bytes && queue_current(samples)) {
+			samples->next = pass->record;
+			samples->next.time_ns = 0;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct error *feed_next(struct samples *samples)
+{
+	const struct record *record = &samples->next;
+
+	if (record->type != PERF_RECORD_READ)
+		return profile_feed(samples->profile, record);
+	samples->reads.any = true;
+	if (samples->scopes & SCOPE_BIT(SCOPE_THREAD)) {
+		struct identity id = profile_thread(samples->profile, record->pid, record->tid);
+
+		thread_reads_add(&samples->reads, &samples->pass->metadata.decoder, &id, record);
+	}
+	return NULL;
+}
+
+/* The first sample begins the first interval. One on a boundary ends an interval. */
+static bool next_is_beyond_interval(struct samples *samples)
+{
+	const struct record *record = &samples->next;
+	uint64_t delay_ns = samples->pass->config->delay_ns;
+
+	if (record->type != PERF_RECORD_SAMPLE || !record->time_ns)
+		return false;
+	if (!samples->origin_ns)
+		samples->origin_ns = samples->start_ns = record->time_ns;
+	return delay_ns && record->time_ns > samples->start_ns &&
+	       record->time_ns - samples->start_ns > delay_ns;
+}
+
+static struct error *feed_interval(struct samples *samples)
+{
+	for (;; samples->next_is_held = false) {
+		if (!samples->next_is_held)
+			TRY(find_next(samples));
+		if (samples->ended)
+			return pass_list_events(samples->pass);
+		if (next_is_beyond_interval(samples)) {
+			samples->next_is_held = true;
+			return NULL;
+		}
+		samples->interval_is_empty = false;
+		TRY(feed_next(samples));
+	}
+}
+
+/* The first event that was sampled by frequency; with a frame, the first that has samples there. */
+static const struct recorded_attr *find_frequency(const struct pass *pass,
+						  const struct frame *frame)
+{
+	vec_foreach (recorded, &pass->metadata.decoder.attrs)
+		if (recorded->event != NO_ID && recorded->attr.freq && recorded->attr.sample_freq &&
+		    !recorded_event_is_dummy(&recorded->attr) &&
+		    (!frame || frame_all(frame)->values[recorded->event].samples))
+			return recorded;
+	return NULL;
+}
+
+static void note_missing_scopes(const struct samples *samples, struct frame *frame)
+{
+	scope_set missing = samples->scopes & ~frame->scopes;
+
+	if (samples->pass->config->interactive)
+		return;
+	if (missing & CPU_SCOPES)
+		notes_add(
+			&frame->notes, "no_cpus",
+			_("The samples do not say which CPU they came from; record with -a or --sample-cpu."));
+	if (missing & SCOPE_BIT(SCOPE_CGROUP))
+		notes_add(&frame->notes, "no_cgroups", _("Recordings have no rows for cgroups."));
+}
+
+static struct frame *take_frame(struct samples *samples, uint64_t length_ns)
+{
+	const struct pass *pass = samples->pass;
+	struct machine *machine = pass->metadata.machine;
+	const struct recorded_attr *paced = find_frequency(pass, NULL);
+
+	if (pass->metadata.wall_minus_clock_ns && samples->origin_ns)
+		machine->start_wall_ns = pass->metadata.wall_minus_clock_ns + samples->origin_ns;
+
+	struct frame *frame = profile_take(samples->profile, machine, pass->events);
+
+	hybrid_add_up(&pass->sums, frame, false);
+	samples->start_ns += length_ns;
+	frame->number = ++samples->intervals;
+	frame->interval_ns = length_ns;
+	frame->time_ns = samples->start_ns - samples->origin_ns;
+	frame->wall_ns = machine->start_wall_ns ? machine->start_wall_ns + frame->time_ns : 0;
+	frame->sampling.frequency_hz = paced ? paced->attr.sample_freq : 0;
+	note_missing_scopes(samples, frame);
+	return frame;
+}
+
+static uint64_t interval_length(const struct samples *samples)
+{
+	uint64_t delay_ns = samples->pass->config->delay_ns;
+
+	if (samples->ended)
+		return samples->last_ns - samples->start_ns;
+
+	uint64_t passed = (samples->next.time_ns - samples->start_ns - 1) / delay_ns;
+
+	return samples->interval_is_empty && passed > EMPTY_INTERVALS_MAX ? passed * delay_ns
+									  : delay_ns;
+}
+
+static struct frame *take_interval(struct samples *samples)
+{
+	uint64_t delay_ns = samples->pass->config->delay_ns;
+	struct frame *frame = take_frame(samples, interval_length(samples));
+
+	samples->interval_is_empty = true;
+	frame->cut_short = frame->interval_ns < delay_ns;
+	notes_add_all(&frame->notes, &samples->pass->metadata.notes);
+	total_add(&samples->total, frame);
+	return frame;
+}
+
+static void describe_sampling(const struct samples *samples, struct frame *total)
+{
+	const struct recorded_attr *paced = find_frequency(samples->pass, total);
+	struct sampling_facts *facts = &total->sampling;
+
+	facts->first_ns = samples->first_ns;
+	facts->last_ns = samples->last_ns;
+	total->time_ns = total->interval_ns = samples->last_ns - samples->first_ns;
+	if (!paced || !total->interval_ns)
+		return;
+	facts->frequency_hz = paced->attr.sample_freq;
+	facts->ratio_pct = 100 * (double)frame_all(total)->values[paced->event].samples /
+			   ns_to_seconds(total->interval_ns) / (double)facts->frequency_hz;
+}
+
+static struct frame *take_total(struct samples *samples)
+{
+	const struct pass *pass = samples->pass;
+	struct frame *total = samples->total
+				      ? steal(samples->total)
+				      : take_frame(samples, samples->last_ns - samples->start_ns);
+
+	describe_sampling(samples, total);
+	thread_reads_apply(&samples->reads, &pass->metadata.decoder, &samples->focus, total);
+	if (samples->strays)
+		notes_add(
+			&total->notes, "unknown_samples",
+			_("Samples of events that the file does not describe are left out (%llu)."),
+			(unsigned long long)samples->strays);
+	if (!pass->reader.counts[PERF_RECORD_SAMPLE])
+		notes_add(&total->notes, "no_samples", _("The recording holds no samples."));
+	else if (pass->config->delay_ns && !samples->first_ns)
+		notes_add(
+			&total->notes, "no_times",
+			_("The samples have no times, so there are no intervals; record with -T."));
+	pass_finish_total(pass, total);
+	return total;
+}
+
+struct error *samples_read(struct samples *samples, struct frame **out)
+{
+	bool interval_is_due = !samples->ended;
+
+	if (interval_is_due)
+		TRY(feed_interval(samples));
+	if (interval_is_due && samples->pass->config->delay_ns && samples->origin_ns)
+		*out = take_interval(samples);
+	else
+		*out = take_total(samples);
+	return NULL;
+}

@@ -1,0 +1,50 @@
+"""Every NAME.data under $PMTOP_CORPUS gives the figures in NAME.data.expected.json."""
+
+import json
+import os
+import pathlib
+import unittest
+
+import harness
+
+FOLDER = os.environ.get("PMTOP_CORPUS")
+SUFFIX = ".expected.json"
+
+
+@unittest.skipUnless(FOLDER, "PMTOP_CORPUS does not name a folder of recordings")
+class Corpus(harness.TestCase):
+    def recordings(self):
+        found = sorted(pathlib.Path(FOLDER).rglob("*.data" + SUFFIX))
+        self.assertTrue(found, f"{FOLDER} holds no recordings")
+        for path in found:
+            expected = json.loads(path.read_text())
+            if harness.built_with("ZSTD") or not any("COMPRESSED" in kind for kind in expected["records"]):
+                yield str(path)[:-len(SUFFIX)], expected
+
+    def check(self, out, expected):
+        total = out.total()
+        self.assertEqual(total["records"], expected["records"])
+        self.assertEqual(len(total["events"]), len(expected["events"]))
+        for (name, event), wanted in zip(total["events"].items(), expected["events"]):
+            if wanted.get("name_in_file", True):
+                self.assertEqual(name.split("#")[0], wanted["name"])
+            self.assertEqual(event["count"], wanted.get("period_sum", wanted.get("read_delta_sum")))
+            if "samples" in wanted:
+                self.assertEqual(event["samples"], wanted["samples"])
+        span_ns = expected["last_sample_ns"] - expected["first_sample_ns"]
+        self.assertAlmostEqual(total["time_sampled"], span_ns / 1e9, places=6)
+        self.assertFalse({"truncated", "damaged", "unknown_samples"} & set(out.notes), out.notes)
+
+    def test_totals(self):
+        for path, expected in self.recordings():
+            with self.subTest(path):
+                self.check(harness.record("-i", path), expected)
+
+    def test_intervals_and_rows_add_up_to_the_totals(self):
+        for path, expected in self.recordings():
+            with self.subTest(path):
+                out = harness.record("-i", path, "-d", 0.5, "-P", "--per-dso")
+                self.check(out, expected)
+                for rows in (out.rows(), out.totals("process"), out.totals("dso")):
+                    for name, event in out.total()["events"].items():
+                        self.assertEqual(sum(harness.count(row, name) for row in rows), event["count"])

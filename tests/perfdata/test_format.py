@@ -1,0 +1,339 @@
+"""Recordings that are forged here, so that every figure is known."""
+
+import csv
+import io
+import json
+import random
+import struct
+
+import forge
+import harness
+from forge import SECOND, Event, Forge
+from harness import count
+
+START = 5 * SECOND
+
+
+def two_events(**options):
+    return Forge(Event("cycles", [1, 2], period=100, flags=["freq"]),
+                 Event("instructions", [3, 4], config=1, period=500,
+                       fields=forge.USUAL & ~forge.PERIOD | forge.CALLCHAIN | forge.RAW), **options)
+
+
+def story(f):
+    """Over 2.5 s, a shell forks a child that takes another name. CPU 1's records come first."""
+    return [
+        f.comm(10, "shell"), f.mmap(10, 0x1000, 0x1000, "/nonexistent/shell"),
+        f.sample(2, START + 2 * SECOND + SECOND // 2, 4000, pid=11, cpu=1, ip=0x5010),
+        f.round(),
+        f.sample(1, START, 1000), f.sample(3, START + 1, chain=[0x1000, 0x1100]),
+        f.fork(10, 11, START + 2), f.sample(1, START + 3, 2000, pid=11),
+        f.comm(11, "worker", START + 4), f.mmap(11, 0x5000, 0x1000, "/nonexistent/lib.so", START + 5),
+        f.sample(3, START + 6, pid=11, ip=0x5020), f.lost(1, 7, START + 7), f.throttle(3, START + 8),
+        f.round(),
+    ]
+
+
+class Case(harness.TestCase):
+    def save(self, data):
+        path = self.scratch() / "perf.data"
+        path.write_bytes(data)
+        return path
+
+    def read(self, data, *args):
+        return harness.record("-i", self.save(data), *args)
+
+    def refusal(self, data):
+        return harness.run("-b", "-i", self.save(data), status=1).stderr
+
+    def counts(self, rows, key, event="cycles"):
+        return {row[key]: count(row, event) for row in rows}
+
+    def assertStory(self, out):
+        total = out.total()
+        cycles, instructions = total["events"]["cycles"], total["events"]["instructions"]
+        self.assertEqual((cycles["count"], cycles["samples"], cycles["lost"], cycles["state"]),
+                         (7000, 3, 7, "sampled"))
+        self.assertEqual((instructions["count"], instructions["throttled"]), (1000, 1))
+        self.assertWithin(total["ipc"], 1 / 7, 5)
+        self.assertEqual(total["time_sampled"], 2.5)
+        self.assertWithin(total["sampling_ratio_pct"], 1.2, 1)
+        self.assertEqual(total["records"]["SAMPLE"], 5)
+        self.assertEqual(out.header["host"], "example")
+        self.assertEqual(self.counts(out.totals("cpu"), "cpu"), {0: 3000, 1: 4000})
+        self.assertEqual(self.counts(out.totals("process"), "comm"), {"shell": 1000, "worker": 6000})
+        self.assertEqual(self.counts(out.totals("comm"), "comm"), {"shell": 3000, "worker": 4000})
+        self.assertEqual(self.counts(out.totals("dso"), "dso"), {"shell": 3000, "lib.so": 4000})
+        self.assertNotIn("truncated", out.notes)
+
+
+ROWS = ("-A", "-P", "--per-comm", "--per-dso")
+
+
+class Containers(Case):
+    def test_every_mode_byte_order_and_attribute_size(self):
+        for order, attr_size, long_size in (("<", 64, 8), ("<", 136, 8), ("<", 256, 4),
+                                            (">", 112, 8), (">", 80, 4)):
+            f = two_events(order=order, attr_size=attr_size, long_size=long_size)
+            for wrap in (f.file, f.pipe):
+                with self.subTest(order=order, attr_size=attr_size, mode=wrap.__name__):
+                    self.assertStory(self.read(wrap(story(f)), *ROWS))
+
+    def test_both_modes_through_standard_input(self):
+        f = two_events()
+        filler = [f.record(40, bytes(60000))] * 5
+        for wrap in (f.file, f.pipe):
+            self.assertStory(harness.record("-i", "-", *ROWS, input=wrap(filler + story(f)),
+                                            encoding=None))
+
+    @harness.needs_library("ZSTD", "libzstd")
+    def test_compressed_pieces_that_split_records(self):
+        for order, second_kind in (("<", False), ("<", True), (">", True)):
+            f = two_events(order=order)
+            pieces = f.compressed(story(f), second_kind=second_kind)
+            out = self.read(f.file(pieces), *ROWS)
+            self.assertStory(out)
+            self.assertEqual(out.total()["records"]["TOTAL"], len(pieces) + len(story(f)))
+            self.assertIn("truncated", self.read(f.file(pieces[:-2])).notes)
+
+    def test_payloads_outside_records_and_unknown_types_are_skipped(self):
+        f = two_events()
+        extras = [f.record(71, f.words([24]) + bytes(32)) + b"\xff" * 24,
+                  f.record(66, f.pack("II", 16, 0)) + b"\xff" * 16, f.record(200, b"odd")]
+        out = self.read(f.pipe(extras + story(f)), *ROWS)
+        self.assertStory(out)
+        self.assertEqual(out.total()["records"]["UNKNOWN"], 1)
+
+    def test_a_pipe_saved_with_perfs_messages(self):
+        f = two_events()
+        records = story(f)
+        records.insert(5, b"[ perf record: Woken up 1 times to write data ]\n")
+        records.append(b"[ perf record: Captured and wrote 0.000 MB - ]\n")
+        self.assertStory(self.read(f.pipe(records), *ROWS))
+
+    def test_events_without_names_and_ids_in_the_old_place(self):
+        fields = forge.IP | forge.TID | forge.TIME | forge.ID
+        for order in "<>":
+            f = Forge(Event(None, [1], fields=fields, flags=["exclude_kernel"]),
+                      Event(None, [2], forge.TRACEPOINT, 77, 1, fields | forge.CPU), order=order)
+            records = [f.record(65, f.words([77]) + forge.padded("sched:sched_switch")),
+                       f.sample(1, 1), f.sample(2, 2, cpu=1), f.sample(9, 3)]
+            out = self.read(f.pipe(records), "-A")
+            self.assertEqual({name: event["count"] for name, event in out.total()["events"].items()},
+                             {"cycles:u": 1000, "sched:sched_switch": 1})
+            self.assertEqual(self.counts(out.totals("cpu"), "cpu", "sched:sched_switch"), {1: 1})
+            self.assertIn("unknown_samples", out.notes)
+
+    def test_the_machine_and_the_time_of_day(self):
+        f = two_events()
+        cores = (f.pack("I", 1) + f.string("0-1")) * 2 + f.pack("4I", 6, 3, 6, 3)
+        nodes = f.pack("IIQQ", 1, 2, 0, 0) + f.string("0-1")
+        clock = f.pack("IIQQ", 1, 1, 86400 * SECOND, START - SECOND)
+        out = self.read(f.file(story(f), {7: f.pack("II", 2, 2), 13: cores, 14: nodes, 29: clock}),
+                        "--per-core", "--per-node")
+        self.assertEqual(count(out.total("core", core=6, socket=3), "cycles"), 7000)
+        self.assertEqual(count(out.total("node", node=2), "cycles"), 7000)
+        self.assertEqual(out.header["start"], "1970-01-02T00:00:01.000Z")
+
+
+class Figures(Case):
+    def test_intervals_start_at_the_first_sample(self):
+        f = two_events()
+        out = self.read(f.file(story(f)), "-d", 1, *ROWS)
+        self.assertEqual([(row["time"], row["interval"], count(row, "cycles")) for row in out.rows()],
+                         [(1, 1, 3000), (2, 1, 0), (2.5, 0.5, 4000)])
+        self.assertEqual([bool(row.get("cut_short")) for row in out.rows()], [False, False, True])
+        self.assertStory(out)
+
+    def test_a_wild_time_does_not_make_endless_intervals(self):
+        f = two_events()
+        out = self.read(f.file([f.sample(1, START, 1), f.sample(1, 1 << 62, 2)]), "-d", 0.01)
+        self.assertEqual([count(row, "cycles") for row in out.rows()], [1, 0, 2])
+
+    def test_group_reads_count_growth_for_each_id(self):
+        options = {"fields": forge.USUAL | forge.READ, "reads": forge.GROUP | forge.FORMAT_ID}
+        for order in "<>":
+            f = Forge(Event("cycles", [1, 2], **options),
+                      Event("instructions", [3, 4], config=1, period=0, **options), order=order)
+            total = self.read(f.file([f.sample(1, 1, 9, reads=[2, 100, 1, 300, 3]),
+                                      f.sample(2, 2, 9, reads=[2, 50, 2, 100, 4]),
+                                      f.sample(1, 3, 9, reads=[2, 250, 1, 500, 3])])).total()
+            self.assertEqual((count(total, "cycles"), count(total, "instructions"), total["ipc"]),
+                             (300, 600, 2))
+
+    def test_choosing_events(self):
+        f = Forge(Event("cycles:P", [1]), Event("cpu/a=1,b=2/", [2], kind=4))
+        data = f.file([f.sample(1, 1, 5), f.sample(2, 2, 6)])
+        self.assertEqual(list(self.read(data, "-e", "cpu/a=1,b=2/,cycles").total()["events"]),
+                         ["cpu/a=1,b=2/", "cycles:P"])
+        self.assertEqual(list(self.read(data, "-e", "cpu-cycles").total()["events"]), ["cycles:P"])
+        self.assertIn("cycles:P", harness.run("-i", self.save(data), "-e", "cs", status=2).stderr)
+
+    def test_a_hybrid_cpus_ratios_are_those_of_all_core_types(self):
+        f = Forge(*(Event(f"{pmu}/{name}/P", [2 * config + kind], config=kind << 32 | config)
+                    for config, name in enumerate(("cycles", "instructions"))
+                    for kind, pmu in ((8, "cpu_atom"), (7, "cpu_core"))))
+        data = f.file([f.sample(8, 1, 100), f.sample(7, 2, 300), f.sample(10, 3, 50), f.sample(9, 4, 750)])
+        total = self.read(data).total()
+        self.assertEqual((count(total, "cycles"), count(total, "cpu_atom/cycles/P"), total["ipc"]),
+                         (400, 100, 2))
+        self.assertEqual(count(self.read(data, "-e", "cycles").total(), "cycles"), 400)
+
+    def test_what_the_samples_lack_is_said(self):
+        f = Forge(Event("cycles", [1], fields=forge.IP | forge.TID))
+        out = self.read(f.file([f.sample(1, 0)] * 3), "-A", "-d", 1)
+        self.assertEqual((count(out.total(), "cycles"), out.rows()), (3000, []))
+        self.assertLessEqual({"no_cpus", "no_times"}, set(out.notes))
+
+    def test_dump_records(self):
+        f = two_events()
+        records = story(f)
+        path = self.save(f.file(records))
+        lines = [json.loads(line) for line in
+                 harness.run("-i", path, "--dump-records", "-j").stdout.splitlines()]
+        self.assertEqual([line["size"] for line in lines], [len(record) for record in records])
+        self.assertEqual(lines[1]["offset"], f.data_offset + len(records[0]))
+        self.assertEqual((lines[0]["record"], lines[0]["fields"]), ("COMM", "exec=0 comm=shell"))
+        self.assertEqual((lines[2]["event"], lines[2]["pid"], lines[2]["fields"]),
+                         ("cycles", 11, "period=4000 ip=0x5010"))
+
+    def test_dump_samples_is_in_order_of_time(self):
+        f = two_events()
+        text = harness.run("-i", self.save(f.file(story(f))), "--dump-samples", "-x,").stdout
+        self.assertEqual([(line["event"], line["period"], line["pid"])
+                          for line in csv.DictReader(io.StringIO(text))],
+                         [("cycles", "1000", "10"), ("instructions", "500", "10"),
+                          ("cycles", "2000", "11"), ("instructions", "500", "11"),
+                          ("cycles", "4000", "11")])
+
+
+class ThreadCounts(Case):
+    OPTIONS = {"reads": forge.TIMES | forge.FORMAT_ID, "flags": ["inherit", "inherit_stat"]}
+
+    def threads(self, out, event):
+        return {row["tid"]: (count(row, event), row["events"][event]["state"])
+                for row in out.totals("thread")}
+
+    def test_one_total_for_each_thread(self):
+        for order in "<>":
+            f = Forge(Event("cycles", [1, 2], **self.OPTIONS), order=order)
+            out = self.read(f.file([
+                f.sample(1, 1, 1000), f.sample(1, 2, 1000, tid=11),
+                f.read(1, 3, 10, 11, 1200, 100, 60), f.read(2, 4, 10, 11, 34, 100, 40),
+                f.read(1, 5, 10, 12, 5, 100, 100), f.read(2, 6, 10, 12, 0, 100, 0),
+                f.read(1, 7, 10, 13, 40, 100, 30), f.read(2, 8, 10, 13, 10, 100, 20)]), "-H")
+            self.assertEqual(self.threads(out, "cycles"), {10: (1000, "sampled"), 11: (1234, "exact"),
+                                                           12: (5, "exact"), 13: (100, "scaled")})
+
+    def test_without_read_records_it_says_so(self):
+        f = Forge(Event("cycles", [1], **self.OPTIONS))
+        out = self.read(f.file([f.sample(1, 1, 1000)]), "-H")
+        self.assertEqual(self.threads(out, "cycles"), {10: (1000, "sampled")})
+        self.assertIn("no_thread_counts", out.notes)
+
+    def test_counts_that_the_kernel_mixed_up_are_not_shown(self):
+        f = Forge(Event("cpu-clock", [1, 2], forge.SOFTWARE, 0, **self.OPTIONS),
+                  Event("page-faults", [3, 4], forge.SOFTWARE, 2, **self.OPTIONS))
+        out = self.read(f.file([
+            f.sample(3, 1, 500, tid=11),
+            f.read(1, 2, 10, 11, 800, 2900, 800), f.read(2, 3, 10, 11, 0, 2900, 0),
+            f.read(3, 4, 10, 11, 503, 2900, 2900), f.read(4, 5, 10, 11, 2100, 2900, 2100)]), "-H")
+        self.assertEqual(self.threads(out, "page-faults"), {11: (500, "sampled")})
+        self.assertIn("thread_counts_mixed", out.notes)
+
+
+class StatRecord(Case):
+    def forge(self, order):
+        return Forge(Event("cycles", [1, 2], period=0), Event("branches", [3], config=4, period=0),
+                     Event("power/energy-pkg/", [4], kind=9, period=0), order=order)
+
+    def test_intervals_are_differences_and_each_is_scaled(self):
+        for order in "<>":
+            f = self.forge(order)
+            last = [f.stat(1, 0, 300, 20, 15), f.stat(2, 1, 70, 20, 20), f.stat(4, 0, 12, 20, 20)]
+            records = [
+                f.record(78, f.words([0, 4]) + forge.padded("Joules")),
+                f.record(78, f.pack("QQd", 1, 4, 0.25)),
+                f.record(74, f.pack("4H", 0, 2, 2, 5)), f.record(75, f.words([1, 1, 1000])),
+                f.stat(1, 0, 100, 10, 10), f.stat(2, 1, 50, 10, 10), f.stat(4, 0, 4, 10, 10),
+                f.stat_round(SECOND), *last, f.stat_round(SECOND * 3 // 2), *last]
+            for wrap in (f.file, f.pipe):
+                out = self.read(wrap(records), "-d", 1, "-A")
+                self.assertEqual([(row["interval"], count(row, "cycles"), bool(row.get("cut_short")),
+                                   row["events"]["cycles"]["state"]) for row in out.rows()],
+                                 [(1, 150, False, "exact"), (0.5, 420, True, "scaled")])
+                self.assertEqual(self.counts(out.totals("cpu"), "cpu"), {2: 500, 5: 70})
+                events = out.total()["events"]
+                self.assertEqual((events["cycles"]["raw"], events["branches"]["state"],
+                                  events["power/energy-pkg/"]["count"]), (370, "not_supported", 3))
+
+
+class Damage(Case):
+    def test_a_cut_file_gives_what_it_holds(self):
+        f = two_events()
+        records = story(f)
+        for wrap in (f.file, f.pipe):
+            data = wrap(records)
+            seventh = data.index(records[7])
+            for cut in (seventh + 3, seventh + 20):
+                out = self.read(data[:cut])
+                self.assertEqual(count(out.total(), "cycles"), 5000)
+                self.assertIn("truncated", out.notes)
+        for data in (f.file(records)[:-1], f.file(records)[:f.data_end]):
+            out = self.read(data)
+            self.assertEqual(count(out.total(), "cycles"), 7000)
+            self.assertIn("truncated", out.notes)
+
+    def test_a_file_whose_writer_was_killed(self):
+        f = two_events()
+        data = bytearray(f.file(story(f))[:f.data_end])
+        data[48:56] = bytes(8)
+        out = self.read(data)
+        self.assertEqual(count(out.total(), "cycles"), 7000)
+        self.assertIn("truncated", out.notes)
+
+    def test_a_file_cut_within_its_header(self):
+        f = two_events()
+        for data in (f.file([])[:12], f.file([])[:60], f.file([])[:200], f.pipe([])[:30]):
+            self.assertIn("truncated", self.refusal(data))
+
+    def test_damaged_records_are_named_by_offset(self):
+        f = two_events()
+        good = f.sample(1, 1, 1)
+        long_chain = bytearray(f.sample(3, 1))
+        long_chain[48:56] = f.words([1 << 60])
+        for bad in (f.pack("IHH", 9, 0, 0), f.pack("IHH", 9, 0, 60000), f.record(9, f.words([1])),
+                    f.record(1 << 30), bytes(long_chain), f.record(71, f.words([1 << 63]))):
+            data = f.file([good, bad, good])
+            self.assertIn(f"offset {f.data_offset + len(good)}:", self.refusal(data))
+
+    def test_sizes_are_checked_against_limits(self):
+        f = two_events()
+        data = f.file(story(f))
+        ids_size = f.data_offset - 8
+        for at, value, words in ((8, 1 << 40, "offset 8:"), (16, 0, "offset 16:"),
+                                 (32, 1 << 50, "1024 events"), (40, 1 << 63, "offset 40:"),
+                                 (24, 1 << 40, "offset 24"), (ids_size, 1 << 40, "67108864 bytes")):
+            self.assertIn(words, self.refusal(data[:at] + f.words([value]) + data[at + 8:]))
+        self.assertIn("16384 CPUs", self.refusal(f.file([f.sample(1, 1, cpu=1 << 30)])))
+
+    def test_a_damaged_feature_costs_no_samples(self):
+        f = two_events()
+        out = self.read(f.file(story(f), {12: f.pack("II", 1 << 31, 1 << 31)}))
+        self.assertEqual(count(out.total(), "cycles"), 7000)
+        self.assertRegex(out.notes["damaged"], r"offset \d+")
+
+    def test_random_damage_never_crashes(self):
+        generator = random.Random(7)
+        path = self.scratch() / "perf.data"
+        for attempt in range(120):
+            f = two_events(order=generator.choice("<>"))
+            data = bytearray(generator.choice((f.file, f.pipe))(story(f)))
+            for _ in range(3):
+                value = generator.choice((0, 1, 9, 64, 0xffff, 0x7fffffff, 0xffffffff))
+                struct.pack_into("I", data, generator.randrange(8, len(data) - 4, 4), value)
+            path.write_bytes(data)
+            done = harness.run("-j", "-i", path, "-H", "-S", *ROWS, status=None)
+            self.assertTrue(done.returncode == 0 or done.stderr.startswith("pmtop: "), attempt)
+            self.assertIn(done.returncode, (0, 1), attempt)
+            self.assertNotRegex(done.stderr, "Sanitizer|runtime error", attempt)
