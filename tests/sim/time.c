@@ -1,0 +1,227 @@
+/* What passing time does to threads, CPUs and counters. */
+#include "base/units.h"
+#include "sim/world.h"
+
+/* One way in which a CPU's own groups share the counters, and how often that is so. */
+struct turn {
+	struct counters left;
+	double weight;
+};
+
+struct turn_list {
+	VEC_FIELDS(struct turn);
+};
+
+bool pmu_covers(const struct sim_pmu *pmu, int cpu)
+{
+	return !pmu->cpus.count || id_list_has(&pmu->cpus, cpu);
+}
+
+struct counters counters_free(const struct sim_pmu *pmu)
+{
+	return (struct counters){ pmu->counters.general - (int)world.held_general,
+				  pmu->counters.fixed & ~(unsigned int)world.held_fixed };
+}
+
+bool counters_take(struct counters *left, const struct descriptor *leader)
+{
+	struct counters after = *left;
+
+	vec_foreach (member, &leader->members) {
+		const struct sim_event *event = &(*member)->event;
+
+		if (event->placement == PLACE_NOWHERE || event->placement == PLACE_BEHIND_SLOTS)
+			continue;
+		if (after.fixed & event->fixed_bit)
+			after.fixed &= ~event->fixed_bit;
+		else if (event->placement == PLACE_FIXED || --after.general < 0)
+			return false;
+	}
+	*left = after;
+	return true;
+}
+
+bool group_is_starved(const struct descriptor *leader)
+{
+	vec_foreach (member, &leader->members)
+		if (world.starved[(*member)->event.quantity])
+			return true;
+	return false;
+}
+
+/* As in the kernel, a group with any hardware event lives on that event's PMU. */
+const struct sim_pmu *group_core_pmu(const struct descriptor *leader)
+{
+	vec_foreach (member, &leader->members)
+		if ((*member)->pmu->kind == SIM_CORE)
+			return (*member)->pmu;
+	return NULL;
+}
+
+/*
+ * Each group in turn goes first, and the first that does not fit blocks those behind it. Adds
+ * to each group's share of the time, and notes what each turn leaves free.
+ */
+static void rotate(const struct descriptor_list *groups, struct turn start, int cpu, double *shares,
+		   struct turn_list *turns)
+{
+	size_t rounds = groups->count ? groups->count : 1;
+
+	for (size_t first = 0; first < rounds; first++) {
+		struct turn turn = { start.left, start.weight / (double)rounds };
+		bool blocked = false;
+
+		for (size_t step = 0; step < groups->count; step++) {
+			size_t i = (first + step) % groups->count;
+			const struct sim_pmu *pmu = group_core_pmu(groups->items[i]);
+
+			if (group_is_starved(groups->items[i]) || (pmu && !pmu_covers(pmu, cpu)))
+				continue;
+			if (pmu)
+				blocked = blocked || !counters_take(&turn.left, groups->items[i]);
+			if (!pmu || !blocked)
+				shares[i] += turn.weight;
+		}
+		if (turns)
+			vec_push(turns, turn);
+	}
+}
+
+static double rate_seen(const struct descriptor *descriptor, const struct thread *thread)
+{
+	const struct perf_event_attr *attr = &descriptor->attr;
+	double kernel = descriptor->event.visibility == SEEN_IN_KERNEL ? 1 : thread->kernel_part;
+	double rate = thread->rates[descriptor->event.quantity];
+
+	if (world.silent && descriptor->pmu->kind == SIM_CORE)
+		return 0;
+	if (descriptor->event.visibility == SEEN_ALWAYS)
+		return rate;
+	return rate * ((attr->exclude_user ? 0 : 1 - kernel) + (attr->exclude_kernel ? 0 : kernel));
+}
+
+static void add_counts(const struct descriptor *leader, const struct thread *thread, double ns)
+{
+	vec_foreach (member, &leader->members)
+		(*member)->count += rate_seen(*member, thread) * ns / (double)NS_PER_S;
+}
+
+static void add_times(const struct descriptor *leader, double enabled_ns, double running_ns)
+{
+	vec_foreach (member, &leader->members) {
+		(*member)->enabled_ns += enabled_ns;
+		(*member)->running_ns += running_ns;
+		(*member)->count += (*member)->event.wall_rate * running_ns / (double)NS_PER_S;
+	}
+}
+
+static bool follows(const struct descriptor *descriptor, const struct thread *thread)
+{
+	if (descriptor->thread == thread)
+		return descriptor->opened_ns >= thread->detached_ns;
+	if (!descriptor->attr.inherit || !thread->creator || thread->detached_ns ||
+	    thread->born_ns <= descriptor->opened_ns)
+		return false;
+	return (!descriptor->attr.inherit_thread || thread->pid == thread->creator->pid) &&
+	       follows(descriptor, thread->creator);
+}
+
+static void run_thread(struct thread *thread, int cpu, double ns, const struct turn_list *turns,
+		       const struct descriptor_list *task_groups)
+{
+	AUTO_VEC struct descriptor_list groups = { 0 };
+
+	thread->user_ns += ns * (1 - thread->kernel_part);
+	thread->kernel_ns += ns * thread->kernel_part;
+	thread->switches += thread->rates[QUANTITY_SWITCHES] * ns / (double)NS_PER_S;
+	world.cpus.items[cpu].user_ns += ns * (1 - thread->kernel_part);
+	world.cpus.items[cpu].kernel_ns += ns * thread->kernel_part;
+	world.cpus.items[cpu].idle_ns -= ns;
+	vec_foreach (leader, task_groups) {
+		if (!follows(*leader, thread))
+			continue;
+		if ((*leader)->cpu < 0 || (*leader)->cpu == cpu)
+			vec_push(&groups, *leader);
+		else
+			add_times(*leader, ns, 0);
+	}
+
+	AUTO_FREE double *shares = xcalloc(groups.count + 1, sizeof(*shares));
+
+	vec_foreach (turn, turns)
+		rotate(&groups, *turn, cpu, shares, NULL);
+	for (size_t i = 0; i < groups.count; i++) {
+		add_times(groups.items[i], ns, ns * shares[i]);
+		add_counts(groups.items[i], thread, ns * shares[i]);
+	}
+}
+
+static struct counters counters_of_cpu(int cpu)
+{
+	vec_foreach (pmu, &world.pmus)
+		if ((*pmu)->kind == SIM_CORE && pmu_covers(*pmu, cpu))
+			return counters_free(*pmu);
+	return (struct counters){ 0 };
+}
+
+static void run_cpu(int cpu, double ns, const struct descriptor_list *groups,
+		    const struct descriptor_list *task_groups)
+{
+	AUTO_FREE double *shares = xcalloc(groups->count + 1, sizeof(*shares));
+	AUTO_VEC struct turn_list turns = { 0 };
+
+	rotate(groups, (struct turn){ counters_of_cpu(cpu), 1 }, cpu, shares, &turns);
+	for (size_t i = 0; i < groups->count; i++)
+		add_times(groups->items[i], ns, ns * shares[i]);
+	if (!world.cpus.items[cpu].online)
+		return;
+	world.cpus.items[cpu].idle_ns += ns;
+	vec_foreach (thread, &world.threads) {
+		vec_foreach (share, &(*thread)->shares) {
+			if ((*thread)->exited || share->cpu != cpu)
+				continue;
+			run_thread(*thread, cpu, ns * share->fraction, &turns, task_groups);
+			for (size_t i = 0; i < groups->count; i++)
+				add_counts(groups->items[i], *thread,
+					   ns * share->fraction * shares[i]);
+		}
+	}
+}
+
+static void pass_time(double ns)
+{
+	AUTO_FREE struct descriptor_list *by_cpu = xcalloc(world.cpus.count, sizeof(*by_cpu));
+	AUTO_VEC struct descriptor_list task_groups = { 0 };
+
+	vec_foreach (each, &world.descriptors) {
+		struct descriptor *leader = *each;
+
+		if (leader->leader != leader || !leader->enabled || leader->frozen ||
+		    leader->on_self)
+			continue;
+
+		struct descriptor_list *list = leader->thread ? &task_groups : &by_cpu[leader->cpu];
+
+		vec_push(list, leader);
+	}
+	for (size_t cpu = 0; cpu < world.cpus.count; cpu++) {
+		run_cpu((int)cpu, ns, &by_cpu[cpu], &task_groups);
+		vec_free(&by_cpu[cpu]);
+	}
+}
+
+void world_advance(uint64_t until_ns)
+{
+	for (;;) {
+		uint64_t next_ns = script_run_due();
+
+		if (until_ns < world.stalled_until_ns)
+			until_ns = world.stalled_until_ns;
+		if (world.now_ns >= until_ns)
+			return;
+		if (next_ns > until_ns)
+			next_ns = until_ns;
+		pass_time((double)(next_ns - world.now_ns));
+		world.now_ns = next_ns;
+	}
+}
