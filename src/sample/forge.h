@@ -1,4 +1,4 @@
-/* Records that the kernel did not write, in the layout of a recipe's attributes. */
+/* Records that the kernel did not write, in the layout of a blueprint's attributes. */
 #pragma once
 
 #include <sys/types.h>

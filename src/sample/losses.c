@@ -60,11 +60,11 @@ void losses_report(struct losses *losses, struct frame *frame)
 		if (frame->sampling.losses[i].lost)
 			notes_add(
 				&frame->notes, "samples_lost",
-				_("Samples came faster than they were read and some were lost, so counts are too low; sample less often."));
+				_("samples came faster than they were read and some were lost, so counts are too low; sample less often"));
 		if (frame->sampling.losses[i].throttled)
 			notes_add(
 				&frame->notes, "throttled",
-				_("The kernel paused sampling because it was too frequent, so counts are too low; sample less often."));
+				_("the kernel paused sampling because it was too frequent, so counts are too low; sample less often"));
 	}
 	losses->by_event.count = 0;
 }

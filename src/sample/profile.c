@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "sample/losses.h"
-#include "sample/roster.h"
+#include "sample/registry.h"
 #include "sample/rows.h"
 #include "sample/stack.h"
 #include "sys/clock.h"
@@ -24,7 +24,7 @@ struct counter {
 struct profile {
 	struct profile_setup setup;
 	struct demand demand; /* only its scopes, focus, symbol and dso, whose names it owns */
-	struct roster roster;
+	struct registry registry;
 	struct tally tally;
 	struct losses losses;
 	struct table counters;
@@ -36,7 +36,7 @@ struct profile *profile_create(const struct profile_setup *setup)
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
 	profile->setup = *setup;
-	profile->roster.live = setup->live;
+	profile->registry.live = setup->live;
 	profile->demand.focus = identity_of(SCOPE_ALL);
 	return profile;
 }
@@ -50,7 +50,7 @@ void profile_destroy(struct profile *profile)
 	table_deinit(&profile->counters);
 	losses_deinit(&profile->losses);
 	tally_clear(&profile->tally);
-	roster_deinit(&profile->roster);
+	registry_deinit(&profile->registry);
 	identity_deinit(&profile->demand.focus);
 	name_unref(profile->demand.symbol);
 	name_unref(profile->demand.dso);
@@ -67,7 +67,7 @@ bool profile_configure(struct profile *profile, const struct demand *demand)
 	identity_copy(&own->focus, &demand->focus);
 	name_set(&own->symbol, demand->symbol);
 	name_set(&own->dso, demand->dso);
-	roster_want_cmdlines(&profile->roster, demand->cmdlines);
+	registry_want_cmdlines(&profile->registry, demand->cmdlines);
 	if (changed)
 		profile_restart(profile);
 	return changed;
@@ -207,7 +207,7 @@ static struct error *count_sample(struct profile *profile, const struct record *
 				  uint64_t period)
 {
 	const struct recorded_attr *event = &profile->setup.decoder->attrs.items[attr];
-	struct sampled_task *task = roster_get(&profile->roster, sample->pid, sample->tid);
+	struct sampled_task *task = registry_get(&profile->registry, sample->pid, sample->tid);
 	scope_set scopes = profile->demand.scopes;
 	struct tally *tally = &profile->tally;
 
@@ -321,7 +321,7 @@ static void feed_task(struct profile *profile, const struct record *record)
 	/* On a FORK the same bit marks a process that ran already, and has maps of its own. */
 	bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
 
-	roster_apply(&profile->roster, record);
+	registry_apply(&profile->registry, record);
 	if (record->pid <= 0)
 		return;
 	if (record->type == PERF_RECORD_EXIT)
@@ -367,7 +367,7 @@ struct error *profile_feed(struct profile *profile, const struct record *record)
 
 struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid)
 {
-	return sampled_task_identity(roster_get(&profile->roster, pid, tid), SCOPE_THREAD);
+	return sampled_task_identity(registry_get(&profile->registry, pid, tid), SCOPE_THREAD);
 }
 
 static bool load_until(struct profile *profile, uint64_t deadline_ns)
@@ -382,7 +382,7 @@ bool profile_work(struct profile *profile)
 
 void profile_tidy(struct profile *profile)
 {
-	roster_sweep(&profile->roster);
+	registry_sweep(&profile->registry);
 	if (profile->setup.live)
 		symbolizer_tick(profile->setup.symbolizer);
 }

@@ -1,6 +1,6 @@
 #include "sample/rows.h"
 
-#include "sample/roster.h"
+#include "sample/registry.h"
 
 #define LOADING "[loading]"
 #define UNKNOWN "[unknown]"

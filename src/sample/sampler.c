@@ -1,12 +1,11 @@
 #include "sample/sampler.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "sample/forge.h"
 #include "sample/profile.h"
-#include "sample/watch.h"
+#include "sample/session.h"
 #include "sys/clock.h"
 #include "sys/fs.h"
 
@@ -32,8 +31,8 @@ struct sampler {
 
 	struct rings rings;
 	struct order order;
-	struct watch *watch;
-	name_t events; /* as the watch was asked for them */
+	struct session *session;
+	name_t events; /* as the session was asked for them */
 	struct symbolizer *symbolizer;
 	struct profile *profile;
 
@@ -57,23 +56,27 @@ static void remember(struct sampler *sampler, struct error *error)
 		sampler->failure = error;
 }
 
-/* After a change of events, a few samples of the others are still on their way. */
 static bool is_wanted(const struct sampler *sampler, const struct record *sample)
 {
-	return decoder_find_id(&sampler->watch->recipe.decoder, sample->id) != NO_ID &&
-	       (sample->pid || !sampler->knows_idle);
+	/* After a change of events, a few samples of the others are still on their way. */
+	if (decoder_find_id(&sampler->session->blueprint.decoder, sample->id) == NO_ID)
+		return false;
+	/* Before Linux 5.13, threads cannot inherit events without child processes doing so. */
+	if (sampler->target.kind == TARGET_PROCESSES)
+		return sample->pid == NO_ID || id_list_has(&sampler->target.ids, sample->pid);
+	return sample->pid || !sampler->knows_idle;
 }
 
 static struct error *dispatch(struct sampler *sampler, const void *bytes, size_t size)
 {
 	struct record record;
 
-	if (!record_decode(&sampler->watch->recipe.decoder, bytes, size, &record))
+	if (!record_decode(&sampler->session->blueprint.decoder, bytes, size, &record))
 		return NULL;
 	if (record.type == PERF_RECORD_SAMPLE && !is_wanted(sampler, &record))
 		return NULL;
 	if (record.type == PERF_RECORD_FORK)
-		watch_saw_fork(sampler->watch, &record);
+		session_saw_fork(sampler->session, &record);
 	if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
 		sampler->lost_since_scan = true;
 	if (sampler->sink)
@@ -86,7 +89,7 @@ static void collect(struct sampler *sampler, uint64_t until_ns)
 	struct ordered next;
 	bool any = false;
 
-	rings_drain(&sampler->rings, &sampler->watch->recipe.decoder, &sampler->order);
+	rings_drain(&sampler->rings, &sampler->session->blueprint.decoder, &sampler->order);
 	for (; order_take(&sampler->order, until_ns, &next); any = true)
 		if (!sampler->failure)
 			sampler->failure = dispatch(sampler, next.bytes, next.size);
@@ -105,12 +108,12 @@ static void report_loss(void *context, uint64_t id, uint64_t lost)
 /* Tells the sink of new ids, and of the processes that ran before their events were opened. */
 static struct error *introduce(struct sampler *sampler)
 {
-	struct watch *watch = sampler->watch;
-	const struct decoder *decoder = &watch->recipe.decoder;
-	AUTO_VEC struct id_list pids = watch->adopted;
+	struct session *session = sampler->session;
+	const struct decoder *decoder = &session->blueprint.decoder;
+	AUTO_VEC struct id_list pids = session->adopted;
 	bool first = !sampler->ids_described;
 
-	watch->adopted = (struct id_list){ 0 };
+	session->adopted = (struct id_list){ 0 };
 	if (!sampler->sink || (!first && sampler->ids_described == decoder->attr_by_id.count))
 		return NULL;
 	sampler->ids_described = decoder->attr_by_id.count;
@@ -128,21 +131,21 @@ static struct error *introduce(struct sampler *sampler)
 	return NULL;
 }
 
-static struct error *replace_watch(struct sampler *sampler, const char *events)
+static struct error *replace_session(struct sampler *sampler, const char *events)
 {
-	struct watch *watch;
+	struct session *session;
 
-	TRY(watch_create(sampler->host, &sampler->target, events, &sampler->config->sampling,
-			 &sampler->rings, &watch));
+	TRY(session_create(sampler->host, &sampler->target, events, &sampler->config->sampling,
+			   &sampler->rings, &session));
 	/* What the old events wrote of tasks and maps still holds. */
-	if (sampler->watch)
+	if (sampler->session)
 		collect(sampler, sys_now_ns());
-	watch_destroy(sampler->watch);
-	sampler->watch = watch;
+	session_destroy(sampler->session);
+	sampler->session = session;
 	sampler->caught_up_ns = sys_now_ns();
 	notes_deinit(&sampler->interval_notes);
 	name_set(&sampler->events, events);
-	profile_set_decoder(sampler->profile, &watch->recipe.decoder);
+	profile_set_decoder(sampler->profile, &session->blueprint.decoder);
 	return introduce(sampler);
 }
 
@@ -150,16 +153,16 @@ static struct error *sampler_configure(struct source *source, const struct deman
 {
 	struct sampler *sampler = sampler_of(source);
 	CLEANUP(name_unref) name_t events = name_new(demand->events);
-	bool reopen = !sampler->watch || events != sampler->events;
+	bool reopen = !sampler->session || events != sampler->events;
 	uint64_t now = sys_now_ns();
 
 	if (reopen)
-		TRY(replace_watch(sampler, events));
+		TRY(replace_session(sampler, events));
 	else
 		collect(sampler, now);
 	if (profile_configure(sampler->profile, demand) || reopen) {
 		profile_restart(sampler->profile);
-		sampler->began_ns = reopen ? sampler->watch->began_ns : now;
+		sampler->began_ns = reopen ? sampler->session->began_ns : now;
 	}
 	return NULL;
 }
@@ -167,18 +170,18 @@ static struct error *sampler_configure(struct source *source, const struct deman
 /* Catches up with the rings and the target, and returns the time up to which it did. */
 static uint64_t catch_up(struct sampler *sampler)
 {
-	struct watch *watch = sampler->watch;
+	struct session *session = sampler->session;
 	bool scan = sys_now_ns() - sampler->scanned_ns >= SCAN_EVERY_NS;
 
 	if (scan)
-		watch_scan(watch);
+		session_scan(session);
 
 	uint64_t now = sampler->caught_up_ns = sys_now_ns();
 
 	collect(sampler, now);
-	watch_check(watch, report_loss, sampler, &sampler->interval_notes);
+	session_check(session, report_loss, sampler, &sampler->interval_notes);
 	if (scan) {
-		watch_adopt(watch, sampler->lost_since_scan);
+		session_adopt(session, sampler->lost_since_scan);
 		sampler->lost_since_scan = false;
 		sampler->scanned_ns = now;
 	}
@@ -189,7 +192,7 @@ static uint64_t catch_up(struct sampler *sampler)
 static struct error *sampler_read(struct source *source, struct frame **out)
 {
 	struct sampler *sampler = sampler_of(source);
-	const struct watch *watch = sampler->watch;
+	const struct session *session = sampler->session;
 	bool ended = target_has_ended(&sampler->target);
 	uint64_t now = catch_up(sampler);
 
@@ -197,13 +200,13 @@ static struct error *sampler_read(struct source *source, struct frame **out)
 		return steal(sampler->failure);
 
 	struct frame *frame =
-		profile_take(sampler->profile, sampler->host->machine, watch->recipe.events);
+		profile_take(sampler->profile, sampler->host->machine, session->blueprint.events);
 
 	notes_add_all(&frame->notes, &sampler->notes);
 	notes_add_all(&frame->notes, &sampler->interval_notes);
 	notes_deinit(&sampler->interval_notes);
 	frame->interval_ns = now - sampler->began_ns;
-	frame->sampling.frequency_hz = watch->recipe.frequency_hz;
+	frame->sampling.frequency_hz = session->blueprint.frequency_hz;
 	frame->last = ended;
 	sampler->began_ns = now;
 	*out = frame;
@@ -214,14 +217,14 @@ static int sampler_descriptor(struct source *source)
 {
 	struct sampler *sampler = sampler_of(source);
 
-	return sampler->watch ? sampler->rings.alarm.fd : -1;
+	return sampler->session ? sampler->rings.alarm.fd : -1;
 }
 
 static bool sampler_work(struct source *source)
 {
 	struct sampler *sampler = sampler_of(source);
 
-	if (!sampler->watch)
+	if (!sampler->session)
 		return false;
 	if (sys_now_ns() - sampler->caught_up_ns < CATCH_UP_EVERY_NS) {
 		collect(sampler, sys_now_ns() - SETTLE_NS);
@@ -236,7 +239,7 @@ static void sampler_destroy(struct source *source)
 {
 	struct sampler *sampler = sampler_of(source);
 
-	watch_destroy(sampler->watch);
+	session_destroy(sampler->session);
 	rings_deinit(&sampler->rings);
 	order_deinit(&sampler->order);
 	profile_destroy(sampler->profile);
@@ -251,8 +254,6 @@ static void sampler_destroy(struct source *source)
 /* Someone who may not watch whole CPUs is shown their own tasks. */
 static void step_down_if_refused(struct sampler *sampler)
 {
-	struct perf_event_attr attr = rings_dummy_attr();
-
 	if (sampler->target.kind != TARGET_MACHINE)
 		return;
 
@@ -260,8 +261,7 @@ static void step_down_if_refused(struct sampler *sampler)
 
 	if (access == ACCESS_MACHINE || access == ACCESS_NONE)
 		return;
-	diagnose_note(sampler->host, &(struct refusal){ "cpu-clock", &attr, -1, EACCES },
-		      &sampler->notes);
+	diagnose_limit(sampler->host, &sampler->notes);
 	sampler->target.kind = TARGET_USER;
 	sampler->target.uid = geteuid();
 }

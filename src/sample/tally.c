@@ -1,6 +1,6 @@
 #include "sample/tally.h"
 
-#include "sample/roster.h"
+#include "sample/registry.h"
 #include "sys/clock.h"
 
 void tally_clear(struct tally *tally)

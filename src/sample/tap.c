@@ -54,14 +54,15 @@ static int fd_of(const struct tap *tap, size_t from, size_t attr)
 	return -1;
 }
 
-static bool open_on_ring(struct tap *tap, const struct tap_site *site, const struct recipe *recipe,
-			 const struct ring *ring, struct refusal *refusal)
+static bool open_on_ring(struct tap *tap, const struct tap_site *site,
+			 const struct blueprint *blueprint, const struct ring *ring,
+			 struct refusal *refusal)
 {
 	size_t first = tap->count;
 
-	for (size_t i = 0; i < recipe->placements.count; i++) {
-		const struct recorded_attr *recorded = &recipe->decoder.attrs.items[i];
-		const struct placement *placement = &recipe->placements.items[i];
+	for (size_t i = 0; i < blueprint->placements.count; i++) {
+		const struct recorded_attr *recorded = &blueprint->decoder.attrs.items[i];
+		const struct placement *placement = &blueprint->placements.items[i];
 		struct tap_event event = { .attr = i };
 
 		if (!belongs_on(placement, site, ring->cpu))
@@ -86,7 +87,7 @@ static bool open_on_ring(struct tap *tap, const struct tap_site *site, const str
 	return true;
 }
 
-bool tap_open(struct tap *tap, const struct tap_site *site, struct recipe *recipe,
+bool tap_open(struct tap *tap, const struct tap_site *site, struct blueprint *blueprint,
 	      const struct rings *rings, struct refusal *refusal)
 {
 	*tap = (struct tap){ .tid = site->tid, .cpu = site->cpu };
@@ -94,33 +95,33 @@ bool tap_open(struct tap *tap, const struct tap_site *site, struct recipe *recip
 		const struct ring *ring = &rings->items[i];
 
 		if ((site->cpu == NO_ID || site->cpu == ring->cpu) &&
-		    !open_on_ring(tap, site, recipe, ring, refusal)) {
+		    !open_on_ring(tap, site, blueprint, ring, refusal)) {
 			tap_close(tap);
 			return false;
 		}
 	}
 	vec_foreach (event, tap) {
-		decoder_add_id(&recipe->decoder, event->attr, event->id);
+		decoder_add_id(&blueprint->decoder, event->attr, event->id);
 		if (event->leads && !site->at_exec)
 			sys_perf_enable(event->fd);
 	}
 	return true;
 }
 
-/* As the recipe's read_format lays it out; lost stays 0 on a kernel that does not count it. */
+/* As the blueprint's read_format lays it out; lost stays 0 on a kernel that does not count it. */
 struct totals {
 	uint64_t value, enabled_ns, running_ns, lost;
 };
 
-bool tap_check(struct tap *tap, const struct recipe *recipe, struct tap_usage *usage,
+bool tap_check(struct tap *tap, const struct blueprint *blueprint, struct tap_usage *usage,
 	       tap_loss_fn *on_loss, void *context)
 {
-	size_t event_count = recipe->events->events.count;
+	size_t event_count = blueprint->events->events.count;
 	AUTO_FREE uint64_t *longest = xcalloc(event_count, sizeof(*longest));
 	bool time_passed = false;
 
 	vec_foreach (event, tap) {
-		int index = recipe->decoder.attrs.items[event->attr].event;
+		int index = blueprint->decoder.attrs.items[event->attr].event;
 		struct totals now = { 0 };
 
 		if (sys_perf_read(event->fd, &now, sizeof(now)) <= 0 ||

@@ -1,8 +1,8 @@
-/* A recipe's events, open on one CPU or on one thread and what it starts. */
+/* A blueprint's events, open on one CPU or on one thread and what it starts. */
 #pragma once
 
 #include "event/diagnose.h"
-#include "sample/recipe.h"
+#include "sample/blueprint.h"
 #include "sample/rings.h"
 
 struct tap_event {
@@ -33,17 +33,17 @@ struct tap_usage {
 	uint64_t enabled_ns, running_ns;
 };
 
-/* Adds the new ids to the recipe's decoder. On failure says why, and leaves nothing open. */
-bool tap_open(struct tap *tap, const struct tap_site *site, struct recipe *recipe,
+/* Adds the new ids to the blueprint's decoder. On failure says why, and leaves nothing open. */
+bool tap_open(struct tap *tap, const struct tap_site *site, struct blueprint *blueprint,
 	      const struct rings *rings, struct refusal *refusal);
 void tap_close(struct tap *tap);
 
 typedef void tap_loss_fn(void *context, uint64_t id, uint64_t lost);
 /*
- * Adds to usage, which has an item for each of the recipe's events, and reports what full rings
+ * Adds to usage, which has an item for each of the blueprint's events, and reports what full rings
  * dropped. False if no time passed for any event: the thread slept, or the CPU was offline.
  */
-bool tap_check(struct tap *tap, const struct recipe *recipe, struct tap_usage *usage,
+bool tap_check(struct tap *tap, const struct blueprint *blueprint, struct tap_usage *usage,
 	       tap_loss_fn *on_loss, void *context);
 /* Whether the thread and all its heirs have gone, or the kernel has let go of them. */
 bool tap_has_hung_up(const struct tap *tap);

@@ -135,21 +135,23 @@ class Targets(harness.TestCase):
                              sys.executable, "-c", program,
                              preexec_fn=lambda: os.sched_setaffinity(0, {first}))
         self.assertEqual(set(shares(run, "cpu", "cpu")), {second})
-        self.assertTrue(any(re.search("libz|zlib|python", dso) for dso in shares(run, "dso", "dso")))
+        self.assertLess(shares(run, "dso", "dso").get("[unknown]", 0), 1)
 
 
 @harness.needs_own_events
 class RealPrograms(harness.TestCase):
     @harness.needs_program("node")
     def test_node_names_its_compiled_functions(self):
-        script = ("function hotSum(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0;"
-                  " return s } while (process.cpuUsage().user < 700000) hotSum(3000000)")
+        script = ("function hotSum(n) { let s = 0; for (let i = 0; i < n; i++) "
+                  "s = (s * 31 + i) | 0; return s }"
+                  "while (process.cpuUsage().user < 700000) hotSum(3000000)")
         run = harness.record("-S", "-P", *CLOCK, "--", "node", "--perf-basic-prof", "-e", script,
                              cwd=self.scratch())
         for pid in shares(run, "process", "pid"):
             if os.path.exists(f"/tmp/perf-{pid}.map"):
                 os.unlink(f"/tmp/perf-{pid}.map")
-        self.assertGreater(sum(share for name, share in shares(run).items() if "hotSum" in name), 30)
+        hot = [share for name, share in shares(run).items() if "hotSum" in name]
+        self.assertGreater(sum(hot), 30)
 
     @harness.needs_program("perf")
     def test_the_top_ten_agree_with_perf_report(self):

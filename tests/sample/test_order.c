@@ -67,8 +67,8 @@ struct fake_ring {
 static void ring_write(struct fake_ring *ring, const void *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
-		ring->data[ring->control.data_head++ % sizeof(ring->data)] =
-			((const unsigned char *)bytes)[i];
+		memcpy(&ring->data[ring->control.data_head++ % sizeof(ring->data)],
+		       (const char *)bytes + i, 1);
 }
 
 static void drain(struct fake_ring *ring, struct order *order)

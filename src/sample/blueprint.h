@@ -11,7 +11,7 @@ struct placement {
 	size_t leader;	       /* the attribute that leads its group; may be itself */
 };
 
-struct recipe {
+struct blueprint {
 	struct decoder decoder;
 	VEC(struct placement) placements; /* one for each attribute */
 	struct event_list *events;
@@ -21,11 +21,11 @@ struct recipe {
 
 /*
  * events is in -e syntax; NULL means cycles with instructions, or failing that cpu-clock.
- * The recipe must be zeroed, and be given to recipe_deinit even after an error.
+ * The blueprint must be zeroed, and be given to blueprint_deinit even after an error.
  */
-struct error *recipe_init(struct recipe *recipe, struct host *host, const char *events,
-			  const struct target *target, const struct sampling_options *options);
-void recipe_deinit(struct recipe *recipe);
+struct error *blueprint_init(struct blueprint *blueprint, struct host *host, const char *events,
+			     const struct target *target, const struct sampling_options *options);
+void blueprint_deinit(struct blueprint *blueprint);
 
 /* Whether a target is sampled CPU by CPU rather than task by task. */
 static inline bool target_is_cpu_wide(const struct target *target)

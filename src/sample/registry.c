@@ -1,4 +1,4 @@
-#include "sample/roster.h"
+#include "sample/registry.h"
 
 #include "task/proc.h"
 
@@ -42,11 +42,11 @@ struct identity sampled_task_identity(const struct sampled_task *task, enum scop
 	return id;
 }
 
-void roster_deinit(struct roster *roster)
+void registry_deinit(struct registry *registry)
 {
-	table_foreach (struct sampled_task *, task, &roster->tasks)
+	table_foreach (struct sampled_task *, task, &registry->tasks)
 		sampled_task_unref(task);
-	table_deinit(&roster->tasks);
+	table_deinit(&registry->tasks);
 }
 
 static void set_exited(struct sampled_task *task, bool exited)
@@ -60,12 +60,12 @@ static void set_exited(struct sampled_task *task, bool exited)
 		task->leader->live_threads++;
 }
 
-static struct sampled_task *find_or_add(struct roster *roster, pid_t pid, pid_t tid);
+static struct sampled_task *find_or_add(struct registry *registry, pid_t pid, pid_t tid);
 
 /* Takes the place of any task that had the tid before. */
-static struct sampled_task *add(struct roster *roster, pid_t pid, pid_t tid)
+static struct sampled_task *add(struct registry *registry, pid_t pid, pid_t tid)
 {
-	struct sampled_task *former = table_take(&roster->tasks, (uint64_t)tid);
+	struct sampled_task *former = table_take(&registry->tasks, (uint64_t)tid);
 	struct sampled_task *task = xcalloc(1, sizeof(*task));
 
 	if (former) {
@@ -76,33 +76,33 @@ static struct sampled_task *add(struct roster *roster, pid_t pid, pid_t tid)
 	task->id = identity_of(SCOPE_THREAD);
 	task->id.pid = pid;
 	task->id.tid = tid;
-	task->id.birth = ++roster->births;
+	task->id.birth = ++registry->births;
 	/* Live, 0 is whatever runs outside our PID namespace. */
-	if (pid == NO_ID || (roster->live && !pid))
+	if (pid == NO_ID || (registry->live && !pid))
 		task->id.kind = ROW_OTHER;
 	else if (!pid)
 		task->id.comm = name_new("swapper");
-	task->leader = pid == tid ? task : find_or_add(roster, pid, pid);
+	task->leader = pid == tid ? task : find_or_add(registry, pid, pid);
 	if (task->leader != task)
 		sampled_task_ref(task->leader);
 	task->leader->live_threads++;
-	table_add(&roster->tasks, (uint64_t)tid, task);
+	table_add(&registry->tasks, (uint64_t)tid, task);
 	return task;
 }
 
-static struct sampled_task *find_or_add(struct roster *roster, pid_t pid, pid_t tid)
+static struct sampled_task *find_or_add(struct registry *registry, pid_t pid, pid_t tid)
 {
 	/* A thread that has been reaped has no number any more. */
 	if (tid == NO_ID || pid == NO_ID)
 		tid = pid;
 
-	struct sampled_task *task = table_get(&roster->tasks, (uint64_t)tid);
+	struct sampled_task *task = table_get(&registry->tasks, (uint64_t)tid);
 
-	return task && task->id.pid == pid ? task : add(roster, pid, tid);
+	return task && task->id.pid == pid ? task : add(registry, pid, tid);
 }
 
 /* What /proc says replaces what was inherited, but records know better what the name was then. */
-static void describe(const struct roster *roster, struct sampled_task *task)
+static void describe(const struct registry *registry, struct sampled_task *task)
 {
 	struct identity id = identity_of(SCOPE_THREAD);
 
@@ -115,41 +115,41 @@ static void describe(const struct roster *roster, struct sampled_task *task)
 	id.birth = task->id.birth;
 	id.exited = task->id.exited;
 	id.comm = name_ref(task->id.comm);
-	if (task_describe(&id, roster->cmdlines))
+	if (task_describe(&id, registry->cmdlines))
 		identity_copy(&task->id, &id);
 	identity_deinit(&id);
 }
 
-struct sampled_task *roster_get(struct roster *roster, pid_t pid, pid_t tid)
+struct sampled_task *registry_get(struct registry *registry, pid_t pid, pid_t tid)
 {
-	struct sampled_task *task = find_or_add(roster, pid, tid);
+	struct sampled_task *task = find_or_add(registry, pid, tid);
 
 	task->quiet_rounds = 0;
-	if (roster->live && !task->described)
-		describe(roster, task);
-	if (roster->live && !task->leader->described)
-		describe(roster, task->leader);
+	if (registry->live && !task->described)
+		describe(registry, task);
+	if (registry->live && !task->leader->described)
+		describe(registry, task->leader);
 	return task;
 }
 
-void roster_want_cmdlines(struct roster *roster, bool wanted)
+void registry_want_cmdlines(struct registry *registry, bool wanted)
 {
-	if (wanted && !roster->cmdlines)
-		table_foreach (struct sampled_task *, task, &roster->tasks)
+	if (wanted && !registry->cmdlines)
+		table_foreach (struct sampled_task *, task, &registry->tasks)
 			task->described = false;
-	roster->cmdlines = wanted;
+	registry->cmdlines = wanted;
 }
 
-static void apply_fork(struct roster *roster, const struct record *record)
+static void apply_fork(struct registry *registry, const struct record *record)
 {
 	struct identity id = identity_of(SCOPE_THREAD);
 
-	identity_copy(&id, &roster_get(roster, record->parent.pid, record->parent.tid)->id);
+	identity_copy(&id, &registry_get(registry, record->parent.pid, record->parent.tid)->id);
 
 	/* perf makes up records, without a time, for what ran already. */
 	struct sampled_task *child = record->time_ns
-					     ? add(roster, record->pid, record->tid)
-					     : find_or_add(roster, record->pid, record->tid);
+					     ? add(registry, record->pid, record->tid)
+					     : find_or_add(registry, record->pid, record->tid);
 
 	child->id.ppid = record->pid == record->parent.pid ? id.ppid : record->parent.pid;
 	if (!child->id.comm && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
@@ -160,9 +160,9 @@ static void apply_fork(struct roster *roster, const struct record *record)
 	identity_deinit(&id);
 }
 
-static void apply_comm(struct roster *roster, const struct record *record)
+static void apply_comm(struct registry *registry, const struct record *record)
 {
-	struct sampled_task *task = find_or_add(roster, record->pid, record->tid);
+	struct sampled_task *task = find_or_add(registry, record->pid, record->tid);
 
 	name_set(&task->id.comm, record->comm);
 	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
@@ -173,16 +173,16 @@ static void apply_comm(struct roster *roster, const struct record *record)
 	task->described = false;
 }
 
-void roster_apply(struct roster *roster, const struct record *record)
+void registry_apply(struct registry *registry, const struct record *record)
 {
 	if (record->pid == NO_ID || record->tid == NO_ID)
 		return;
 	if (record->type == PERF_RECORD_FORK) {
-		apply_fork(roster, record);
+		apply_fork(registry, record);
 	} else if (record->type == PERF_RECORD_COMM) {
-		apply_comm(roster, record);
+		apply_comm(registry, record);
 	} else if (record->type == PERF_RECORD_EXIT) {
-		struct sampled_task *task = find_or_add(roster, record->pid, record->tid);
+		struct sampled_task *task = find_or_add(registry, record->pid, record->tid);
 
 		set_exited(task, true);
 		task->quiet_rounds = 0;
@@ -191,11 +191,11 @@ void roster_apply(struct roster *roster, const struct record *record)
 
 static bool drop_if_gone(void *item, void *context)
 {
-	const struct roster *roster = context;
+	const struct registry *registry = context;
 	struct sampled_task *task = item;
 	struct task_stat stat;
 
-	if (++task->quiet_rounds % DOUBT_ROUNDS == 0 && roster->live &&
+	if (++task->quiet_rounds % DOUBT_ROUNDS == 0 && registry->live &&
 	    task_read_stat(task->id.pid, task->id.tid, &stat))
 		set_exited(task, true);
 	if (!task->id.exited || task->live_threads || task->quiet_rounds < EXITED_ROUNDS)
@@ -204,7 +204,7 @@ static bool drop_if_gone(void *item, void *context)
 	return true;
 }
 
-void roster_sweep(struct roster *roster)
+void registry_sweep(struct registry *registry)
 {
-	table_sweep(&roster->tasks, drop_if_gone, roster);
+	table_sweep(&registry->tasks, drop_if_gone, registry);
 }

@@ -21,18 +21,18 @@ void sampled_task_unref(struct sampled_task *task);
 struct identity sampled_task_identity(const struct sampled_task *task, enum scope scope);
 
 /* A zeroed one is empty, and serves a recording. */
-struct roster {
+struct registry {
 	struct table tasks; /* by tid */
 	uint64_t births;
 	bool live; /* /proc may be asked */
 	bool cmdlines;
 };
 
-void roster_deinit(struct roster *roster);
+void registry_deinit(struct registry *registry);
 /* Follows FORK, COMM and EXIT. */
-void roster_apply(struct roster *roster, const struct record *record);
-/* Finds the thread or adds it. It is borrowed until the roster's next change. */
-struct sampled_task *roster_get(struct roster *roster, pid_t pid, pid_t tid);
-void roster_want_cmdlines(struct roster *roster, bool wanted);
+void registry_apply(struct registry *registry, const struct record *record);
+/* Finds the thread or adds it. It is borrowed until the registry's next change. */
+struct sampled_task *registry_get(struct registry *registry, pid_t pid, pid_t tid);
+void registry_want_cmdlines(struct registry *registry, bool wanted);
 /* Call once an interval, to forget the tasks that have gone. */
-void roster_sweep(struct roster *roster);
+void registry_sweep(struct registry *registry);

@@ -1,15 +1,15 @@
-/* Keeps a recipe open on a target while its CPUs and threads come and go. */
+/* Keeps a blueprint open on a target while its CPUs and threads come and go. */
 #pragma once
 
 #include "sample/record.h"
 #include "sample/tap.h"
 #include "task/target.h"
 
-struct watch {
+struct session {
 	struct host *host;
 	const struct target *target;
 	struct rings *rings;
-	struct recipe recipe;
+	struct blueprint blueprint;
 	VEC(struct tap) taps;
 	struct table known; /* the threads that have a tap, inherited one or were refused */
 	uint64_t scans;
@@ -22,20 +22,21 @@ struct watch {
 	int fd_limit;
 };
 
-/* All but the events' text must outlast the watch. */
-struct error *watch_create(struct host *host, const struct target *target, const char *events,
-			   const struct sampling_options *options, struct rings *rings,
-			   struct watch **out);
-void watch_destroy(struct watch *watch);
-DEFINE_CLEANUP(struct watch *, watch_destroy)
+/* All but the events' text must outlast the session. */
+struct error *session_create(struct host *host, const struct target *target, const char *events,
+			     const struct sampling_options *options, struct rings *rings,
+			     struct session **out);
+void session_destroy(struct session *session);
+DEFINE_CLEANUP(struct session *, session_destroy)
 
 /*
  * A thread that inherited its events must not get a tap too, or it would count twice. So first
  * scan, then pass on every FORK record up to that moment, and only then adopt the rest.
  */
-void watch_scan(struct watch *watch);
-void watch_saw_fork(struct watch *watch, const struct record *fork);
-void watch_adopt(struct watch *watch, bool records_were_lost);
+void session_scan(struct session *session);
+void session_saw_fork(struct session *session, const struct record *fork);
+void session_adopt(struct session *session, bool records_were_lost);
 
 /* Call once an interval. Reports losses, follows hotplug, closes what has ended, and adds notes. */
-void watch_check(struct watch *watch, tap_loss_fn *on_loss, void *context, struct note_list *notes);
+void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
+		   struct note_list *notes);

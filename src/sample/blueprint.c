@@ -1,4 +1,4 @@
-#include "sample/recipe.h"
+#include "sample/blueprint.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,7 +22,7 @@
 #define CLOCK_PERIOD_MIN_NS (10 * NS_PER_US)
 
 struct trials {
-	struct recipe *recipe;
+	struct blueprint *blueprint;
 	struct host *host;
 	const struct target *target;
 	const struct sampling_options *options;
@@ -33,13 +33,13 @@ struct trials {
 	struct error *failure; /* why the first event that failed did */
 };
 
-void recipe_deinit(struct recipe *recipe)
+void blueprint_deinit(struct blueprint *blueprint)
 {
-	decoder_deinit(&recipe->decoder);
-	vec_free(&recipe->placements);
-	event_list_unref(recipe->events);
-	notes_deinit(&recipe->notes);
-	*recipe = (struct recipe){ 0 };
+	decoder_deinit(&blueprint->decoder);
+	vec_free(&blueprint->placements);
+	event_list_unref(blueprint->events);
+	notes_deinit(&blueprint->notes);
+	*blueprint = (struct blueprint){ 0 };
 }
 
 /* Trials are made on pmtop itself, which stands in for any task. */
@@ -60,19 +60,19 @@ static int try_open(const struct trials *trials, const struct perf_event_attr *a
 
 static void choose_frequency(struct trials *trials)
 {
-	struct recipe *recipe = trials->recipe;
+	struct blueprint *blueprint = trials->blueprint;
 	uint64_t asked = trials->options->frequency_hz;
 	long limit;
 
-	recipe->frequency_hz = asked ? asked : DEFAULT_FREQUENCY_HZ;
+	blueprint->frequency_hz = asked ? asked : DEFAULT_FREQUENCY_HZ;
 	if (!sys_read_long(&limit, "/proc/sys/kernel/perf_event_max_sample_rate") || limit <= 0 ||
-	    recipe->frequency_hz <= (uint64_t)limit)
+	    blueprint->frequency_hz <= (uint64_t)limit)
 		return;
-	recipe->frequency_hz = (uint64_t)limit;
+	blueprint->frequency_hz = (uint64_t)limit;
 	if (asked)
 		notes_add(
-			&recipe->notes, "frequency_clamped",
-			_("Sampling at %ld Hz, the most that the kernel allows; raise kernel.perf_event_max_sample_rate for more."),
+			&blueprint->notes, "frequency_clamped",
+			_("sampling at %ld Hz, the most that the kernel allows; raise kernel.perf_event_max_sample_rate for more"),
 			limit);
 }
 
@@ -91,14 +91,18 @@ static void choose_common(struct trials *trials)
 	if (!common->sample_period) {
 		choose_frequency(trials);
 		common->freq = 1;
-		common->sample_freq = trials->recipe->frequency_hz;
+		common->sample_freq = trials->blueprint->frequency_hz;
 		common->sample_type |= PERF_SAMPLE_PERIOD;
 	}
 	common->inherit = !target_is_cpu_wide(trials->target) && kind != TARGET_THREADS;
 	common->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
+	/* In the order in which Linux gained them. */
 	trial.ksymbol = 1;
 	trials->has_ksymbol = !try_open(trials, &trial, trials->cpus.items[0]);
+	trial.inherit = trial.inherit_thread = 1;
+	common->inherit_thread =
+		kind == TARGET_PROCESSES && !try_open(trials, &trial, trials->cpus.items[0]);
 	trial.read_format = PERF_FORMAT_LOST;
 	if (!try_open(trials, &trial, trials->cpus.items[0]))
 		common->read_format |= PERF_FORMAT_LOST;
@@ -119,6 +123,7 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 	attr.freq = common->freq;
 	attr.sample_period = common->sample_period;
 	attr.inherit = common->inherit;
+	attr.inherit_thread = common->inherit_thread;
 	attr.disabled = attr.sample_id_all = attr.use_clockid = 1;
 	attr.clockid = RING_CLOCK;
 	if (!is_clock(&attr))
@@ -128,8 +133,8 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 	if (!attr.freq && attr.sample_period < CLOCK_PERIOD_MIN_NS) {
 		attr.sample_period = CLOCK_PERIOD_MIN_NS;
 		notes_add(
-			&trials->recipe->notes, "period_clamped",
-			_("Sampling the clock with a period of %d ns, the shortest that the kernel allows."),
+			&trials->blueprint->notes, "period_clamped",
+			_("sampling the clock with a period of %d ns, the shortest that the kernel allows"),
 			(int)CLOCK_PERIOD_MIN_NS);
 	}
 	return attr;
@@ -153,31 +158,28 @@ static int try_variants(const struct trials *trials, struct perf_event_attr *att
 	}
 }
 
-static void note_refusal(struct trials *trials, const struct refusal *refusal)
+static bool can_count(const struct trials *trials, struct perf_event_attr attr, int cpu)
 {
-	struct perf_event_attr counting = *refusal->attr;
-	struct error *error;
+	attr.freq = 0;
+	attr.precise_ip = 0;
+	attr.sample_period = attr.sample_type = 0;
+	return !try_open(trials, &attr, cpu);
+}
 
-	counting.freq = 0;
-	counting.precise_ip = 0;
-	counting.sample_period = counting.sample_type = 0;
+static void note_refusal(struct trials *trials, const struct refusal *refusal, int cpu)
+{
+	CLEANUP(error_free) struct error *error = NULL;
 
-	int fd = sys_perf_open(&counting, 0, -1, -1, 0);
-
-	if (fd >= 0)
+	if (can_count(trials, *refusal->attr, cpu)) {
 		error = error_new(ERROR_UNSUPPORTED, _("%s can be counted here, but not sampled"),
 				  refusal->event);
-	else
+		notes_add(&trials->blueprint->notes, "not_sampled", "%s", error->text);
+	} else {
 		error = diagnose_error(trials->host, refusal);
-	if (fd >= 0)
-		notes_add(&trials->recipe->notes, "not_sampled", "%s", error->text);
-	else
-		diagnose_note(trials->host, refusal, &trials->recipe->notes);
-	sys_perf_close(&fd);
-	if (trials->failure)
-		error_free(error);
-	else
-		trials->failure = error;
+		diagnose_note(trials->host, refusal, &trials->blueprint->notes);
+	}
+	if (!trials->failure)
+		trials->failure = steal(error);
 }
 
 static bool settle(struct trials *trials, struct planned_event *event, struct perf_event_attr *attr,
@@ -194,14 +196,14 @@ static bool settle(struct trials *trials, struct planned_event *event, struct pe
 
 		if (!result) {
 			event->info.mode = MODE_USER;
-			diagnose_note(trials->host, &refusal, &trials->recipe->notes);
+			diagnose_note(trials->host, &refusal, &trials->blueprint->notes);
 			return true;
 		}
 		refusal.attr = attr;
 		refusal.errnum = result;
 	}
 	if (refusal.errnum)
-		note_refusal(trials, &refusal);
+		note_refusal(trials, &refusal, cpu);
 	return !refusal.errnum;
 }
 
@@ -214,15 +216,15 @@ static int first_cpu_of(const struct trials *trials, const struct pmu *pmu)
 }
 
 /* Events of one group take turns on the counters together, so their ratio stays true. */
-static size_t leader_for(const struct recipe *recipe, const struct event_plan *plan,
+static size_t leader_for(const struct blueprint *blueprint, const struct event_plan *plan,
 			 const struct planned_event *event, const struct pmu *pmu)
 {
 	size_t i = 0;
 
-	for (; i < recipe->placements.count; i++) {
-		int other = recipe->decoder.attrs.items[i].event;
+	for (; i < blueprint->placements.count; i++) {
+		int other = blueprint->decoder.attrs.items[i].event;
 
-		if (pmu->kind == PMU_CORE && recipe->placements.items[i].pmu == pmu &&
+		if (pmu->kind == PMU_CORE && blueprint->placements.items[i].pmu == pmu &&
 		    plan->events.items[other].info.group == event->info.group)
 			break;
 	}
@@ -231,7 +233,7 @@ static size_t leader_for(const struct recipe *recipe, const struct event_plan *p
 
 static void add_event(struct trials *trials, struct event_plan *plan, struct planned_event *event)
 {
-	struct recipe *recipe = trials->recipe;
+	struct blueprint *blueprint = trials->blueprint;
 
 	event->info.sampled = false;
 	vec_foreach (encoding, &event->encodings) {
@@ -243,19 +245,14 @@ static void add_event(struct trials *trials, struct event_plan *plan, struct pla
 		if (cpu == NO_ID || !settle(trials, event, &attr, cpu))
 			continue;
 
-		size_t leader = leader_for(recipe, plan, event, encoding->pmu);
-		size_t index =
-			decoder_add_attr(&recipe->decoder, &attr, sizeof(attr), event->info.name);
+		size_t leader = leader_for(blueprint, plan, event, encoding->pmu);
+		size_t index = decoder_add_attr(&blueprint->decoder, &attr, sizeof(attr),
+						event->info.name);
 
-		recipe->decoder.attrs.items[index].event = (int)(event - plan->events.items);
-		vec_push(&recipe->placements, (struct placement){ encoding->pmu, leader });
+		blueprint->decoder.attrs.items[index].event = (int)(event - plan->events.items);
+		vec_push(&blueprint->placements, (struct placement){ encoding->pmu, leader });
 		event->info.sampled = true;
 	}
-	if (!event->encodings.count)
-		note_refusal(trials,
-			     &(struct refusal){ event->info.name,
-						&(struct perf_event_attr){ .type = UINT32_MAX },
-						trial_pid(trials), ENOENT });
 	event->info.unsupported = !event->info.sampled;
 	event->info.auxiliary = false;
 }
@@ -264,18 +261,18 @@ static void add_event(struct trials *trials, struct event_plan *plan, struct pla
 static struct error *add_events(struct trials *trials, const char *events, bool *wanted_cycles)
 {
 	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
-	struct recipe *recipe = trials->recipe;
+	struct blueprint *blueprint = trials->blueprint;
 
 	TRY(event_plan_create(trials->host, events, NULL, &plan));
 	vec_foreach (event, &plan->events) {
 		add_event(trials, plan, event);
-		if (trials->by_default && !recipe->placements.count)
+		if (trials->by_default && !blueprint->placements.count)
 			break;
 	}
 	*wanted_cycles = plan->events.items[0].info.role == ROLE_CYCLES;
-	if (recipe->placements.count) {
-		notes_add_all(&recipe->notes, &plan->notes);
-		recipe->events = event_plan_describe(plan);
+	if (blueprint->placements.count) {
+		notes_add_all(&blueprint->notes, &plan->notes);
+		blueprint->events = event_plan_describe(plan);
 	}
 	return NULL;
 }
@@ -283,8 +280,8 @@ static struct error *add_events(struct trials *trials, const char *events, bool 
 /* Maps and tasks must be followed on every CPU, even where nothing is sampled. */
 static void add_tracking(struct trials *trials)
 {
-	struct recipe *recipe = trials->recipe;
-	const struct pmu *pmu = recipe->placements.items[0].pmu;
+	struct blueprint *blueprint = trials->blueprint;
+	const struct pmu *pmu = blueprint->placements.items[0].pmu;
 	bool everywhere = !trials->target->cpus.count;
 	size_t index = 0;
 
@@ -293,12 +290,12 @@ static void add_tracking(struct trials *trials)
 	if (!everywhere) {
 		struct perf_event_attr dummy = sampling_attr(trials, rings_dummy_attr());
 
-		index = decoder_add_attr(&recipe->decoder, &dummy, sizeof(dummy), "dummy:u");
-		recipe->decoder.attrs.items[index].event = NO_ID;
-		vec_push(&recipe->placements, (struct placement){ NULL, index });
+		index = decoder_add_attr(&blueprint->decoder, &dummy, sizeof(dummy), "dummy:u");
+		blueprint->decoder.attrs.items[index].event = NO_ID;
+		vec_push(&blueprint->placements, (struct placement){ NULL, index });
 	}
 
-	struct perf_event_attr *attr = &recipe->decoder.attrs.items[index].attr;
+	struct perf_event_attr *attr = &blueprint->decoder.attrs.items[index].attr;
 
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->ksymbol = trials->has_ksymbol;
@@ -306,7 +303,7 @@ static void add_tracking(struct trials *trials)
 
 static struct error *negotiate(struct trials *trials, const char *events)
 {
-	struct recipe *recipe = trials->recipe;
+	struct blueprint *blueprint = trials->blueprint;
 	bool wanted_cycles;
 
 	target_list_cpus(trials->target, &trials->cpus);
@@ -314,11 +311,13 @@ static struct error *negotiate(struct trials *trials, const char *events)
 		return target_check(trials->target);
 	choose_common(trials);
 	TRY(add_events(trials, events ? events : DEFAULT_EVENTS, &wanted_cycles));
-	if (!recipe->events && wanted_cycles) {
+	if (!blueprint->events && wanted_cycles) {
 		error_free(steal(trials->failure));
 		TRY(add_events(trials, FALLBACK_EVENTS, &wanted_cycles));
+		notes_add(&blueprint->notes, "fallback",
+			  _("sampling cpu-clock in place of cycles"));
 	}
-	if (recipe->events) {
+	if (blueprint->events) {
 		add_tracking(trials);
 		return NULL;
 	}
@@ -328,10 +327,10 @@ static struct error *negotiate(struct trials *trials, const char *events)
 			 events);
 }
 
-struct error *recipe_init(struct recipe *recipe, struct host *host, const char *events,
-			  const struct target *target, const struct sampling_options *options)
+struct error *blueprint_init(struct blueprint *blueprint, struct host *host, const char *events,
+			     const struct target *target, const struct sampling_options *options)
 {
-	struct trials trials = { recipe, host, target, options, .by_default = !events };
+	struct trials trials = { blueprint, host, target, options, .by_default = !events };
 	struct error *error = negotiate(&trials, events);
 
 	error_free(trials.failure);
