@@ -135,7 +135,7 @@ struct error *dump_record(struct listing *listing, const struct decoder *decoder
 
 	const struct field fields[] = {
 		{ "offset", 10, FIELD_INTEGER, raw->offset, NULL },
-		{ "record", 15, FIELD_TEXT, 0, type_name ? type_name : "UNKNOWN" },
+		{ "type", 15, FIELD_TEXT, 0, type_name ? type_name : "UNKNOWN" },
 		{ "size", 5, FIELD_INTEGER, raw->header.size, NULL },
 		{ "time", 17, record->time_ns ? FIELD_NANOSECONDS : FIELD_MISSING, record->time_ns,
 		  NULL },

@@ -3,6 +3,8 @@
 #include "base/nls.h"
 #include "file/perfdata/swap.h"
 #include "file/perfdata/topology.h"
+#include "sys/attribute.h"
+#include "sys/clock.h"
 
 void metadata_init(struct metadata *metadata)
 {
@@ -281,4 +283,28 @@ struct error *metadata_add_record(struct metadata *metadata, const struct raw_re
 		break;
 	}
 	return body.overrun ? error_short_record(record) : NULL;
+}
+
+static bool is_ours(const char *recorded, const char *setting)
+{
+	AUTO_FREE char *ours = sys_read_string("/proc/sys/kernel/%s", setting);
+
+	return recorded && ours && !strcmp(recorded, ours);
+}
+
+void metadata_trust_unchanged_binaries(struct metadata *metadata, uint64_t sample_ns,
+				       uint64_t modified_ns)
+{
+	uint64_t since_ns = metadata->wall_minus_clock_ns + sample_ns;
+
+	if (metadata->has_build_ids || !is_ours(metadata->machine->host, "hostname") ||
+	    !is_ours(metadata->kernel_release, "osrelease"))
+		return;
+	/* Times count from the boot, and a recording of an earlier boot is no younger than its
+	 * file. */
+	if (!metadata->wall_minus_clock_ns)
+		since_ns += sys_wall_ns() - sys_now_ns();
+	if (modified_ns && modified_ns < since_ns)
+		since_ns = modified_ns;
+	symbolizer_trust_inodes(metadata->symbolizer, since_ns);
 }

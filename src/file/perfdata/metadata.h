@@ -50,3 +50,10 @@ void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct sc
 void metadata_note_damage(struct metadata *metadata, uint64_t offset);
 /* Ignores the records that describe nothing. */
 struct error *metadata_add_record(struct metadata *metadata, const struct raw_record *record);
+
+/*
+ * perf stores no build ids when it compresses or writes to a pipe. On the machine that recorded,
+ * a binary then serves if it is the same inode and has not changed since the first sample.
+ */
+void metadata_trust_unchanged_binaries(struct metadata *metadata, uint64_t sample_ns,
+				       uint64_t modified_ns);

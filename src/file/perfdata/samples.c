@@ -9,8 +9,6 @@
 #include "model/total.h"
 #include "sample/order.h"
 #include "sample/profile.h"
-#include "sys/attribute.h"
-#include "sys/clock.h"
 
 /* Records wait for their round to end. Without rounds, they are sorted within this much. */
 #define WAITING_BYTES_MAX (32U << 20)
@@ -70,27 +68,6 @@ void samples_destroy(struct samples *samples)
 	free(samples);
 }
 
-/*
- * perf stores no build ids when it compresses or writes to a pipe. On the machine that recorded,
- * a binary then serves if it is the same inode and has not changed since. Sample times count from
- * the boot, and a recording from an earlier boot is no younger than its file.
- */
-static void trust_unchanged_binaries(struct pass *pass, uint64_t time_ns)
-{
-	struct metadata *metadata = &pass->metadata;
-	AUTO_FREE char *host = sys_read_string("/proc/sys/kernel/hostname");
-	uint64_t modified_ns = stream_modified_ns(pass->reader.stream);
-	uint64_t since_ns = metadata->wall_minus_clock_ns + time_ns;
-
-	if (metadata->has_build_ids || !host || !metadata->machine->host ||
-	    strcmp(host, metadata->machine->host) != 0)
-		return;
-	if (!metadata->wall_minus_clock_ns)
-		since_ns += sys_wall_ns() - sys_now_ns();
-	symbolizer_trust_inodes(metadata->symbolizer,
-				modified_ns ? MIN(since_ns, modified_ns) : since_ns);
-}
-
 /* Without the stack dump and whatever else follows the call chain, which nothing reads. */
 static size_t useful_size(const struct pass *pass)
 {
@@ -104,7 +81,8 @@ static size_t useful_size(const struct pass *pass)
 static void note_sample_time(struct samples *samples, uint64_t time_ns)
 {
 	if (!samples->first_ns)
-		trust_unchanged_binaries(samples->pass, time_ns);
+		metadata_trust_unchanged_binaries(&samples->pass->metadata, time_ns,
+						  stream_modified_ns(samples->pass->reader.stream));
 	if (!samples->first_ns || time_ns < samples->first_ns)
 		samples->first_ns = time_ns;
 	samples->last_ns = MAX(samples->last_ns, time_ns);

@@ -154,6 +154,7 @@ static void identify_binary(struct writer *writer, const struct record *record)
 	struct mapping mapping = record_mapping(record);
 	uint64_t hash = hash_mix(hash_bytes(mapping.path, strlen(mapping.path)), mapping.inode);
 
+	hash = hash_mix(hash, mapping.generation);
 	if (table_get(&writer->identified, hash))
 		return;
 	if (mapping.build_id.size || mapping_build_id(record->pid, &mapping, &mapping.build_id)) {
