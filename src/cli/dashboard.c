@@ -1,0 +1,354 @@
+#include "cli/dashboard.h"
+
+#include <pwd.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/nls.h"
+#include "cli/loop.h"
+#include "cli/settings.h"
+#include "cli/sources.h"
+#include "event/offer.h"
+#include "sys/clock.h"
+#include "tui/ui.h"
+
+/* Long enough to mean something, and short enough not to be waited for. */
+#define FIRST_FRAME_NS (200 * NS_PER_MS)
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
+/* Keys that wait are handled together and drawn once, but never keep the timer waiting long. */
+#define MOST_KEYS_AT_ONCE 64
+
+struct dashboard {
+	const struct options *options;
+	struct source_config config;
+	struct host *host; /* NULL for a file */
+	struct source *source;
+	bool sampling; /* what kind of source it is */
+	struct loop loop;
+	struct ui *ui;
+	bool quitting;
+	struct error *failure;
+	uint64_t next_progress_ns;
+};
+
+static void fail(struct dashboard *dashboard, struct error *error)
+{
+	dashboard->failure = error;
+	dashboard->quitting = true;
+}
+
+static void handle_signal(struct dashboard *dashboard, enum wake wake)
+{
+	if (wake == WAKE_QUIT)
+		dashboard->quitting = true;
+	if (wake == WAKE_SUSPEND) {
+		terminal_leave();
+		loop_suspend();
+	}
+	if (wake == WAKE_SUSPEND || wake == WAKE_CONTINUE || wake == WAKE_RESIZE)
+		terminal_reset();
+}
+
+/* Reading a file keeps the loop from running, so this stands in for it. */
+static bool show_progress(void *context, double fraction)
+{
+	struct dashboard *dashboard = context;
+	struct input input;
+
+	if (sys_now_ns() < dashboard->next_progress_ns)
+		return !dashboard->quitting;
+	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
+	loop_set_timer(&dashboard->loop, NS_PER_US, PROGRESS_PERIOD_NS);
+	handle_signal(dashboard, loop_wait(&dashboard->loop, NULL));
+	while (terminal_read(&input))
+		dashboard->quitting |= input_is(&input, "q");
+	ui_draw_progress(dashboard->options->input, fraction);
+	return !dashboard->quitting;
+}
+
+static struct error *read_file(struct dashboard *dashboard)
+{
+	while (!dashboard->quitting) {
+		CLEANUP(frame_unref) struct frame *frame = NULL;
+
+		TRY(dashboard->source->ops->read(dashboard->source, &frame));
+		if (!frame)
+			break;
+		ui_add_frame(dashboard->ui, frame);
+	}
+	ui_end_of_file(dashboard->ui);
+	return NULL;
+}
+
+static void read_interval(struct dashboard *dashboard)
+{
+	CLEANUP(frame_unref) struct frame *frame = NULL;
+	struct error *error = loop_read(&dashboard->loop, dashboard->source, &frame);
+
+	if (error) {
+		fail(dashboard, error);
+		return;
+	}
+	ui_add_frame(dashboard->ui, frame);
+	if (frame->last) {
+		loop_set_timer(&dashboard->loop, 0, 0);
+		ui_say(dashboard->ui, _("The target has ended; these are its last figures."));
+	}
+	if (frame->number == dashboard->options->iterations)
+		dashboard->quitting = true;
+}
+
+static void start_timer(struct dashboard *dashboard)
+{
+	uint64_t delay_ns = ui_preferences(dashboard->ui)->delay_ns;
+
+	if (dashboard->host)
+		loop_set_timer(&dashboard->loop, MIN(delay_ns, FIRST_FRAME_NS), delay_ns);
+	else
+		loop_set_timer(&dashboard->loop, delay_ns,
+			       ui_is_playing(dashboard->ui) ? delay_ns : 0);
+}
+
+/* The old source goes only once the new one is open, so that a refusal changes nothing. */
+static struct error *steer_source(struct dashboard *dashboard)
+{
+	struct demand demand = ui_demand(dashboard->ui);
+	struct source *source = dashboard->source;
+
+	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
+	if (source && demand.sampling == dashboard->sampling)
+		return source->ops->configure(source, &demand);
+	TRY(sources_open(dashboard->options, dashboard->host, &dashboard->config, &demand,
+			 &source));
+	source_destroy(dashboard->source);
+	dashboard->source = source;
+	dashboard->sampling = demand.sampling;
+	return NULL;
+}
+
+static struct error *follow_demand(struct dashboard *dashboard)
+{
+	struct error *error;
+
+	TRY(steer_source(dashboard));
+	ui_accept(dashboard->ui);
+	error = dashboard->host ? NULL : read_file(dashboard);
+	dashboard->loop.source_has_work = dashboard->source->ops->work;
+	start_timer(dashboard);
+	return error;
+}
+
+static void change_course(struct dashboard *dashboard)
+{
+	CLEANUP(error_free) struct error *error = follow_demand(dashboard);
+
+	if (error && ui_refuse(dashboard->ui, error->text) & REQUEST_DEMAND)
+		change_course(dashboard);
+}
+
+static void change_delay(struct dashboard *dashboard)
+{
+	uint64_t delay_ns;
+	CLEANUP(error_free) struct error *error = delay_parse(ui_typed(dashboard->ui), &delay_ns);
+
+	if (error) {
+		ui_say(dashboard->ui, "%s", error->text);
+		return;
+	}
+	ui_preferences(dashboard->ui)->delay_ns = delay_ns;
+	start_timer(dashboard);
+}
+
+static void save_settings(struct dashboard *dashboard)
+{
+	AUTO_FREE char *path = NULL;
+	CLEANUP(error_free)
+	struct error *error = settings_save(ui_preferences(dashboard->ui), &path);
+
+	if (error) {
+		ui_say(dashboard->ui, "%s", error->text);
+		return;
+	}
+	ui_say(dashboard->ui, _("Saved the settings in %s."), path);
+	/* The picked events may have become a set. */
+	catalog_deinit(ui_sets(dashboard->ui));
+	*ui_sets(dashboard->ui) = (struct catalog){ 0 };
+}
+
+static void handle_input(struct dashboard *dashboard, const struct input *input)
+{
+	struct ui *ui = dashboard->ui;
+	bool was_playing = ui_is_playing(ui);
+	request_set requests = ui_input(ui, input);
+
+	if (requests & REQUEST_SETS)
+		offer_sets(dashboard->host, ui_sets(ui));
+	if (requests & REQUEST_EVENTS)
+		offer_events(dashboard->host, OFFER_ALL, NULL, ui_events(ui));
+	if (requests & (REQUEST_SETS | REQUEST_EVENTS))
+		requests = ui_input(ui, input);
+	if (requests & REQUEST_DEMAND)
+		change_course(dashboard);
+	if (requests & REQUEST_DELAY)
+		change_delay(dashboard);
+	if (requests & REQUEST_SAVE)
+		save_settings(dashboard);
+	if (requests & REQUEST_QUIT)
+		dashboard->quitting = true;
+	if (was_playing != ui_is_playing(ui))
+		start_timer(dashboard);
+}
+
+static void handle_wake(struct dashboard *dashboard, enum wake wake)
+{
+	struct input input;
+
+	if (wake == WAKE_TIMER && dashboard->host) {
+		read_interval(dashboard);
+	} else if (wake == WAKE_TIMER) {
+		ui_tick(dashboard->ui);
+		start_timer(dashboard);
+	} else if (wake == WAKE_INPUT) {
+		for (int keys = 0;
+		     keys < MOST_KEYS_AT_ONCE && !dashboard->quitting && terminal_read(&input);
+		     keys++)
+			handle_input(dashboard, &input);
+	} else {
+		handle_signal(dashboard, wake);
+	}
+}
+
+static void report_lack_of_memory(void)
+{
+	terminal_close();
+	fprintf(stderr, "pmtop: %s\n", _("out of memory"));
+}
+
+/* A mistake on the command line is fatal, but one in a saved set is not. */
+static struct error *start_counting(struct dashboard *dashboard)
+{
+	struct preferences *preferences = ui_preferences(dashboard->ui);
+	CLEANUP(error_free) struct error *error = follow_demand(dashboard);
+
+	if (!error || !preferences->set || dashboard->options->set)
+		return steal(error);
+	ui_say(dashboard->ui, "%s", error->text);
+	name_set(&preferences->set, NULL);
+	return follow_demand(dashboard);
+}
+
+static struct error *run(struct dashboard *dashboard)
+{
+	if (dashboard->host)
+		TRY(start_counting(dashboard));
+	TRY(terminal_open(ui_preferences(dashboard->ui)));
+	alloc_set_failure_hook(report_lack_of_memory);
+	dashboard->loop.input_fd = terminal_descriptor();
+	if (!dashboard->host) {
+		ui_draw_progress(dashboard->options->input, 0);
+		TRY(follow_demand(dashboard));
+	}
+	while (!dashboard->quitting) {
+		ui_draw(dashboard->ui);
+		handle_wake(dashboard, loop_wait(&dashboard->loop, dashboard->source));
+	}
+	return dashboard->failure;
+}
+
+static char *describe_target(const struct options *options)
+{
+	const struct target *target = &options->target;
+	const struct passwd *user = target->kind == TARGET_USER ? getpwuid(target->uid) : NULL;
+	struct buffer text = { 0 };
+
+	if (options->input)
+		buffer_puts(&text, basename(options->input));
+	else if (user)
+		buffer_printf(&text, "-u %s", user->pw_name);
+	else if (target->kind == TARGET_USER)
+		buffer_printf(&text, "-u %u", (unsigned int)target->uid);
+	else if (target->kind == TARGET_CGROUP)
+		buffer_printf(&text, "-G %s", target->cgroup);
+	if (target->ids.count) {
+		buffer_printf(&text, "%s-%c ", text.count ? " " : "",
+			      target->kind == TARGET_THREADS ? 't' : 'p');
+		id_list_format(&target->ids, &text);
+	}
+	if (target->cpus.count) {
+		buffer_printf(&text, "%s-C ", text.count ? " " : "");
+		id_list_format(&target->cpus, &text);
+	}
+	return text.items;
+}
+
+static void override_preferences(struct preferences *preferences, const struct options *options)
+{
+	if (options->delay_ns)
+		preferences->delay_ns = options->delay_ns;
+	if (options->selection.sort)
+		name_set(&preferences->sort, options->selection.sort);
+	if (options->selection.sort || options->selection.reverse)
+		preferences->reverse = options->selection.reverse;
+	if (options->events || options->set) {
+		name_set(&preferences->events, options->events);
+		name_set(&preferences->set, options->set);
+	}
+}
+
+static struct ui *create_ui(const struct options *options, const char *target)
+{
+	struct stat status;
+	struct note_list mistakes = { 0 };
+	struct ui_setup setup = {
+		.selection = options->selection,
+		.columns = options->columns,
+		.target = target,
+		.recorded = options->input,
+		.rereadable = options->input && strcmp(options->input, "-") != 0 &&
+			      !stat(options->input, &status) && S_ISREG(status.st_mode),
+		.call_graph = options->sampling.call_graph,
+		.scopes = options->scopes,
+		.first_scope = options->first_scope,
+	};
+
+	settings_load(&setup.preferences, &mistakes);
+	override_preferences(&setup.preferences, options);
+
+	struct ui *ui = ui_create(&setup);
+
+	notes_add_all(ui_notes(ui), &mistakes);
+	if (mistakes.count)
+		ui_say(ui, "%s", mistakes.items[0].text);
+	notes_deinit(&mistakes);
+	preferences_deinit(&setup.preferences);
+	return ui;
+}
+
+enum exit_status dashboard_run(const struct options *options)
+{
+	AUTO_FREE char *target = describe_target(options);
+	struct dashboard dashboard = { .options = options, .config = sources_config(options) };
+	struct error *error = loop_init(&dashboard.loop, STDIN_FILENO);
+
+	if (error)
+		return message_error(error);
+	dashboard.ui = create_ui(options, target);
+	dashboard.host = options->input ? NULL : host_discover();
+	dashboard.config.interactive = true;
+	dashboard.config.delay_ns = options->delay_ns ? options->delay_ns : DEFAULT_DELAY_NS;
+	dashboard.config.progress = options->input ? show_progress : NULL;
+	dashboard.config.progress_context = &dashboard;
+
+	error = run(&dashboard);
+	terminal_close();
+	/* A read that the user broke off has not failed. */
+	if (error && dashboard.quitting && !dashboard.failure)
+		error_free(steal(error));
+	source_destroy(dashboard.source);
+	ui_destroy(dashboard.ui);
+	if (dashboard.host)
+		host_destroy(dashboard.host);
+	loop_deinit(&dashboard.loop);
+	return message_error(error);
+}

@@ -1,0 +1,150 @@
+#include "tui/advice.h"
+
+#include <math.h>
+
+#include "base/nls.h"
+
+#define BRISK_IPC 2.0
+#define KERNEL_HEAVY_PCT 50
+
+/* Rules of thumb, in the order in which they explain a row: causes before symptoms. */
+static const struct rule {
+	const char *key; /* of a column; or else the rate of the event with the role */
+	enum event_role role;
+	double notable, alarming;
+	const char *advice; /* takes the figure; NULL where it would prove nothing alone */
+} rules[] = {
+	{ NULL, ROLE_MAJOR_FAULTS, 50, 500,
+	  N_("%s major faults a second: it waits for the disk.") },
+	{ "cache_mpki", ROLE_NONE, 5, 15,
+	  N_("%s misses per 1,000 instructions: likely slowed by memory.") },
+	{ "branch_miss_pct", ROLE_NONE, 3, 8,
+	  N_("%s%% of branches are mispredicted, wasting work.") },
+	{ "dtlb_miss_pct", ROLE_NONE, 1, 5,
+	  N_("%s%% of loads miss the TLB: huge pages may help.") },
+	{ "l1d_miss_pct", ROLE_NONE, 10, 25,
+	  N_("%s%% of loads miss the first cache: poor locality.") },
+	{ "backend_pct", ROLE_NONE, 40, 60,
+	  N_("%s%% of slots wait for memory or execution units.") },
+	{ "frontend_pct", ROLE_NONE, 25, 40, N_("%s%% of slots wait for code to be fetched.") },
+	{ "bad_spec_pct", ROLE_NONE, 10, 20, N_("%s%% of slots go to work that is thrown away.") },
+	{ NULL, ROLE_FAULTS, 50e3, 200e3,
+	  N_("%s page faults a second: it keeps taking new memory.") },
+	{ NULL, ROLE_SWITCHES, 20e3, 100e3,
+	  N_("%s switches a second: it works in very short bursts.") },
+	{ "ipc", ROLE_NONE, 0.8, 0.5, N_("An IPC of %s is low: the CPU mostly waits.") },
+	{ "cache_miss_pct", ROLE_NONE, 30, 60, NULL },
+	{ "llc_miss_pct", ROLE_NONE, 30, 60, NULL },
+	{ "stall_backend_pct", ROLE_NONE, 40, 60, NULL },
+	{ "stall_frontend_pct", ROLE_NONE, 25, 40, NULL },
+	{ "running_pct", ROLE_NONE, 99, 20, NULL },
+};
+
+static bool applies(const struct rule *rule, const struct column *column, const struct frame *frame)
+{
+	if (rule->key)
+		return column->kind == COLUMN_METRIC && !strcmp(rule->key, column->key);
+	return column->kind == COLUMN_RATE &&
+	       frame->events->events.items[column->event].role == rule->role;
+}
+
+static enum style judge(const struct rule *rule, const struct frame *frame, const struct row *row,
+			double number)
+{
+	double direction = rule->alarming > rule->notable ? 1 : -1;
+
+	/* The limits on rates are for one CPU. */
+	if (!rule->key && row->capacity_ns > frame->interval_ns)
+		number *= (double)frame->interval_ns / (double)row->capacity_ns;
+	if (number * direction > rule->alarming * direction)
+		return STYLE_BAD;
+	return number * direction > rule->notable * direction ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+static bool barely_ran(const struct frame *frame, const struct row *row)
+{
+	return row->id.kind == ROW_IDLE ||
+	       (state_has_number(row->cpu_time.state) &&
+		100 * (double)row->cpu_time.ns < DEFAULT_MIN_CPU_PCT * (double)frame->interval_ns);
+}
+
+enum style advice_style(const struct column *column, const struct frame *frame,
+			const struct row *row, struct cell cell)
+{
+	if (column->kind == COLUMN_IDENTITY)
+		return STYLE_PLAIN;
+	if (cell.number == 0 || (column->is_ratio && barely_ran(frame, row)))
+		return STYLE_DIM;
+	if (!strcmp(column->key, "ipc") && cell.number >= BRISK_IPC)
+		return STYLE_GOOD;
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (applies(&rules[i], column, frame))
+			return judge(&rules[i], frame, row, cell.number);
+	return STYLE_PLAIN;
+}
+
+/* A partial sum is good enough to show, with its mark, but not to draw conclusions from. */
+static bool is_whole(enum value_state state)
+{
+	return state_has_number(state) && state != VALUE_PARTIAL;
+}
+
+static char *fill_in(const char *sentence, const struct column *column, struct cell cell)
+{
+	char figure[CELL_TEXT_MAX];
+
+	cell_format(column, cell, figure);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* each takes one string */
+	return xasprintf(sentence, figure);
+#pragma GCC diagnostic pop
+}
+
+static char *advice_at_level(const struct frame *frame, const struct row *row, enum style level)
+{
+	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
+		vec_foreach (column, &frame->events->columns) {
+			if (!rule->advice || !applies(rule, column, frame))
+				continue;
+
+			struct cell cell = column_cell(column, frame, row);
+			enum style style = judge(rule, frame, row, cell.number);
+
+			/* The last rule names no cause, so any that does goes before it. */
+			if (column->sense == SENSE_LOW_IS_BAD && style == STYLE_BAD)
+				style = STYLE_WARNING;
+			if (is_whole(cell.state) && style == level)
+				return fill_in(_(rule->advice), column, cell);
+		}
+	}
+	return NULL;
+}
+
+static double kernel_share_pct(const struct row *row)
+{
+	if (!is_whole(row->cpu_time.state) || !is_whole(row->sys_time.state) || !row->cpu_time.ns)
+		return 0;
+	return fmin(100, 100 * (double)row->sys_time.ns / (double)row->cpu_time.ns);
+}
+
+char *advice_for(const struct frame *frame, const struct row *row)
+{
+	const struct column *column = column_find(frame->events, "ipc");
+	struct cell ipc = column ? column_cell(column, frame, row) : (struct cell){ 0 };
+	char *advice;
+
+	if (row->id.kind == ROW_OTHER)
+		return xstrdup(_("This is what no listed row accounts for."));
+	if (barely_ran(frame, row))
+		return xstrdup(_("Too little ran here to judge."));
+	if ((advice = advice_at_level(frame, row, STYLE_BAD)) ||
+	    (advice = advice_at_level(frame, row, STYLE_WARNING)))
+		return advice;
+	if (kernel_share_pct(row) > KERNEL_HEAVY_PCT)
+		return xasprintf(_("%.0f%% of its time is spent in the kernel."),
+				 kernel_share_pct(row));
+	if (is_whole(ipc.state) && ipc.number >= BRISK_IPC)
+		return fill_in(_("An IPC of %s is high: to be faster, it must do less."), column,
+			       ipc);
+	return xstrdup(_("Nothing that was counted stands out."));
+}

@@ -1,0 +1,72 @@
+#include "tui/chart.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+double series_at(const struct series *series, ptrdiff_t index)
+{
+	const struct frame *frame = index >= 0 ? series->history->items[index].frame : NULL;
+	const struct row *row = frame ? frame_find(frame, series->id) : NULL;
+	const struct column *column = row ? column_find(frame->events, series->key) : NULL;
+	struct cell cell = column ? column_cell(column, frame, row) : (struct cell){ 0 };
+
+	return state_has_number(cell.state) ? cell.number : NAN;
+}
+
+int chart_level(double figure, double full, int steps)
+{
+	return full > 0 ? (int)fmax(0, fmin(figure / full * steps, steps - 1)) : 0;
+}
+
+void chart_bar(struct pen pen, enum style style, double fraction)
+{
+	int steps = (int)lround(fmax(0, fmin(fraction, 1)) * pen_room(&pen) * BAR_STEPS);
+
+	pen_repeat(&pen, style, glyphs->widening[BAR_STEPS - 1], steps / BAR_STEPS);
+	if (steps % BAR_STEPS)
+		pen_repeat(&pen, style, glyphs->widening[steps % BAR_STEPS - 1], 1);
+}
+
+void chart_stack(struct pen pen, const double percentages[SHADE_COUNT])
+{
+	int start = pen.cell, width = pen_room(&pen);
+	double sum = 0;
+
+	/* Rounding the running sum keeps the errors of the parts from adding up. */
+	for (unsigned int part = 0; part < SHADE_COUNT; part++) {
+		sum = fmin(100, sum + fmax(0, percentages[part]));
+		pen_repeat(&pen, STYLE_SHADE + part, glyphs->shades[part],
+			   start + (int)lround(sum * width / 100) - pen.cell);
+	}
+}
+
+static void draw_pillar(struct rect area, double figure, double full)
+{
+	int level = isnan(figure) ? -1 : chart_level(figure, full, area.height * BAR_STEPS);
+
+	for (int line = area.height - 1; level >= 0; line--, level -= BAR_STEPS) {
+		struct pen pen = pen_in(area, line);
+
+		pen_repeat(&pen, STYLE_CHART, glyphs->rising[MIN(level, BAR_STEPS - 1)], 1);
+	}
+}
+
+double chart_series(struct rect area, const struct series *series, double at_least)
+{
+	if (area.width <= 0 || area.height <= 0)
+		return at_least;
+
+	AUTO_FREE double *figures = xcalloc((size_t)area.width, sizeof(*figures));
+	struct pen floor = pen_in(area, area.height - 1);
+	double full = at_least;
+
+	for (int i = 0; i < area.width; i++) {
+		figures[i] = series_at(series, series->last - (area.width - 1 - i));
+		full = fmax(full, figures[i]);
+	}
+	pen_repeat(&floor, STYLE_DIM, glyphs->track, area.width);
+	for (int i = 0; i < area.width; i++)
+		draw_pillar((struct rect){ area.top, area.left + i, area.height, 1 }, figures[i],
+			    full);
+	return full;
+}

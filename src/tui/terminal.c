@@ -1,0 +1,211 @@
+#include "tui/terminal.h"
+
+#include <curses.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/nls.h"
+#include "base/text.h"
+#include "tui/theme.h"
+
+#define ESCAPE_DELAY_MS 25
+#define CRASH_STACK_BYTES 65536
+#define MOUSE_OFF "\033[?1006;1000l"
+#define ESCAPE 0x1b
+#define DELETE 0x7f
+
+/* Those that end the program, and that the event loop does not wait for. */
+static const int fatal_signals[] = { SIGSEGV, SIGBUS,  SIGFPE,	SIGILL,	 SIGABRT, SIGSYS,
+				     SIGTRAP, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM };
+
+static const struct {
+	wint_t code;
+	const char *name;
+} function_keys[] = {
+	{ KEY_UP, "Up" },      { KEY_DOWN, "Down" },	  { KEY_LEFT, "Left" },
+	{ KEY_RIGHT, "Right" }, { KEY_PPAGE, "PgUp" },	  { KEY_NPAGE, "PgDn" },
+	{ KEY_HOME, "Home" },  { KEY_END, "End" },	  { KEY_ENTER, "Enter" },
+	{ KEY_F(1), "F1" },    { KEY_F(10), "F10" },	  { KEY_BTAB, "Shift-Tab" },
+	{ KEY_BACKSPACE, "Backspace" },
+}, control_keys[] = {
+	{ '\t', "Tab" },   { '\r', "Enter" },	   { '\n', "Enter" },	   { ' ', "Space" },
+	{ ESCAPE, "Esc" }, { '\b', "Backspace" }, { DELETE, "Backspace" },
+};
+
+static struct {
+	SCREEN *screen;
+	FILE *keys;
+	struct termios modes;
+	struct buffer farewell; /* what undoes curses' work, for a signal handler to write */
+	struct sigaction former[ARRAY_SIZE(fatal_signals)];
+} terminal;
+
+static void restore_handlers(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+		sigaction(fatal_signals[i], &terminal.former[i], NULL);
+}
+
+/* Curses may be what crashed, so this uses only system calls. */
+static void crash(int number)
+{
+	if (write(STDOUT_FILENO, terminal.farewell.items, terminal.farewell.count) >= 0)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+	restore_handlers();
+	raise(number);
+}
+
+static void prepare_for_crash(void)
+{
+	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+	static char stack[CRASH_STACK_BYTES];
+	struct sigaction action = { .sa_handler = crash, .sa_flags = SA_ONSTACK };
+	stack_t present;
+
+	buffer_puts(&terminal.farewell, "\r");
+	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
+		const char *sequence = tigetstr(capabilities[i]);
+
+		/* What follows "$<" is a delay, not output. */
+		if (sequence)
+			buffer_add(&terminal.farewell, sequence, strcspn(sequence, "$"));
+	}
+	if (!sigaltstack(NULL, &present) && present.ss_flags & SS_DISABLE)
+		sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+		sigaction(fatal_signals[i], &action, &terminal.former[i]);
+}
+
+/* Curses keeps its hands off Ctrl-Z, which is the event loop's, only if it finds it ignored. */
+static SCREEN *start_curses(void)
+{
+	struct sigaction former;
+
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_IGN }, &former);
+
+	SCREEN *screen = newterm(NULL, stdout, terminal.keys);
+
+	sigaction(SIGTSTP, &former, NULL);
+	return screen;
+}
+
+struct error *terminal_open(const struct preferences *preferences)
+{
+	terminal.keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+	if (!terminal.keys || tcgetattr(STDOUT_FILENO, &terminal.modes))
+		return error_errno(errno, _("cannot read keys from a terminal (use -b)"));
+	terminal.screen = start_curses();
+	if (terminal.screen)
+		prepare_for_crash();
+	if (!terminal.screen || !tigetstr("cup")) {
+		terminal_close();
+		return error_new(ERROR_UNSUPPORTED,
+				 _("this terminal cannot show a full screen; set TERM, or use -b"));
+	}
+	cbreak();
+	noecho();
+	nonl();
+	curs_set(0);
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	leaveok(stdscr, true);
+	typeahead(-1);
+	set_escdelay(ESCAPE_DELAY_MS);
+	mouseinterval(0);
+	if (preferences->mouse &&
+	    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL))
+		buffer_puts(&terminal.farewell, MOUSE_OFF);
+	theme_init(preferences);
+	return NULL;
+}
+
+void terminal_close(void)
+{
+	if (terminal.screen) {
+		endwin();
+		restore_handlers();
+		delscreen(steal(terminal.screen));
+	}
+	if (terminal.keys && terminal.keys != stdin)
+		fclose(terminal.keys);
+	terminal.keys = NULL;
+	vec_free(&terminal.farewell);
+}
+
+int terminal_descriptor(void)
+{
+	return fileno(terminal.keys);
+}
+
+void terminal_leave(void)
+{
+	endwin();
+}
+
+void terminal_reset(void)
+{
+	struct winsize size;
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	/* After SIGSTOP, a shell may have set its own modes behind curses' back. */
+	if (!isendwin())
+		reset_prog_mode();
+	clearok(curscr, true);
+}
+
+static void name_input(struct input *input, const char *name)
+{
+	snprintf(input->name, sizeof(input->name), "%s", name);
+}
+
+static void read_mouse(struct input *out)
+{
+	MEVENT event;
+
+	if (getmouse(&event) != OK)
+		return;
+	out->line = event.y;
+	out->cell = event.x;
+	if (event.bstate & BUTTON1_PRESSED)
+		name_input(out, "Click");
+	else if (event.bstate & BUTTON4_PRESSED)
+		name_input(out, "WheelUp");
+	else if (event.bstate & BUTTON5_PRESSED)
+		name_input(out, "WheelDown");
+}
+
+static void name_character(struct input *out, wint_t character)
+{
+	AUTO_VEC struct buffer text = { 0 };
+
+	if (!text_is_control(character)) {
+		text_put_utf8(&text, character);
+		memcpy(out->typed, text.items, text.count);
+		name_input(out, out->typed);
+	} else if (character < ' ') {
+		snprintf(out->name, sizeof(out->name), "Ctrl-%c", (char)('@' + character));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(control_keys); i++)
+		if (control_keys[i].code == character)
+			name_input(out, control_keys[i].name);
+}
+
+bool terminal_read(struct input *out)
+{
+	wint_t code;
+	int kind = get_wch(&code);
+
+	*out = (struct input){ 0 };
+	if (kind == OK)
+		name_character(out, code);
+	else if (kind == KEY_CODE_YES && code == KEY_MOUSE)
+		read_mouse(out);
+	for (size_t i = 0; kind == KEY_CODE_YES && i < ARRAY_SIZE(function_keys); i++)
+		if (function_keys[i].code == code)
+			name_input(out, function_keys[i].name);
+	return kind != ERR;
+}

@@ -1,0 +1,134 @@
+#include "tui/theme.h"
+
+#include <curses.h>
+#include <langinfo.h>
+
+#define OWN (-1) /* the terminal's own foreground or background */
+#define RICH_COLOURS 256
+
+struct colours {
+	short foreground, background;
+};
+
+struct look {
+	struct colours dark, light; /* of 256 */
+	struct colours basic;	    /* of 8 */
+	attr_t coloured, mono;
+};
+
+#define INK(dark, light, basic, coloured, mono)                               \
+	{                                                                     \
+		{ dark, OWN }, { light, OWN }, { basic, OWN }, coloured, mono \
+	}
+#define TILE(dark, light, basic, mono)                                              \
+	{                                                                           \
+		{ 16, dark }, { 16, light }, { COLOR_BLACK, basic }, A_NORMAL, mono \
+	}
+#define HEAT(level, dark, light, basic)                                     \
+	[STYLE_HEAT + level] = INK(dark, light, basic, A_NORMAL, A_NORMAL), \
+		      [STYLE_HEAT_TILE + level] = TILE(dark, dark, basic, A_NORMAL)
+
+/* The dark inks are mid-tones: most terminals do not say what their background is. */
+static const struct look looks[STYLE_COUNT] = {
+	[STYLE_PLAIN] = INK(OWN, OWN, OWN, A_NORMAL, A_NORMAL),
+	[STYLE_STRONG] = INK(OWN, OWN, OWN, A_BOLD, A_BOLD),
+	[STYLE_DIM] = INK(244, 243, OWN, A_NORMAL, A_DIM),
+	[STYLE_LABEL] = INK(37, 24, COLOR_CYAN, A_NORMAL, A_NORMAL),
+	[STYLE_TITLE] = INK(38, 25, COLOR_CYAN, A_BOLD, A_BOLD),
+	[STYLE_GOOD] = INK(71, 28, COLOR_GREEN, A_NORMAL, A_NORMAL),
+	[STYLE_WARNING] = INK(172, 130, COLOR_YELLOW, A_NORMAL, A_NORMAL),
+	[STYLE_BAD] = INK(203, 160, COLOR_RED, A_BOLD, A_BOLD),
+	[STYLE_KERNEL] = INK(134, 90, COLOR_MAGENTA, A_NORMAL, A_NORMAL),
+	[STYLE_CHART] = INK(68, 32, COLOR_CYAN, A_NORMAL, A_NORMAL),
+	[STYLE_HEADING] = TILE(71, 151, COLOR_GREEN, A_BOLD | A_UNDERLINE),
+	[STYLE_SELECTED] = TILE(74, 153, COLOR_CYAN, A_REVERSE),
+	[STYLE_TAB] = TILE(71, 151, COLOR_GREEN, A_REVERSE),
+	[STYLE_BADGE] = TILE(214, 221, COLOR_YELLOW, A_REVERSE | A_BOLD),
+	[STYLE_SHADE] = INK(71, 28, COLOR_GREEN, A_NORMAL, A_NORMAL),
+	INK(134, 90, COLOR_MAGENTA, A_NORMAL, A_NORMAL),
+	INK(214, 130, COLOR_YELLOW, A_NORMAL, A_NORMAL),
+	INK(203, 160, COLOR_RED, A_NORMAL, A_NORMAL),
+	INK(68, 32, COLOR_BLUE, A_NORMAL, A_NORMAL),
+	HEAT(0, 66, 66, COLOR_CYAN),
+	HEAT(1, 72, 29, COLOR_GREEN),
+	HEAT(2, 71, 28, COLOR_GREEN),
+	HEAT(3, 107, 64, COLOR_GREEN),
+	HEAT(4, 143, 100, COLOR_YELLOW),
+	HEAT(5, 178, 136, COLOR_YELLOW),
+	HEAT(6, 208, 166, COLOR_RED),
+	HEAT(7, 203, 160, COLOR_RED),
+};
+
+static const struct glyphs unicode = {
+	.rising = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+	.widening = { "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" },
+	.shades = { "█", "▒", "▚", "▓", "░" },
+	.descending = "▾",
+	.ascending = "▴",
+	.crumb = "›",
+	.branch = "└",
+	.ellipsis = "…",
+	.track = "·",
+};
+
+static const struct glyphs ascii = {
+	.rising = { "_", ".", ":", "-", "=", "+", "*", "#" },
+	.widening = { " ", ".", ".", ":", ":", "|", "|", "|" },
+	.shades = { "R", "F", "S", "B", "T" },
+	.descending = "v",
+	.ascending = "^",
+	.crumb = ">",
+	.branch = "`",
+	.ellipsis = "$",
+	.track = ".",
+};
+
+const struct glyphs *glyphs = &ascii;
+static attr_t attributes[STYLE_COUNT];
+
+static enum theme detect_theme(void)
+{
+	const char *no_colour = getenv("NO_COLOR"), *colours = getenv("COLORFGBG");
+	const char *background = colours ? strrchr(colours, ';') : NULL;
+
+	if (no_colour && *no_colour)
+		return THEME_MONO;
+	if (background && (!strcmp(background, ";7") || !strcmp(background, ";15")))
+		return THEME_LIGHT;
+	return THEME_DARK;
+}
+
+static struct colours colours_of(const struct look *look, enum theme theme)
+{
+	if (COLORS >= RICH_COLOURS)
+		return theme == THEME_LIGHT ? look->light : look->dark;
+	/* Cyan and yellow ink are hard to read on white. */
+	if (theme == THEME_LIGHT && look->basic.foreground == COLOR_CYAN)
+		return (struct colours){ COLOR_BLUE, OWN };
+	if (theme == THEME_LIGHT && look->basic.foreground == COLOR_YELLOW)
+		return (struct colours){ COLOR_MAGENTA, OWN };
+	return look->basic;
+}
+
+void theme_init(const struct preferences *preferences)
+{
+	enum theme theme = preferences->theme == THEME_AUTO ? detect_theme() : preferences->theme;
+	bool coloured = theme != THEME_MONO && has_colors() && start_color() == OK &&
+			use_default_colors() == OK;
+
+	glyphs = !preferences->ascii && !strcmp(nl_langinfo(CODESET), "UTF-8") ? &unicode : &ascii;
+	for (int style = 0; style < STYLE_COUNT; style++) {
+		struct colours colours = colours_of(&looks[style], theme);
+
+		attributes[style] = looks[style].mono;
+		if (!coloured || (colours.foreground == OWN && colours.background == OWN))
+			continue;
+		init_pair((short)style, colours.foreground, colours.background);
+		attributes[style] = looks[style].coloured | (attr_t)COLOR_PAIR(style);
+	}
+}
+
+void theme_use(enum style style)
+{
+	wattrset(stdscr, (int)attributes[style]);
+}

@@ -1,0 +1,43 @@
+/* Colours by role, and the glyphs that the locale allows. No meaning rests on colour alone. */
+#pragma once
+
+#include "tui/preferences.h"
+
+#define HEAT_LEVELS 8
+#define BAR_STEPS 8
+#define SHADE_COUNT 5
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_DIM,
+	STYLE_LABEL,
+	STYLE_TITLE,
+	STYLE_GOOD,
+	STYLE_WARNING,
+	STYLE_BAD,
+	STYLE_KERNEL,
+	STYLE_CHART,
+	STYLE_HEADING,
+	STYLE_SELECTED,
+	STYLE_TAB,
+	STYLE_BADGE,
+	STYLE_SHADE,				    /* the parts of a stacked bar */
+	STYLE_HEAT = STYLE_SHADE + SHADE_COUNT,	    /* from calm to alarming */
+	STYLE_HEAT_TILE = STYLE_HEAT + HEAT_LEVELS, /* the same, as a background */
+	STYLE_COUNT = STYLE_HEAT_TILE + HEAT_LEVELS,
+};
+
+struct glyphs {
+	const char *rising[BAR_STEPS];	 /* a cell filled from below */
+	const char *widening[BAR_STEPS]; /* and from the left */
+	const char *shades[SHADE_COUNT];
+	const char *descending, *ascending, *crumb, *branch, *ellipsis, *track;
+};
+
+extern const struct glyphs *glyphs;
+
+/* Call once curses has started. */
+void theme_init(const struct preferences *preferences);
+/* Makes curses draw in the style. */
+void theme_use(enum style style);
