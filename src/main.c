@@ -1,4 +1,82 @@
-int main(void)
+#include <errno.h>
+#include <locale.h>
+
+#include "base/nls.h"
+#include "cli/batch.h"
+#include "cli/dashboard.h"
+#include "cli/doctor.h"
+#include "cli/list.h"
+#include "cli/settings.h"
+#include "sys/privilege.h"
+
+static void use_locale(void)
 {
-	return 1;
+	setlocale(LC_ALL, "");
+	setlocale(LC_NUMERIC, "C");
+#ifdef ENABLE_NLS
+	bindtextdomain(PACKAGE, LOCALEDIR);
+	/* Messages are mixed with names, and converted for the terminal with them. */
+	bind_textdomain_codeset(PACKAGE, "UTF-8");
+	textdomain(PACKAGE);
+#endif
+}
+
+static void say_out_of_memory(void)
+{
+	fputs("pmtop: out of memory\n", stderr);
+}
+
+static struct error *limit_privileges(void)
+{
+	if (sys_is_setuid())
+		return error_new(
+			ERROR_DENIED,
+			_("will not run setuid or setgid: use setcap, as pmtop(1) describes"));
+
+	int result = sys_privilege_init();
+
+	return result < 0 ? error_errno(result, _("cannot drop capabilities")) : NULL;
+}
+
+static enum exit_status inform(const struct options *options)
+{
+	enum exit_status status = STATUS_OK;
+
+	if (options->action == ACTION_LIST) {
+		settings_apply_definitions();
+		status = list_run(options, stdout);
+	} else if (options->action == ACTION_DOCTOR) {
+		status = doctor_run(stdout);
+	} else if (options->action == ACTION_HELP) {
+		options_print_help(stdout);
+	} else {
+		puts(PACKAGE_STRING);
+	}
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		return message_error(error_errno(errno, _("cannot write the output")));
+	return status;
+}
+
+static int run(const struct options *options)
+{
+	if (options->action != ACTION_WATCH)
+		return (int)inform(options);
+	if (!options->batch)
+		return (int)dashboard_run(options);
+	settings_apply_definitions();
+	return batch_run(options);
+}
+
+int main(int argc, char **argv)
+{
+	__attribute__((cleanup(options_deinit))) struct options options = { 0 };
+
+	use_locale();
+	alloc_set_failure_hook(say_out_of_memory);
+
+	struct error *error = limit_privileges();
+
+	if (!error)
+		error = options_parse(&options, argc, argv);
+	return error ? (int)message_error(error) : run(&options);
 }

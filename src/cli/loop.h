@@ -1,6 +1,8 @@
 /* The one place where pmtop waits: for the timer, a signal, a key or a source's descriptor. */
 #pragma once
 
+#include <signal.h>
+
 #include "model/source.h"
 
 enum wake {
@@ -15,8 +17,10 @@ enum wake {
 
 struct loop {
 	int signal_fd;
-	int input_fd;	      /* -1 for none */
-	int quit_signal;      /* what the last WAKE_QUIT was; 0 for a hang-up of the input */
+	int input_fd;		 /* -1 for none */
+	int quit_signal;	 /* what the last WAKE_QUIT was; 0 for a hang-up of the input */
+	bool quit_from_terminal; /* so the whole process group got it */
+	sigset_t original_mask;
 	bool source_has_work; /* set it to have the source's work called without waiting */
 	uint64_t delay_ns;
 	uint64_t deadline_ns;

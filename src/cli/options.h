@@ -15,7 +15,8 @@ enum dump { DUMP_NONE, DUMP_SAMPLES, DUMP_RECORDS };
 
 struct options {
 	enum action action;
-	bool batch;	   /* asked for or implied */
+	bool batch; /* asked for or implied */
+	bool batch_given;
 	uint64_t delay_ns; /* 0 if none was given */
 	uint64_t iterations;
 	uint64_t repeat;

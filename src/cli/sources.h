@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "event/host.h"
+#include "sample/sink.h"
 
 /* The fixed part of what the options say to a source. It points into them. */
 struct source_config sources_config(const struct options *options);
@@ -14,3 +15,7 @@ struct source_config sources_config(const struct options *options);
 struct error *sources_open(const struct options *options, struct host *host,
 			   const struct source_config *config, const struct demand *demand,
 			   struct source **out);
+/* The same, with a sampler handing its records to the sink. */
+struct error *sources_open_recorded(const struct options *options, struct host *host,
+				    const struct source_config *config, const struct demand *demand,
+				    struct record_sink *sink, struct source **out);

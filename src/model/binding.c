@@ -125,7 +125,7 @@ static void bind_formula(struct event_list *list, struct column column,
 static int first_countable(const struct event_list *list)
 {
 	vec_foreach (event, &list->events)
-		if (!event->unsupported)
+		if (!event->unsupported && !event->auxiliary)
 			return (int)(event - list->events.items);
 	return NO_ID;
 }

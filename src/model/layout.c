@@ -58,7 +58,7 @@ void layout_default(const struct frame *frame, enum scope scope, struct column_l
 }
 
 /* Commas also stand between the terms of pmu/a=1,b=2/, so a key is tried at each length. */
-size_t layout_key_length(const struct event_list *events, const char *keys)
+static size_t key_length(const struct event_list *events, const char *keys)
 {
 	size_t shortest = strcspn(keys, ",");
 
@@ -73,24 +73,31 @@ size_t layout_key_length(const struct event_list *events, const char *keys)
 	return shortest;
 }
 
-void layout_from_keys_in(const struct frame *frame, scope_set scopes, const char *keys,
-			 struct column_list *out)
+void layout_split_keys(const struct event_list *events, const char *keys, struct string_list *out)
 {
-	out->count = 0;
 	for (keys += strspn(keys, ", "); *keys; keys += strspn(keys, ", ")) {
-		AUTO_FREE char *key = xstrndup(keys, layout_key_length(frame->events, keys));
-		const struct column *column = column_find(frame->events, key);
+		size_t length = key_length(events, keys), trimmed = length;
 
-		if (column && column->scopes & scopes)
-			vec_push(out, column);
-		keys += strlen(key);
+		while (keys[trimmed - 1] == ' ')
+			trimmed--;
+		vec_push(out, xstrndup(keys, trimmed));
+		keys += length;
 	}
 }
 
 void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
 		      struct column_list *out)
 {
-	layout_from_keys_in(frame, SCOPE_BIT(scope), keys, out);
+	AUTO_STRING_LIST struct string_list split = { 0 };
+
+	out->count = 0;
+	layout_split_keys(frame->events, keys, &split);
+	vec_foreach (key, &split) {
+		const struct column *column = column_find(frame->events, *key);
+
+		if (column && column->scopes & SCOPE_BIT(scope))
+			vec_push(out, column);
+	}
 }
 
 size_t layout_width(const struct column_list *columns, unsigned int min_priority)

@@ -15,12 +15,10 @@ void layout_default(const struct frame *frame, enum scope scope, struct column_l
 /* As above, from comma-separated keys. Those that the events or the scope lack are left out. */
 void layout_from_keys(const struct frame *frame, enum scope scope, const char *keys,
 		      struct column_list *out);
-void layout_from_keys_in(const struct frame *frame, scope_set scopes, const char *keys,
-			 struct column_list *out);
 /* Drops columns by priority, but never keep, until they fit, each followed by one cell. */
 void layout_fit(struct column_list *columns, size_t width, const struct column *keep);
 
 /* The cells that the columns of at least this priority take, each followed by one. */
 size_t layout_width(const struct column_list *columns, unsigned int min_priority);
-/* The length of the first of the comma-separated keys. */
-size_t layout_key_length(const struct event_list *events, const char *keys);
+/* Appends each of the comma-separated keys. */
+void layout_split_keys(const struct event_list *events, const char *keys, struct string_list *out);

@@ -36,14 +36,42 @@ static struct cell percent(struct cell part, struct cell whole)
 	return cell_divide(part, whole);
 }
 
-struct cell cell_of_input(const struct row *row, int event)
+static struct cell as_input(const struct row *row, const struct value *value)
 {
-	const struct value *value = &row->values[event];
-
 	if (value->state == VALUE_SAMPLED && row->id.scope != SCOPE_ALL &&
 	    value->samples < RATIO_MIN_SAMPLES)
 		return (struct cell){ .state = VALUE_NOT_COUNTED };
 	return of_value(value);
+}
+
+struct cell cell_of_input(const struct row *row, int event)
+{
+	return as_input(row, &row->values[event]);
+}
+
+static bool is_on_other_pmu(const struct event_info *event, const struct event_info *other)
+{
+	return other->role == event->role && other->mode == event->mode && !other->unsupported &&
+	       event->pmu && other->pmu && other->pmu != event->pmu && !strchr(event->pmu, ',') &&
+	       !strchr(other->pmu, ',');
+}
+
+/* perf lists an event once for each core type, and a metric is about all of them. */
+static struct value sum_over_pmus(const struct frame *frame, const struct row *row, int event)
+{
+	const struct event_info *events = frame->events->events.items;
+	struct value sum = row->values[event];
+
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		bool is_first = is_on_other_pmu(&events[event], &events[i]);
+
+		for (size_t j = 0; is_first && j < i; j++)
+			is_first = events[j].pmu != events[i].pmu ||
+				   !is_on_other_pmu(&events[event], &events[j]);
+		if (is_first)
+			value_add(&sum, &row->values[i]);
+	}
+	return sum;
 }
 
 struct cell cell_of_interval(const struct frame *frame)
@@ -71,23 +99,21 @@ struct cell metric_busy(const struct column *column UNUSED, const struct frame *
 	return percent(of_span(row->cpu_time), exact((double)row->capacity_ns));
 }
 
-struct cell metric_ghz(const struct column *column, const struct frame *frame UNUSED,
+struct cell metric_ghz(const struct column *column, const struct frame *frame,
 		       const struct row *row)
 {
-	const struct value *cycles = &row->values[column->event];
+	struct value cycles = sum_over_pmus(frame, row, column->event);
 	const struct value *clock = column->divisor == NO_ID ? NULL : &row->values[column->divisor];
-
 	/* A partial count belongs over the time that it covers, not over the whole clock. */
 	bool clock_fits = clock && state_has_number(clock->state) &&
-			  (!cycles->covered_ns ||
-			   (cycles->state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL));
+			  (!cycles.covered_ns ||
+			   (cycles.state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL));
 
 	if (clock_fits)
-		return cell_divide(cell_of_input(row, column->event),
-				   cell_of_input(row, column->divisor));
-	if (cycles->state == VALUE_SAMPLED)
+		return cell_divide(as_input(row, &cycles), as_input(row, clock));
+	if (frame->events->events.items[column->event].sampled)
 		return (struct cell){ .state = VALUE_ABSENT };
-	return cell_divide(of_value(cycles), exact((double)cycles->covered_ns));
+	return cell_divide(of_value(&cycles), exact((double)cycles.covered_ns));
 }
 
 struct cell metric_user_ghz(const struct column *column, const struct frame *frame,
@@ -96,17 +122,16 @@ struct cell metric_user_ghz(const struct column *column, const struct frame *fra
 	return metric_ghz(column, frame, row);
 }
 
-struct cell metric_ratio(const struct column *column, const struct frame *frame UNUSED,
+struct cell metric_ratio(const struct column *column, const struct frame *frame,
 			 const struct row *row)
 {
-	const struct value *above = &row->values[column->event];
-	const struct value *below = &row->values[column->divisor];
-	struct cell ratio =
-		cell_divide(cell_of_input(row, column->event), cell_of_input(row, column->divisor));
+	struct value above = sum_over_pmus(frame, row, column->event);
+	struct value below = sum_over_pmus(frame, row, column->divisor);
+	struct cell ratio = cell_divide(as_input(row, &above), as_input(row, &below));
 
 	/* Partial sums from different groups may lack different parts. */
-	if (ratio.state == VALUE_PARTIAL && above->covered_ns && below->covered_ns)
-		ratio.number *= (double)below->covered_ns / (double)above->covered_ns;
+	if (ratio.state == VALUE_PARTIAL && above.covered_ns && below.covered_ns)
+		ratio.number *= (double)below.covered_ns / (double)above.covered_ns;
 	ratio.number *= column->factor;
 	return ratio;
 }

@@ -28,8 +28,8 @@ static void moments_add(struct moments *moments, double number)
 {
 	double step = number - moments->mean;
 
-	moments->min = moments->count ? fmin(moments->min, number) : number;
-	moments->max = moments->count ? fmax(moments->max, number) : number;
+	moments->min = moments->count > 0 ? fmin(moments->min, number) : number;
+	moments->max = moments->count > 0 ? fmax(moments->max, number) : number;
 	moments->mean += step / ++moments->count;
 	moments->squares += step * (number - moments->mean);
 }

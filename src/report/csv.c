@@ -31,7 +31,7 @@ static bool is_in_use(const struct report *report, const struct frame *frame,
 static void choose_keys(struct report *report, const struct frame *frame)
 {
 	const char *chosen = report->config.columns;
-	AUTO_VEC struct column_list columns = { 0 };
+	AUTO_STRING_LIST struct string_list named = { 0 };
 
 	for (enum column_kind kind = 0; kind <= (chosen ? COLUMN_IDENTITY : COLUMN_COUNT); kind++)
 		vec_foreach (column, &frame->events->columns)
@@ -40,9 +40,13 @@ static void choose_keys(struct report *report, const struct frame *frame)
 				add_key(report, column->key);
 	if (!chosen)
 		return;
-	layout_from_keys_in(frame, report->config.scopes, chosen, &columns);
-	vec_foreach (column, &columns)
-		add_key(report, (*column)->key);
+	/* A key that this machine cannot count keeps its place, and stays empty. */
+	layout_split_keys(frame->events, chosen, &named);
+	vec_foreach (key, &named) {
+		const struct column *column = column_find(frame->events, *key);
+
+		add_key(report, column ? column->key : *key);
+	}
 }
 
 static void put_heading(struct report *report)

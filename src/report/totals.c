@@ -217,7 +217,8 @@ static void put_title(struct report *report, const struct frame *frame)
 		buffer_puts(&title, _("Totals, estimated from samples"));
 	else
 		buffer_puts(&title, _("Totals"));
-	buffer_printf(&title, ": %s", subject ? subject : "");
+	if (subject)
+		buffer_printf(&title, ": %s", subject);
 	buffer_puts(&report->out, "\n ");
 	text_put_printable(&report->out, title.items, SIZE_MAX);
 	table_end_line(&report->out);

@@ -1,0 +1,25 @@
+/* Every option, once: the parser and --help read this table, and a test holds the manual to it. */
+#pragma once
+
+#include "cli/options.h"
+
+struct option_spec;
+typedef struct error *option_fn(struct options *, const struct option_spec *, const char *argument);
+
+struct option_spec {
+	const char *section; /* set on the first option of each */
+	char letter;	     /* 0 for none */
+	const char *name;
+	const char *argument; /* its name in the help; NULL for none */
+	const char *help;
+	option_fn *apply;
+	size_t value; /* for apply: a member's offset, or a constant */
+	bool implies_batch;
+	bool live_only; /* makes no sense with a file */
+};
+
+extern const struct option_spec option_table[];
+extern const size_t option_table_size;
+
+/* Reads a whole number from 1 to max, for the option or operand that what names. */
+struct error *count_parse(const char *what, const char *text, uint64_t max, uint64_t *out);

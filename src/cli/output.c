@@ -1,0 +1,222 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/nls.h"
+#include "cli/keys.h"
+#include "cli/sources.h"
+#include "file/input.h"
+#include "model/total.h"
+
+#define DEFAULT_WIDTH 80
+#define DEFAULT_HEIGHT 24
+
+static struct error *load_baseline(const struct options *options, struct frame **out)
+{
+	const struct source_config config = { 0 };
+	struct demand demand = options_demand(options);
+	CLEANUP(source_destroy) struct source *source = NULL;
+
+	TRY(input_open(options->baseline, &config, &source));
+	TRY(source->ops->configure(source, &demand));
+	for (bool has_total = false;;) {
+		CLEANUP(frame_unref) struct frame *frame = NULL;
+
+		TRY(source->ops->read(source, &frame));
+		if (!frame)
+			break;
+		if (frame->kind == FRAME_TOTAL) {
+			frame_unref(*out);
+			*out = steal(frame);
+			has_total = true;
+		} else if (frame->kind == FRAME_INTERVAL && !has_total) {
+			total_add(out, frame);
+		}
+	}
+	if (!*out)
+		return error_new(ERROR_FORMAT,
+				 _("%s holds no figures: save a baseline with -j -o FILE"),
+				 options->baseline);
+	return NULL;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return b && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static struct error *open_stream(const struct options *options, FILE **out)
+{
+	const char *path = options->output;
+
+	if (!path || !strcmp(path, "-")) {
+		*out = options->command && !path ? stderr : stdout;
+		return NULL;
+	}
+	if (is_same_file(path, options->input) || is_same_file(path, options->recording))
+		return error_new(ERROR_USAGE, _("-o would overwrite the recording %s"), path);
+	*out = fopen(path, "we");
+	return *out ? NULL : error_errno(errno, _("cannot write %s"), path);
+}
+
+static void describe_target(const struct options *options, struct buffer *out)
+{
+	const struct target *target = &options->target;
+
+	if (options->input) {
+		buffer_puts(out, options->input);
+	} else if (target->kind == TARGET_COMMAND) {
+		for (char **word = options->command; *word; word++)
+			buffer_printf(out, "%s%s", word == options->command ? "" : " ", *word);
+	} else if (target->kind == TARGET_CGROUP) {
+		buffer_printf(out, "cgroup %s", target->cgroup);
+	} else if (target->kind == TARGET_USER) {
+		buffer_printf(out, "uid %u", target->uid);
+	} else if (target->kind != TARGET_MACHINE) {
+		buffer_puts(out, target->kind == TARGET_THREADS ? "tid " : "pid ");
+		id_list_format(&target->ids, out);
+	} else if (target->cpus.count) {
+		buffer_puts(out, "CPU ");
+		id_list_format(&target->cpus, out);
+	}
+}
+
+static void configure_report(struct output *output)
+{
+	const struct options *options = output->options;
+	struct report_config *config = &output->config;
+	bool finite = options->command || options->input;
+	bool exports_only = options->prometheus && !options->batch_given && !options->output &&
+			    options->format == REPORT_TEXT && !options->summary && !finite;
+	struct winsize size;
+
+	describe_target(options, &output->subject);
+	output->totals = finite || options->summary;
+	config->format = exports_only ? REPORT_NOTES_ONLY : options->format;
+	config->notes = stderr;
+	config->scopes = options->scopes;
+	config->selection = options->selection;
+	config->columns = options->columns;
+	config->separator = options->separator;
+	config->subject = output->subject.items;
+	config->intervals = !finite || options->delay_ns;
+	config->clock_times = !finite && options->delay_ns % NS_PER_S == 0;
+	config->baseline = output->baseline;
+	config->width = DEFAULT_WIDTH;
+	config->height = DEFAULT_HEIGHT;
+	if (!ioctl(fileno(config->out), TIOCGWINSZ, &size) && size.ws_col >= DEFAULT_WIDTH / 2) {
+		config->width = size.ws_col;
+		config->height = size.ws_row;
+	}
+}
+
+struct error *output_open(struct output *output, const struct options *options)
+{
+	*output = (struct output){ .options = options };
+	if (options->baseline)
+		TRY(load_baseline(options, &output->baseline));
+	TRY(open_stream(options, &output->config.out));
+	configure_report(output);
+
+	struct report_config frames = output->config;
+
+	if (options->dump) {
+		frames.format = REPORT_NOTES_ONLY;
+		listing_writer_init(&output->dump, &output->config,
+				    options->dump == DUMP_SAMPLES ? "sample" : "record");
+	}
+	output->report = report_create(&frames);
+	if (options->prometheus)
+		output->prometheus =
+			prometheus_create(options->prometheus, output_demand(output).scopes);
+	return NULL;
+}
+
+static struct error *write_failure(const struct output *output, int errnum)
+{
+	const char *path = output->options->output;
+
+	if (path && output->config.out != stdout)
+		return error_errno(errnum, _("cannot write %s"), path);
+	return error_errno(errnum, _("cannot write the output"));
+}
+
+struct error *output_close(struct output *output, struct error *error)
+{
+	FILE *stream = output->config.out;
+	bool is_own = stream != stdout && stream != stderr;
+
+	if (stream && (is_own ? fclose(stream) : fflush(stream)) && !error)
+		error = write_failure(output, errno);
+	report_destroy(output->report);
+	listing_writer_deinit(&output->dump);
+	prometheus_destroy(output->prometheus);
+	frame_unref(output->baseline);
+	vec_free(&output->subject);
+	if (!error || error->errnum != EPIPE)
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+struct source_config output_source_config(struct output *output)
+{
+	struct source_config config = sources_config(output->options);
+
+	if (output->options->dump == DUMP_SAMPLES)
+		config.samples = &output->dump.listing;
+	if (output->options->dump == DUMP_RECORDS)
+		config.records = &output->dump.listing;
+	return config;
+}
+
+struct demand output_demand(const struct output *output)
+{
+	struct demand demand = options_demand(output->options);
+
+	if (output->options->prometheus && output->options->target.kind == TARGET_MACHINE)
+		demand.scopes |= SCOPE_BIT(SCOPE_CPU);
+	return demand;
+}
+
+static struct error *check_all_counted(const struct frame *frame)
+{
+	const struct row *all = frame_all(frame);
+
+	if (notes_find(&frame->notes, "no_pmu"))
+		return error_new(ERROR_UNSUPPORTED, _("--strict: %s was not counted"), "cycles");
+	vec_foreach (event, &frame->events->events) {
+		enum value_state state = all->values[event - frame->events->events.items].state;
+
+		if (!event->auxiliary && (event->unsupported || state >= VALUE_NOT_COUNTED))
+			return error_new(ERROR_UNSUPPORTED, _("--strict: %s was not counted"),
+					 event->name);
+	}
+	return NULL;
+}
+
+struct error *output_frame(struct output *output, struct frame *frame)
+{
+	bool is_interval = frame->kind == FRAME_INTERVAL;
+
+	if (is_interval && output->prometheus)
+		TRY(prometheus_write(output->prometheus, frame));
+	if (is_interval ? !output->config.intervals : !output->totals)
+		return NULL;
+	if (output->options->input)
+		TRY(keys_check(output->options, frame->events));
+	keys_note_lacking(output->options, frame);
+
+	int result = report_frame(output->report, frame);
+
+	if (result < 0)
+		return write_failure(output, result);
+	/* A short last interval may end before every group has had its turn. */
+	return output->options->strict && !frame->cut_short ? check_all_counted(frame) : NULL;
+}

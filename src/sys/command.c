@@ -1,0 +1,80 @@
+#include "sys/command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sys/limit.h"
+#include "sys/privilege.h"
+
+#define SIGNAL_STATUS_BASE 128
+
+static _Noreturn void run_child(int channel, char **words, const sigset_t *mask)
+{
+	int failure = -sys_privilege_drop();
+	char go;
+
+	sys_restore_descriptor_limit();
+	if (read(channel, &go, 1) == 1) {
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		if (!failure && execvp(words[0], words))
+			failure = errno;
+		send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+int sys_command_hold(struct command *command, char **words, const sigset_t *mask)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -errno;
+
+	pid_t pid = fork();
+	int result = pid < 0 ? -errno : 0;
+
+	if (pid == 0) {
+		close(ends[0]);
+		run_child(ends[1], words, mask);
+	}
+	close(ends[1]);
+	if (result)
+		close(ends[0]);
+	else
+		*command = (struct command){ .pid = pid, .channel = ends[0] };
+	return result;
+}
+
+int sys_command_release(struct command *command)
+{
+	int failure = 0;
+
+	/* A successful exec closes the other end with nothing said. */
+	if (send(command->channel, "", 1, MSG_NOSIGNAL) < 0 ||
+	    read(command->channel, &failure, sizeof(failure)) < 0)
+		failure = errno;
+	command->running = !failure;
+	return -failure;
+}
+
+bool sys_command_has_ended(const struct command *command)
+{
+	siginfo_t info = { 0 };
+
+	return command->pid &&
+	       (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+		info.si_pid);
+}
+
+int sys_command_finish(struct command *command)
+{
+	int status = 0;
+
+	close(command->channel);
+	waitpid(command->pid, &status, 0);
+	*command = (struct command){ 0 };
+	return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,21 @@
+/* Running the user's command, held before its exec so that counters can be opened on it. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct command {
+	pid_t pid; /* 0 if there is none */
+	int channel;
+	bool running; /* its exec succeeded */
+};
+
+/* The child gets the signal mask, pmtop's original limits, and none of its capabilities. */
+int sys_command_hold(struct command *command, char **words, const sigset_t *mask);
+/* Returns once the exec is done, with its negative errno if it failed. */
+int sys_command_release(struct command *command);
+/* Leaves the zombie, whose figures can still be read. */
+bool sys_command_has_ended(const struct command *command);
+/* Reaps it, and returns its status as a shell would. One that was never released never runs. */
+int sys_command_finish(struct command *command);
