@@ -167,17 +167,20 @@ static struct error *check_threads(const struct engine *engine)
 	return NULL;
 }
 
+static struct error *access_error(const struct scheme *scheme)
+{
+	return error_new(ERROR_DENIED, "%s", scheme->limits.items[0].text);
+}
+
 static struct error *open_machine(struct engine *engine)
 {
 	struct scheme *scheme = engine->scheme;
 	bool is_allowed = scheme->access == ACCESS_MACHINE;
 
 	if (!is_allowed && engine->target->cpus.count && !engine->interactive)
-		return scheme_access_error(scheme, ACCESS_MACHINE);
+		return access_error(scheme);
 	if (is_allowed)
 		engine->totals = TOTALS_FROM_CPUS;
-	else
-		scheme_access_note(scheme, ACCESS_MACHINE, &engine->notes);
 	engine->cpus =
 		cpus_open(scheme, engine->target, is_allowed ? CPUS_EVERYTHING : CPUS_TIMES_ONLY);
 	return NULL;
@@ -223,7 +226,6 @@ static void close_counters(struct engine *engine)
 	close_attribution(engine);
 	family_close(steal(engine->family));
 	cpus_close(steal(engine->cpus));
-	notes_deinit(&engine->notes);
 }
 
 static void use_as_totals(const struct engine *engine, const struct row *tasks, struct frame *frame)
@@ -268,7 +270,6 @@ static struct frame *begin_frame(const struct engine *engine, uint64_t interval_
 
 	frame->interval_ns = interval_ns;
 	notes_add_all(&frame->notes, &engine->scheme->notes);
-	notes_add_all(&frame->notes, &engine->notes);
 	return frame;
 }
 
@@ -334,7 +335,7 @@ struct error *engine_start(struct engine *engine, struct host *host, struct even
 		.can_regroup = kind != TARGET_COMMAND,
 	};
 	if (scheme->access == ACCESS_NONE && !engine->interactive)
-		return scheme_access_error(scheme, ACCESS_USER_MODE);
+		return access_error(scheme);
 	TRY(open_counters(engine));
 	return begin_interval(engine);
 }

@@ -26,7 +26,6 @@ struct engine {
 	int only_cpu; /* what the attribution was limited to, or NO_ID */
 	struct roster roster;
 	struct health health;
-	struct note_list notes;	     /* about the totals */
 	struct note_list task_notes; /* about the attribution */
 	int sharing_timer;	     /* -1 unless the CPU-wide groups give way half of the time */
 	bool cpus_paused;

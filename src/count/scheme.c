@@ -260,8 +260,11 @@ struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wa
 		notes_add_all(&scheme->notes, &plan->notes);
 	for (size_t i = 0; i < scheme->event_count; i++)
 		vet_event(scheme, &plan->events.items[i], &scheme->events[i]);
-	if (scheme->access < ACCESS_OWN_TASKS)
-		scheme_access_note(scheme, ACCESS_OWN_TASKS, &scheme->notes);
+	if (scheme->access != ACCESS_MACHINE)
+		diagnose_limit(host, &scheme->limits);
+	vec_foreach (note, &scheme->limits)
+		if (wants_cpus || strcmp(note->code, "own_tasks_only") != 0)
+			notes_add(&scheme->notes, note->code, "%s", note->text);
 	scheme->list = event_plan_describe(plan);
 	scheme_regroup(scheme);
 	return scheme;
@@ -273,47 +276,13 @@ void scheme_destroy(struct scheme *scheme)
 		return;
 	drop_groups(scheme);
 	vec_free(&scheme->groups);
+	notes_deinit(&scheme->limits);
 	notes_deinit(&scheme->notes);
 	event_list_unref(scheme->list);
 	event_plan_destroy(scheme->plan);
 	free(scheme->events);
 	free(scheme->group_of);
 	free(scheme);
-}
-
-/* Asks for the access, to learn how the kernel refuses it. */
-static struct refusal ask_for_access(const struct scheme *scheme, enum access wanted,
-				     struct member *clock)
-{
-	struct group alone = { .members = { clock, 1, 1 } };
-	struct place place = this_thread;
-	AUTO_VEC struct id_list online = { 0 };
-
-	if (scheme->access == ACCESS_NONE)
-		wanted = ACCESS_USER_MODE;
-	*clock = (struct member){ .attr = { .type = PERF_TYPE_SOFTWARE,
-					    .config = PERF_COUNT_SW_TASK_CLOCK,
-					    .exclude_kernel = wanted != ACCESS_OWN_TASKS } };
-	target_list_cpus(&(struct target){ 0 }, &online);
-	if (wanted == ACCESS_MACHINE && online.count)
-		place = (struct place){ .pid = NO_ID, .cpu = online.items[0] };
-	return (struct refusal){ "task-clock", &clock->attr, place.pid, group_try(&alone, &place) };
-}
-
-struct error *scheme_access_error(const struct scheme *scheme, enum access wanted)
-{
-	struct member clock;
-	struct refusal refusal = ask_for_access(scheme, wanted, &clock);
-
-	return diagnose_error(scheme->host, &refusal);
-}
-
-void scheme_access_note(const struct scheme *scheme, enum access wanted, struct note_list *notes)
-{
-	struct member clock;
-	struct refusal refusal = ask_for_access(scheme, wanted, &clock);
-
-	diagnose_note(scheme->host, &refusal, notes);
 }
 
 void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state)

@@ -40,6 +40,7 @@ struct scheme {
 	enum access access;
 	bool on_cpus; /* whole CPUs are counted, which package events need */
 	size_t descriptors_left;
+	struct note_list limits; /* why the access is not more, the greatest lack first */
 	struct note_list notes;
 };
 
@@ -53,10 +54,6 @@ void scheme_regroup(struct scheme *scheme);
 bool scheme_set_grouping(struct scheme *scheme, size_t event, enum grouping grouping);
 /* Whether the counters that are in use now leave no room for a group on a task. */
 bool scheme_crowds_out_tasks(const struct scheme *scheme);
-
-/* Both say what stands between this user and a level of access that they lack. */
-struct error *scheme_access_error(const struct scheme *scheme, enum access wanted);
-void scheme_access_note(const struct scheme *scheme, enum access wanted, struct note_list *notes);
 
 /* Gives each event that tasks can count the state, with a count of 0, and clears the others. */
 void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state);
