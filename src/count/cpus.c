@@ -168,7 +168,9 @@ static void read_cpu(struct cpus *cpus, struct cpu *cpu, struct frame *frame)
 	if (cpus->mode != CPUS_CGROUP)
 		row->sys_time.state = VALUE_NOT_COUNTED;
 	if (!cpu->tally) {
-		scheme_fill(cpus->scheme, row->values, VALUE_NOT_COUNTED);
+		for (size_t i = 0; i < cpus->scheme->event_count; i++)
+			if (!cpus->scheme->events[i].per_package)
+				row->values[i].state = VALUE_NOT_COUNTED;
 		return;
 	}
 

@@ -260,7 +260,7 @@ static struct error *read_tasks(struct engine *engine, struct frame *frame, stru
 	if (engine->totals == TOTALS_FROM_TASKS)
 		use_as_totals(engine, tasks, frame);
 	if (engine->demand->focus.scope == SCOPE_ALL)
-		task_rows_add_remainder(frame, request.scopes);
+		task_rows_add_remainder(engine->scheme, frame, request.scopes);
 	return NULL;
 }
 

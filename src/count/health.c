@@ -58,7 +58,7 @@ struct verdict health_check(struct health *health, struct frame *frame, bool cou
 			    const struct row *tasks)
 {
 	struct scheme *scheme = health->scheme;
-	struct verdict verdict = { .tasks_thrive = tasks };
+	struct verdict verdict = { .tasks_thrive = tasks && tasks->cpu_time.ns };
 	bool all_ran_throughout = true;
 	const char *starved = NULL, *split = NULL;
 
@@ -80,7 +80,7 @@ struct verdict health_check(struct health *health, struct frame *frame, bool cou
 			 (symptoms.cpus_starve || symptoms.tasks_starve))
 			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_SPLIT);
 		all_ran_throughout &= symptoms.ran_throughout;
-		verdict.tasks_thrive &= tasks && (double)tasks->values[i].running_ns >
+		verdict.tasks_thrive &= tasks && (double)tasks->values[i].running_ns >=
 							 (double)tasks->values[i].enabled_ns *
 								 THRIVING_SHARE;
 	}

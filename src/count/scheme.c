@@ -5,29 +5,15 @@
 #include "base/nls.h"
 #include "count/group.h"
 #include "sys/limit.h"
-#include "task/target.h"
 
 /* Kept for the terminal, output, /proc and BPF. */
 #define SPARE_DESCRIPTORS 24
 
 static const struct place this_thread = { .pid = 0, .cpu = NO_ID };
 
-static size_t count_core_pmus(const struct host *host)
-{
-	size_t count = 0;
-
-	vec_foreach (pmu, &host->pmus)
-		count += (*pmu)->kind == PMU_CORE;
-	return count;
-}
-
 static struct place place_to_try(const struct scheme *scheme, const struct pmu *pmu)
 {
-	AUTO_VEC struct id_list online = { 0 };
-
-	if (scheme->on_cpus)
-		target_list_cpus(&(struct target){ .cpus = pmu->cpus }, &online);
-	return online.count ? (struct place){ .pid = NO_ID, .cpu = online.items[0] } : this_thread;
+	return scheme->on_cpus ? (struct place){ .pid = NO_ID, .cpu = pmu_first_cpu(pmu) } : this_thread;
 }
 
 /* Returns 0 if the kernel takes the encoding, perhaps after a change that does no harm. */
@@ -99,8 +85,11 @@ static size_t count_encodings(const struct planned_event *event, enum pmu_kind k
 
 static void vet_event(struct scheme *scheme, struct planned_event *event, struct scheme_event *out)
 {
-	if (scheme->access == ACCESS_NONE)
+	if (scheme->access == ACCESS_NONE || (event->cpus_only && !scheme->on_cpus))
 		event->encodings.count = 0;
+	/* Precision is for sampling, and some PMUs refuse it on a counter. */
+	vec_foreach (encoding, &event->encodings)
+		encoding->attr.precise_ip = 0;
 	if (count_encodings(event, PMU_PACKAGE) && !scheme->on_cpus) {
 		event->encodings.count = 0;
 		if (!event->optional)
@@ -117,8 +106,9 @@ static void vet_event(struct scheme *scheme, struct planned_event *event, struct
 	size_t core_types = count_encodings(event, PMU_CORE);
 
 	out->needs_counter = core_types;
-	out->confined = core_types && core_types < count_core_pmus(scheme->host);
+	out->confined = core_types && core_types < scheme->host->cores.count;
 	out->per_package = count_encodings(event, PMU_PACKAGE);
+	out->on_tasks = !event->info.unsupported && !out->per_package && !event->cpus_only;
 }
 
 static void drop_groups(struct scheme *scheme)
@@ -140,6 +130,8 @@ static void add_group(struct scheme *scheme, size_t first, const struct pmu *pmu
 			if (encoding->pmu->kind == PMU_SOFTWARE ? software : encoding->pmu == pmu)
 				vec_push(&group.members, (struct member){ i, encoding->attr });
 	}
+	vec_foreach (member, &group.members)
+		group.on_tasks |= scheme->events[member->event].on_tasks;
 	if (group.members.count)
 		vec_push(&scheme->groups, group);
 }
@@ -234,7 +226,7 @@ bool scheme_crowds_out_tasks(const struct scheme *scheme)
 
 	/* On a hybrid machine, only the groups for the core that pmtop is on can run. */
 	vec_foreach (group, &scheme->groups) {
-		if (!group->ran || !group_is_on(group, PMU_CORE))
+		if (!group->ran || !group->on_tasks || !group_is_on(group, PMU_CORE))
 			continue;
 		if (group_try(group, &this_thread) > 0)
 			return false;
@@ -287,10 +279,6 @@ void scheme_destroy(struct scheme *scheme)
 
 void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state)
 {
-	for (size_t i = 0; i < scheme->event_count; i++) {
-		bool counts = !scheme->list->events.items[i].unsupported &&
-			      !scheme->events[i].per_package;
-
-		values[i] = (struct value){ .state = counts ? state : VALUE_ABSENT };
-	}
+	for (size_t i = 0; i < scheme->event_count; i++)
+		values[i] = (struct value){ .state = scheme->events[i].on_tasks ? state : VALUE_ABSENT };
 }

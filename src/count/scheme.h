@@ -13,6 +13,7 @@ struct member {
 struct group {
 	const struct pmu *pmu; /* NULL if all its members are software */
 	VEC(struct member) members;
+	bool on_tasks;
 	bool ran; /* it got its counters when it was tried on its own */
 };
 
@@ -27,6 +28,7 @@ struct scheme_event {
 	bool needs_counter; /* on a core PMU */
 	bool confined;	    /* to some of a hybrid machine's core types */
 	bool per_package;
+	bool on_tasks; /* it can be counted for a task */
 };
 
 struct scheme {

@@ -35,7 +35,9 @@ static bool applies(const struct group *group, const struct place *place)
 {
 	if (place->package || group_is_on(group, PMU_PACKAGE))
 		return group->pmu == place->package;
-	return place->cpu == NO_ID || !group->pmu || !group->pmu->cpus.count ||
+	if (place->cpu == NO_ID)
+		return group->on_tasks;
+	return !group->pmu || !group->pmu->cpus.count ||
 	       id_list_has(&group->pmu->cpus, place->cpu);
 }
 
@@ -44,7 +46,7 @@ size_t tally_task_cost(const struct scheme *scheme)
 	size_t cost = 0;
 
 	vec_foreach (group, &scheme->groups)
-		if (!group_is_on(group, PMU_PACKAGE))
+		if (group->on_tasks)
 			cost += group->members.count;
 	return cost;
 }
@@ -235,6 +237,6 @@ void tally_descriptors(const struct tally *tally, int *fds)
 	for (size_t i = 0; i < tally->scheme->event_count; i++)
 		fds[i] = -1;
 	vec_foreach (open, &tally->groups)
-		for (size_t i = 0; i < open->group->members.count; i++)
+		for (size_t i = 0; open->group->on_tasks && i < open->group->members.count; i++)
 			fds[open->group->members.items[i].event] = open->fds[i];
 }

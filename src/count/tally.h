@@ -20,7 +20,7 @@ void tally_close(struct tally *tally);
 struct tally_times tally_read(struct tally *tally, struct value *values);
 /* Frees the core PMU's counters, or takes them again. Counts are scaled up for the pause. */
 void tally_pause(struct tally *tally, bool paused);
-/* Gives each event's descriptor, or -1. */
+/* Gives the descriptor of each event that tasks can be charged with, or -1. */
 void tally_descriptors(const struct tally *tally, int *fds);
 /* How many descriptors a task takes. */
 size_t tally_task_cost(const struct scheme *scheme);

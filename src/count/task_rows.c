@@ -281,7 +281,7 @@ static struct value value_remainder(const struct value *whole, const struct valu
 	return rest;
 }
 
-static void add_remainder(struct frame *frame, enum scope scope)
+static void add_remainder(const struct scheme *scheme, struct frame *frame, enum scope scope)
 {
 	size_t event_count = frame->events->events.count;
 	const struct row *all = frame_all(frame);
@@ -298,6 +298,8 @@ static void add_remainder(struct frame *frame, enum scope scope)
 		const struct value *whole = &all->values[i];
 		struct value *value = &rest->values[i];
 
+		if (!scheme->events[i].on_tasks)
+			continue;
 		/* A sum of the rows themselves says nothing about the time that they lack. */
 		if (whole->state == VALUE_PARTIAL && whole->covered_ns <= value->covered_ns)
 			*value = (struct value){ .state = VALUE_NOT_COUNTED };
@@ -314,9 +316,9 @@ static void add_remainder(struct frame *frame, enum scope scope)
 	row_free(rest);
 }
 
-void task_rows_add_remainder(struct frame *frame, scope_set scopes)
+void task_rows_add_remainder(const struct scheme *scheme, struct frame *frame, scope_set scopes)
 {
 	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_CGROUP; scope++)
 		if (scopes & SCOPE_BIT(scope))
-			add_remainder(frame, scope);
+			add_remainder(scheme, frame, scope);
 }

@@ -18,4 +18,4 @@ struct error *task_rows_collect(const struct task_rows_request *request,
 				struct attribution *attribution, struct roster *roster,
 				struct frame *frame, struct row *total);
 /* Adds "[other]" to each of the scopes: what the "all" row has beyond the scope's rows. */
-void task_rows_add_remainder(struct frame *frame, scope_set scopes);
+void task_rows_add_remainder(const struct scheme *scheme, struct frame *frame, scope_set scopes);

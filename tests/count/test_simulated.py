@@ -1,0 +1,191 @@
+"""The engine on simulated machines, where every count is known."""
+
+import errno
+
+import harness
+import sim
+from harness import count
+
+
+def state(row, event="cycles"):
+    return row["events"][event]["state"]
+
+
+class Metrics(harness.TestCase):
+    def test_cache_and_branch_ratios_for_cpus_and_processes(self):
+        expected = {"default": {"cache_miss_pct": 20, "cache_mpki": 2, "ipc": 2},
+                    "branch": {"branch_miss_pct": 2},
+                    "cache": {"l1d_miss_pct": 5, "llc_miss_pct": 25},
+                    "tlb": {"dtlb_miss_pct": 0.1}}
+        for name, metrics in expected.items():
+            recording = sim.busy().record("-g", name, "-A", "-P", "-n", 1)
+            rows = recording.rows("cpu", cpu=1) + recording.rows("process", comm="cc1")
+            self.assertEqual(len(rows), 2)
+            for row in rows:
+                for key, value in metrics.items():
+                    with self.subTest(key, scope=row["scope"]):
+                        self.assertWithin(row[key], value, 1)
+
+    def test_times_and_identity(self):
+        recording = sim.busy().record("-A", "-P", "-n", 1)
+        (nginx,) = recording.rows("process", pid=812)
+        (cpu,) = recording.rows("cpu", cpu=2)
+        self.assertEqual((nginx["user"], nginx["ppid"], nginx["cgroup"]), ("www-data", 1, "/web"))
+        for row in nginx, cpu:
+            self.assertWithin(row["cpu_pct"], 40, 3)
+            self.assertWithin(row["sys_pct"], 10, 11)
+        self.assertWithin(nginx["ghz"], 3, 0.1)
+        self.assertWithin(cpu["ghz"], 1.2, 0.1)
+        self.assertWithin(cpu["busy_ghz"], 3, 0.1)
+
+    def test_an_event_that_never_ran_is_not_0(self):
+        machine = sim.busy().starve("cache-misses")
+        recording = machine.record("-A", "-P", "-n", 2)
+        for row in recording.rows() + recording.rows("cpu", cpu=0) + recording.rows("process", pid=812):
+            self.assertEqual(state(row, "cache-misses"), "not_counted")
+            self.assertIsNone(count(row, "cache-misses"))
+            self.assertIsNone(row["cache_miss_pct"])
+            self.assertIsNotNone(row["ipc"])
+        self.assertIn("cache-misses", recording.notes["not_counted"])
+        text = machine.run("-b", "-n", 1, "--columns", "ipc,cache_miss_pct").stdout
+        self.assertEqual(text.split()[-1], "-")
+
+    def test_a_pmu_that_counts_nothing_gives_no_ipc(self):
+        recording = sim.busy(virtual=True).silence().record("-A", "-P", "-n", 1)
+        self.assertIn("pmu_silent", recording.notes)
+        for row in recording.rows() + recording.rows("cpu") + recording.rows("process"):
+            self.assertIsNone(row["ipc"])
+            self.assertIsNone(row["ghz"])
+            self.assertIsNone(count(row, "cache-misses"))
+        self.assertWithin(recording.rows("process", pid=2290)[0]["cpu_pct"], 100, 1)
+
+    def test_without_a_pmu_the_software_events_count(self):
+        recording = sim.busy("no_pmu").record("-P", "-n", 1)
+        (row,) = recording.rows("process", pid=2290)
+        self.assertIn("no_pmu", recording.notes)
+        self.assertWithin(count(row, "page-faults"), 1000, 1)
+
+
+class Topology(harness.TestCase):
+    def test_a_task_on_two_core_types_is_the_plain_sum(self):
+        for model in "alderlake", "big_little":
+            machine = sim.Machine(model).task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2, ipc=1.5)
+            for target in [], ["-p", 100], ["-t", 100]:
+                with self.subTest(model, target=target):
+                    (row,) = machine.record(*target, "-g", "ipc", "-P", "-n", 1).rows("process", pid=100)
+                    self.assertWithin(count(row, "cycles"), 2e9, 0.01)
+                    self.assertWithin(count(row, "instructions"), 3e9, 0.01)
+                    self.assertEqual((state(row), row["running_pct"]), ("exact", 100))
+
+    def test_multiplexing_on_a_hybrid_machine_is_scaled_once(self):
+        machine = sim.Machine("alderlake").task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2)
+        (row,) = machine.record("-p", 100, "-e", ",".join(["branches"] * 16), "-n", 1).rows()
+        self.assertEqual(state(row, "branches"), "scaled")
+        self.assertWithin(count(row, "branches"), 0.4e9, 1)
+
+    def test_one_core_types_event_is_not_scaled_for_the_others_time(self):
+        machine = sim.Machine("alderlake").task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2)
+        (row,) = machine.record("-p", 100, "-e", "cpu_core/cpu-cycles/", "-n", 1).rows()
+        self.assertWithin(count(row, "cpu_core/cpu-cycles/"), 0.5e9, 0.01)
+        self.assertWithin(row["ghz"], 2, 0.1)
+
+    def test_each_package_is_counted_once(self):
+        machine = sim.busy(cpus=8, sockets=2)
+        recording = machine.record("-g", "power", "--per-socket", "-P", "-n", 1)
+        self.assertWithin(recording.rows()[0]["watts"], 200, 0.1)
+        self.assertEqual([round(row["watts"]) for row in recording.rows("socket")], [100, 100])
+        self.assertEqual({row.get("watts") for row in recording.rows("process")}, {None})
+        self.assertWithin(machine.record("-g", "power", "-C", "6,7", "-n", 1).rows()[0]["watts"], 100, 0.1)
+
+    def test_a_task_cannot_count_a_package(self):
+        recording = sim.busy().record("-p", 812, "-e", "cycles,power/energy-pkg/", "-n", 1)
+        self.assertEqual(state(recording.rows()[0], "power/energy-pkg/"), "not_supported")
+        self.assertIn("package_event", recording.notes)
+
+    def test_cores_sockets_and_nodes_add_up_with_holes_in_the_ids(self):
+        machine = sim.busy(cpus=[0, 1, 4, 5, 8, 9, 64, 65], sockets=2, smt=True)
+        recording = machine.record("-A", "--per-core", "--per-socket", "--per-node", "-n", 1)
+        for scope, rows in ("cpu", 8), ("core", 4), ("socket", 2), ("node", 2):
+            self.assertEqual(len(recording.rows(scope)), rows)
+            self.assertWithin(sum(count(row, "cycles") for row in recording.rows(scope)), 6.9e9, 0.01)
+
+    def test_cpus_beyond_the_descriptor_limit_make_the_total_partial(self):
+        recording = sim.busy(cpus=64).limits(64, 64).record("-n", 1)
+        self.assertEqual(state(recording.rows()[0]), "partial")
+        self.assertIn("descriptors", recording.notes)
+
+
+class Tasks(harness.TestCase):
+    def test_only_tasks_that_run_are_attached_and_sleepers_are_let_go(self):
+        machine = sim.busy()
+        machine.at(1.5).change(812, on={})
+        machine.record("-P", "-n", 12)
+        self.assertEqual(machine.opens(pid=1), [])
+        let_go = max(call["closed"] for call in machine.opens(pid=812))
+        self.assertLess(let_go, min(call["closed"] for call in machine.opens(pid=2290)) - 3e9)
+
+    def test_nothing_is_opened_on_tasks_unless_they_are_shown(self):
+        machine = sim.busy()
+        machine.record("-A", "-n", 2)
+        self.assertEqual([call for call in machine.opens() if call["pid"] > 0], [])
+
+    def test_a_task_that_is_found_running_has_its_time_but_no_counts(self):
+        machine = sim.busy()
+        machine.at(1.52).task(900, "late", {3: 1})
+        recording = machine.record("-P", "-n", 3)
+        found, attached = recording.rows("process", pid=900)
+        self.assertWithin(found["cpu_pct"], 50, 5)
+        self.assertEqual((state(found), state(attached)), ("not_counted", "exact"))
+        (other,) = recording.rows("process", pid=None, frame=2)
+        self.assertWithin(count(other, "cycles"), 1.5e9, 5)
+
+    def test_a_reused_pid_is_another_row(self):
+        machine = sim.busy()
+        machine.at(1.3).exit(812)
+        machine.at(1.6).task(812, "second", {2: 1})
+        totals = machine.record("-P", "--summary", "-n", 3).totals("process", pid=812)
+        self.assertEqual({row["comm"]: bool(row.get("exited")) for row in totals},
+                         {"nginx": True, "second": False})
+        self.assertWithin(sum(row["cpu_pct"] * row["interval"] for row in totals), 52 + 142, 3)
+
+    def test_the_busiest_threads_get_the_descriptors(self):
+        machine = sim.Machine().limits(64, 64).task(100, "server")
+        for tid in range(101, 1100):
+            machine.task(tid, "worker", {0: 0.0005}, pid=100)
+        machine.at(1.5).change(700, on={1: 1})
+        recording = machine.record("-p", 100, "-H", "-g", "ipc", "-n", 3)
+        self.assertEqual(state(recording.rows("thread", tid=700)[-1]), "exact")
+        self.assertEqual(state(recording.rows()[-1]), "partial")
+        self.assertIn("20 of 1000 threads", recording.notes["descriptors"])
+
+    def test_a_cgroup_is_the_sum_of_its_tasks_where_the_kernel_will_not_count_it(self):
+        machine = sim.busy().file("/proc/self/mounts", "cgroup2 /sys/fs/cgroup cgroup2 rw 0 0")
+        machine.file("/sys/fs/cgroup/web/cgroup.procs", 812)
+        recording = machine.record("-G", "web", "--per-cgroup", "-n", 1)
+        self.assertEqual([row["cgroup"] for row in recording.rows("cgroup")], ["/web"])
+        self.assertWithin(count(recording.rows()[0], "cycles"), 1.2e9, 0.1)
+        self.assertIn("no cgroup 'db'", machine.run("-b", "-G", "db", status=2).stderr)
+
+    def test_some_cpus_are_not_broken_down_without_bpf(self):
+        recording = sim.busy().record("-C", 0, "-P", "-n", 1)
+        self.assertWithin(recording.rows()[0]["ipc"], 0.5, 0.1)
+        self.assertEqual(recording.rows("process"), [])
+        self.assertIn("no_breakdown", recording.notes)
+
+
+class Refusals(harness.TestCase):
+    def test_one_refused_event_leaves_the_others(self):
+        for answer in errno.ENOENT, errno.EINVAL, errno.EOPNOTSUPP, errno.EBUSY, errno.EACCES:
+            with self.subTest(errno.errorcode[answer]):
+                machine = sim.busy().refuse("branch-misses", answer)
+                recording = machine.record("-e", "{cycles,branch-misses,instructions}", "-n", 1)
+                self.assertIsNone(count(recording.rows()[0], "branch-misses"))
+                self.assertIsNotNone(recording.rows()[0]["ipc"])
+                self.assertIn("branch-misses", "".join(recording.notes.values()))
+
+    def test_user_mode_is_labelled(self):
+        recording = sim.busy().user("postgres").record("-P", "-n", 1)
+        (own,), (theirs,) = recording.rows("process", pid=2290), recording.rows("process", pid=4711)
+        self.assertWithin(own["user_ghz"], 2.7, 0.1)
+        self.assertWithin(theirs["cpu_pct"], 90, 1)
+        self.assertEqual(state(theirs), "not_counted")
