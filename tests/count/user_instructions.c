@@ -2,6 +2,8 @@
  * Every task has the same IPC on the emulated PMU. Linked into a copy of pmtop, this leaves the
  * kernel's instructions out, so that a loop of system calls has a lower IPC than a plain one.
  */
+#include <stdint.h>
+
 #include "sys/perf.h"
 
 __typeof__(sys_perf_open) __real_sys_perf_open, __wrap_sys_perf_open;
