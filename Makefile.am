@@ -10,7 +10,7 @@ ARFLAGS = cr
 # Everything but main, so that the program and the tests link the same objects.
 noinst_LIBRARIES = libpmtop.a
 libpmtop_a_SOURCES =
-PMTOP_LIBS = libpmtop.a $(CURSES_LIBS) $(ELF_LIBS) $(CAP_LIBS) $(BPF_LIBS) $(PFM_LIBS) \
+PMTOP_LIBS = libpmtop.a $(CURSES_LIBS) $(ELF_LIBS) $(CAP_LIBS) $(BPF_LIBS) \
 	$(DW_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(JANSSON_LIBS) $(LIBINTL)
 
 bin_PROGRAMS = pmtop

@@ -38,14 +38,16 @@ PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([CAP], [libcap])
 AC_SEARCH_LIBS([sqrt], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 PMTOP_OPTIONAL([libbpf], [BPF], [rows for every task, short-lived ones included], [
 	AC_PATH_PROGS([CLANG], [clang], [no])
 	AC_PATH_PROGS([BPFTOOL], [bpftool], [no], [$PATH:/usr/sbin:/sbin])
 	AS_IF([test "$CLANG" != no && test "$BPFTOOL" != no],
 	      [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [found=yes], [:])])])
+dnl It is loaded at run time, and only when a name needs it.
 PMTOP_OPTIONAL([libpfm], [PFM], [vendor event names],
-	[PMTOP_CHECK_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize])])
+	[AC_CHECK_HEADER([perfmon/pfmlib.h], [found=yes])])
 PMTOP_OPTIONAL([libdw], [DW], [source lines],
 	[PKG_CHECK_MODULES([DW], [libdw], [found=yes], [:])])
 PMTOP_OPTIONAL([libiberty], [IBERTY], [C++ and Rust names],
