@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/capability.h>
 #include <unistd.h>
 
@@ -43,13 +44,23 @@ bool sys_is_setuid(void)
 	return getuid() != geteuid() || getgid() != getegid();
 }
 
-bool sys_has_capability(int capability)
+static uint64_t permitted_set(void)
 {
 	CLEANUP(cap_free) cap_t set = cap_get_proc();
-	cap_flag_value_t permitted = CAP_CLEAR;
+	uint64_t permitted = 0;
 
-	return set && !cap_get_flag(set, capability, CAP_PERMITTED, &permitted) &&
-	       permitted == CAP_SET;
+	for (cap_value_t capability = 0; set && capability <= CAP_LAST_CAP; capability++) {
+		cap_flag_value_t flag;
+
+		if (!cap_get_flag(set, capability, CAP_PERMITTED, &flag) && flag == CAP_SET)
+			permitted |= CAP_BIT(capability);
+	}
+	return permitted;
+}
+
+bool sys_has_capability(int capability)
+{
+	return permitted_set() & CAP_BIT(capability);
 }
 
 int sys_privilege_init(void)
@@ -58,19 +69,21 @@ int sys_privilege_init(void)
 
 	if (geteuid() == 0)
 		return 0;
-	for (int capability = 0; capability <= CAP_LAST_CAP; capability++)
-		if ((useful & CAP_BIT(capability)) && sys_has_capability(capability))
-			held |= CAP_BIT(capability);
+
+	uint64_t permitted = permitted_set();
+
+	held = permitted & useful;
 	/* Emptying the inheritable set empties the ambient one too. */
-	return apply(held, 0);
+	return permitted ? apply(held, 0) : 0;
 }
 
 static void make_effective(uint64_t capabilities)
 {
 	int saved = errno;
 
-	if (held)
-		apply(held, held & capabilities);
+	/* Failing to raise only gets a call refused; failing to lower would leave files exposed. */
+	if (held && apply(held, held & capabilities) && !capabilities)
+		abort();
 	errno = saved;
 }
 
