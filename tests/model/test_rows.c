@@ -1,0 +1,139 @@
+/* Choosing, sorting and adding up rows. */
+#include "model/frames.h"
+#include "model/layout.h"
+#include "model/runs.h"
+#include "model/selection.h"
+#include "model/total.h"
+
+static void assert_order(const struct frame *frame, struct selection selection,
+			 const char *expected)
+{
+	AUTO_VEC struct row_list rows = { 0 };
+	char order[16] = "";
+
+	selection.min_cpu_pct = DEFAULT_MIN_CPU_PCT;
+	selection_apply(&selection, frame, SCOPE_PROCESS, &rows);
+	for (size_t i = 0; i < rows.count; i++)
+		order[i] = rows.items[i]->id.comm[0];
+	assert_string_equal(order, expected);
+}
+
+TEST(missing_and_tiny_rows_come_last_both_ways)
+{
+	CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+
+	add_process(frame, 5, "missing", 900, 0, 0)->values[CYCLES] = value_from_deltas(0, 9, 0);
+	add_process(frame, 4, "tiny", 1, 10, 90);
+	add_process(frame, 3, "equal", 500, 100, 200);
+	add_process(frame, 2, "high", 500, 200, 400);
+	add_process(frame, 1, "low", 500, 900, 450);
+	add_process(frame, 6, "zzz", 0, 0, 0);
+	assert_order(frame, (struct selection){ 0 }, "lhetm");
+	assert_order(frame, (struct selection){ .sort = "ipc" }, "heltm");
+	assert_order(frame, (struct selection){ .sort = "ipc", .reverse = true }, "lhetm");
+	assert_order(frame, (struct selection){ .sort = "IPC", .top = 2 }, "he");
+	assert_order(frame, (struct selection){ .sort = "comm", .show_idle = true }, "ehlmtz");
+	assert_order(frame, (struct selection){ .filter = "IG" }, "h");
+	assert_order(frame, (struct selection){ .filter = "3" }, "e");
+}
+
+TEST(narrow_tables_keep_what_matters)
+{
+	CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+	AUTO_VEC struct column_list columns = { 0 };
+
+	add_process(frame, 1, "a", 500, 100, 200);
+	layout_default(frame, SCOPE_PROCESS, &columns);
+	layout_fit(&columns, 36, NULL);
+	assert_int_equal(columns.count, 4);
+	assert_string_equal(columns.items[2]->key, "ipc");
+	assert_string_equal(columns.items[3]->key, "comm");
+}
+
+TEST(totals_count_each_thread_once_and_keep_the_latest_name)
+{
+	CLEANUP(frame_unref) struct frame *total = NULL;
+
+	for (int i = 0; i < 3; i++) {
+		CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+		struct row *row = add_process(frame, 1, i < 2 ? "sh" : "cc1", 500, 100, 300);
+
+		row->tasks = 3;
+		row->tasks_exited = 2;
+		total_add(&total, frame);
+	}
+
+	const struct row *row = total->rows[SCOPE_PROCESS].items[0];
+
+	assert_int_equal(row->tasks, 7);
+	assert_string_equal(row->id.comm, "cc1");
+	assert_near(cell_by_key(total, row, "cpu_pct").number, 50, 1e-9);
+	assert_near(row->values[INSTRUCTIONS].count, 900, 0);
+}
+
+TEST(totals_stay_bounded_and_lose_nothing)
+{
+	size_t names = name_count();
+	struct frame *total = NULL;
+	double cycles = 0;
+
+	for (int i = 0; i < 60; i++) {
+		CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+
+		for (int pid = i * 1000; pid < (i + 1) * 1000; pid++)
+			add_process(frame, pid, "child", 1, 10, 10)->id.exited = pid % 2;
+		total_add(&total, frame);
+	}
+	assert_in_range(total->rows[SCOPE_PROCESS].count, 1, TOTAL_MAX_ROWS);
+	vec_foreach (row, &total->rows[SCOPE_PROCESS])
+		cycles += (*row)->values[CYCLES].count;
+	assert_near(cycles, 600000, 0);
+	frame_unref(total);
+	assert_int_equal(name_count(), names);
+}
+
+static struct frame *mean_of(uint64_t first, uint64_t second, uint64_t third)
+{
+	const uint64_t counts[] = { first, second, third };
+	struct run_list runs = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		vec_push(&runs, ipc_frame());
+		add_process(runs.items[i], 1, "a", 1000, counts[i], 1);
+	}
+
+	struct frame *mean = runs_mean(&runs);
+
+	run_list_deinit(&runs);
+	return mean;
+}
+
+TEST(a_change_is_noise_until_it_passes_the_spread)
+{
+	CLEANUP(frame_unref) struct frame *before = mean_of(90, 100, 110);
+	CLEANUP(frame_unref) struct frame *similar = mean_of(110, 120, 130);
+	CLEANUP(frame_unref) struct frame *worse = mean_of(115, 125, 135);
+	const struct column *cycles = column_find(worse->events, "cycles");
+	struct change change = runs_compare(before, worse, frame_all(worse), cycles);
+
+	assert_near(frame_all(before)->spread[CYCLES].stddev, 10, 1e-9);
+	assert_near(frame_all(before)->spread[CYCLES].max, 110, 0);
+	assert_near(change.percent.number, 25, 1e-9);
+	/* t is 3.06 and 2.45, against 2.776 for four degrees of freedom. */
+	assert_int_equal(change.verdict, VERDICT_REAL);
+	assert_int_equal(runs_compare(before, similar, frame_all(similar), cycles).verdict,
+			 VERDICT_NOISE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(missing_and_tiny_rows_come_last_both_ways),
+		cmocka_unit_test(narrow_tables_keep_what_matters),
+		cmocka_unit_test(totals_count_each_thread_once_and_keep_the_latest_name),
+		cmocka_unit_test(totals_stay_bounded_and_lose_nothing),
+		cmocka_unit_test(a_change_is_noise_until_it_passes_the_spread),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
