@@ -3,6 +3,8 @@
 #include "base/nls.h"
 #include "base/text.h"
 #include "event/offer.h"
+#include "event/tracepoint.h"
+#include "event/vendor.h"
 
 #define NAME_WIDTH 28
 
@@ -35,6 +37,19 @@ static void print_heading(const struct catalog_entry *entry, FILE *out)
 		fprintf(out, _("Events of the kind %s, for -e:\n"), entry->kind);
 }
 
+static struct error *explain_no_match(const char *pattern)
+{
+	AUTO_STRING_LIST struct string_list names = { 0 };
+
+	if (strchr(pattern, ':') || !strcmp(pattern, "tracepoint"))
+		TRY(tracepoint_match(pattern, &names));
+	if (!strcmp(pattern, "vendor") && !vendor_available())
+		return error_new(ERROR_UNSUPPORTED,
+				 _("vendor names need libpfm4, which this pmtop lacks"));
+	return error_new(ERROR_UNSUPPORTED, _("no event or set matches '%s'; try --list alone"),
+			 pattern);
+}
+
 enum exit_status list_run(const struct options *options, FILE *out)
 {
 	CLEANUP(host_destroy) struct host *host = host_discover();
@@ -54,10 +69,8 @@ enum exit_status list_run(const struct options *options, FILE *out)
 		}
 		print_entry(entry, out);
 	}
-	if (!kind) {
-		message_print(_("no event or set matches '%s'; try --list alone"), pattern);
-		return STATUS_FAILURE;
-	}
+	if (pattern && !kind)
+		return message_error(explain_no_match(pattern));
 	if (!pattern)
 		fprintf(out, "\n%s\n%s\n", _("Those without a remark in brackets count here."),
 			_("For more, try --list tracepoint, --list vendor, or --list PATTERN."));

@@ -218,24 +218,49 @@ static void set_role(struct event_info *info, enum event_role role)
 	name_set(&info->unit, role == ROLE_CLOCK ? "ns" : NULL);
 }
 
+/* A memory controller or an interconnect has its "cycles" too. */
+static bool names_core_pmu(const char *name)
+{
+	return !strncmp(name, "cpu", 3) || !strncmp(name, "armv", 4) || !strncmp(name, "apple_", 6);
+}
+
+/* Whether a term after the first could change what is counted. */
+static bool has_filter_term(const char *terms)
+{
+	for (const char *comma = strchr(terms, ','); comma; comma = strchr(comma + 1, ','))
+		if (strncmp(comma, ",period=", 8) != 0 && strncmp(comma, ",freq=", 6) != 0)
+			return true;
+	return false;
+}
+
+/* perf writes the modifiers of cpu_core/cycles/ after the slashes or between them. */
+static void read_spec(const char *text, struct perf_event_attr *attr, struct event_info *info)
+{
+	AUTO_SPEC struct event_spec spec = { 0 };
+	CLEANUP(error_free) struct error *malformed = event_spec_parse(text, &spec);
+
+	if (malformed)
+		return;
+	modifiers_apply(&spec.modifiers, attr);
+	set_role(info, generic_role(spec.head));
+	if (!spec.terms || info->role)
+		return;
+
+	AUTO_FREE char *first_term = xstrndup(spec.terms, strcspn(spec.terms, ",/"));
+
+	info->pmu = name_new(spec.head);
+	read_spec(first_term, attr, info);
+	if (!names_core_pmu(spec.head) || has_filter_term(spec.terms))
+		set_role(info, ROLE_NONE);
+}
+
 struct event_info event_info_from_name(const char *name)
 {
 	struct event_info info = { .name = name_new(name) };
-	AUTO_SPEC struct event_spec spec = { 0 };
-	CLEANUP(error_free) struct error *malformed = event_spec_parse(name, &spec);
 	struct perf_event_attr attr = { 0 };
 
-	if (malformed)
-		return info;
-	modifiers_apply(&spec.modifiers, &attr);
+	read_spec(name, &attr, &info);
 	info.mode = attr_mode(&attr);
-	set_role(&info, generic_role(spec.head));
-	if (spec.terms && !info.role) {
-		AUTO_FREE char *first_term = xstrndup(spec.terms, strcspn(spec.terms, ","));
-
-		info.pmu = name_new(spec.head);
-		set_role(&info, generic_role(first_term));
-	}
 	return info;
 }
 

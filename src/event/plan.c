@@ -49,8 +49,8 @@ int probe_list(struct host *host, const char *events)
 static void add_extras(struct host *host, const char *extras, struct event_plan *plan)
 {
 	AUTO_SPECS struct event_specs specs = { 0 };
-	CLEANUP(error_free) struct error *error = event_specs_parse(extras, &specs);
 
+	error_free(event_specs_parse(extras, &specs));
 	vec_foreach (spec, &specs)
 		error_free(resolve_list(host, spec->text, plan));
 }

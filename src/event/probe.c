@@ -27,6 +27,15 @@ int probe_attr(const struct perf_event_attr *attr, pid_t pid, int cpu)
 	return result;
 }
 
+/* These would open in user mode, and always read 0. */
+static bool happens_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 int probe_open(const struct encoding *encoding)
 {
 	struct perf_event_attr attr = encoding->attr;
@@ -41,7 +50,7 @@ int probe_open(const struct encoding *encoding)
 		attr.exclude_guest = 1;
 		return probe_attr(&attr, 0, -1) ? result : 0;
 	}
-	if (result != -EACCES || attr.exclude_user)
+	if (result != -EACCES || attr.exclude_user || happens_in_kernel(&attr))
 		return result;
 	attr.exclude_kernel = attr.exclude_hv = 1;
 	result = probe_attr(&attr, 0, -1);

@@ -160,14 +160,18 @@ static struct error *unknown_event(const struct host *host, const char *typed)
 }
 
 /* cycles/name=x/ has terms, but no PMU. */
-static struct error *encode_renamed(struct host *host, const struct event_spec *spec,
-				    struct planned_event *event)
+static struct error *rename_event(const struct event_spec *spec, struct planned_event *event)
 {
-	AUTO_EVENT struct planned_event renamed = { 0 };
+	static const char key[] = "name=";
 
-	TRY(terms_encode(host, host_find_pmu(host, "software"), spec->terms, &renamed));
-	if (renamed.info.name)
-		name_set(&event->info.name, renamed.info.name);
+	if (strstr(spec->terms, "period=") || strstr(spec->terms, "freq="))
+		return misplaced_sampling_rate(spec->text);
+	if (strncmp(spec->terms, key, strlen(key)) != 0 || !spec->terms[strlen(key)] ||
+	    strchr(spec->terms, ','))
+		return error_new(ERROR_USAGE,
+				 _("'%s' names no PMU, so its only term can be name=TEXT"),
+				 spec->text);
+	name_set(&event->info.name, spec->terms + strlen(key));
 	return NULL;
 }
 
@@ -178,7 +182,7 @@ static struct error *encode(struct host *host, const struct event_spec *spec,
 		return encode_on_pmus(host, spec, event);
 	TRY(encode_name(host, spec->head, event));
 	if (spec->terms)
-		return event->encodings.count ? encode_renamed(host, spec, event)
+		return event->encodings.count ? rename_event(spec, event)
 					      : encode_on_pmus(host, spec, event);
 	if (!event->encodings.count)
 		vendor_encode(host, spec->head, event);

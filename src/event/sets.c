@@ -18,6 +18,11 @@ static bool intel_msr_has(const struct host *host, const struct recipe *recipe)
 	return host->processor.vendor == VENDOR_INTEL && msr_has(host, recipe);
 }
 
+static bool is_amd(const struct host *host, const struct recipe *recipe UNUSED)
+{
+	return host->processor.vendor == VENDOR_AMD;
+}
+
 static bool power_has(const struct host *host UNUSED, const struct recipe *recipe)
 {
 	return alias_exists("power", recipe->alias);
@@ -42,6 +47,22 @@ const struct recipe busy_frequency_recipes[] = {
 		.cpus_only = true,
 		.metrics = { { "busy_ghz", NULL,
 			       "[cycles] / [ref-cycles] * [msr/tsc/] / clock_ns" } },
+	},
+	{ 0 },
+};
+
+#define L1D "{L1-dcache-loads,L1-dcache-load-misses}"
+
+/* An AMD core cannot count its L3, which is a PMU of its own; its generic pair is the L2. */
+static const struct recipe cache_recipes[] = {
+	{
+		.fits = is_amd,
+		.events = IPC "," L1D ",{cache-references,cache-misses}",
+		.witness = "L1-dcache-load-misses,cache-misses",
+	},
+	{
+		.events = IPC "," L1D ",{LLC-loads,LLC-load-misses}",
+		.witness = "L1-dcache-load-misses,LLC-load-misses",
 	},
 	{ 0 },
 };
@@ -85,10 +106,8 @@ static const struct event_set built_in[] = {
 	  .description = N_("Branch prediction"),
 	  .recipes = ONLY(.events = IPC ",{branches,branch-misses}", .witness = "branch-misses") },
 	{ .name = "cache",
-	  .description = N_("Loads that miss the first and the last cache"),
-	  .recipes = ONLY(.events = IPC
-			  ",{L1-dcache-loads,L1-dcache-load-misses},{LLC-loads,LLC-load-misses}",
-			  .witness = "L1-dcache-load-misses,LLC-load-misses") },
+	  .description = N_("Misses in the first cache and an outer one"),
+	  .recipes = cache_recipes },
 	{ .name = "tlb",
 	  .description = N_("Misses in address translation"),
 	  .recipes = ONLY(.events = IPC ",{dTLB-loads,dTLB-load-misses},iTLB-load-misses",
@@ -105,7 +124,8 @@ static const struct event_set built_in[] = {
 	  .recipes = ONLY(.events = "{context-switches,cpu-migrations,page-faults}") },
 	{ .name = "sched",
 	  .description = N_("The scheduler at work; needs no PMU"),
-	  .recipes = ONLY(.events = "{task-clock,context-switches,cpu-migrations}") },
+	  .recipes = ONLY(.events = "{task-clock,context-switches,cpu-migrations}",
+			  .witness = "context-switches") },
 	{ .name = "faults",
 	  .description = N_("Minor and major page faults; needs no PMU"),
 	  .recipes = ONLY(.events = "{page-faults,minor-faults,major-faults}") },

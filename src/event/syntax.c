@@ -195,3 +195,8 @@ struct error *too_many_events(void)
 {
 	return error_new(ERROR_USAGE, _("at most %d events can be counted at once"), EVENTS_MAX);
 }
+
+struct error *misplaced_sampling_rate(const char *text)
+{
+	return error_new(ERROR_USAGE, _("give the sampling rate with -c or -F, not '%s'"), text);
+}

@@ -42,3 +42,4 @@ void modifiers_apply(const struct modifiers *modifiers, struct perf_event_attr *
 /* For those who find these faults only once the names are known. */
 struct error *bad_modifiers(const char *text);
 struct error *too_many_events(void);
+struct error *misplaced_sampling_rate(const char *text);

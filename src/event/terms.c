@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "event/generic.h"
 #include "event/probe.h"
+#include "event/syntax.h"
 #include "sys/attribute.h"
 #include "sys/fs.h"
 
@@ -113,8 +114,7 @@ static struct error *unknown_term(const struct pmu *pmu, const char *key)
 	struct nearest nearest = { .typed = key };
 
 	if (!strcmp(key, "period") || !strcmp(key, "freq"))
-		return error_new(ERROR_USAGE, _("give the sampling rate with -c or -F, not '%s'"),
-				 key);
+		return misplaced_sampling_rate(key);
 	alias_list(pmu->name, &known);
 	sys_list_names(&known, PMU_DIRECTORY "/%s/format", pmu->name);
 	nearest_offer(&nearest, "config");

@@ -73,9 +73,9 @@ class Others(SetCase):
                            [(HW_CACHE, 2), (HW_CACHE, 0x10002)]])
         self.assertFigures(self.count("tlb", "icelake"), dtlb_miss_pct=0.1)
 
-    def test_a_partial_pmu_loses_only_its_columns(self):
+    def test_amd_has_its_l2_in_place_of_the_last_level(self):
         row = self.count("cache", "zen4")
-        self.assertFigures(row, l1d_miss_pct=5, ipc=2)
+        self.assertFigures(row, l1d_miss_pct=5, cache_miss_pct=20)
         self.assertNotIn("llc_miss_pct", row)
         self.assertEqual(self.recording.notes, {})
 
