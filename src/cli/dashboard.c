@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/nls.h"
+#include "cli/keys.h"
 #include "cli/loop.h"
 #include "cli/settings.h"
 #include "cli/sources.h"
@@ -16,8 +17,6 @@
 /* Long enough to mean something, and short enough not to be waited for. */
 #define FIRST_FRAME_NS (200 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
-/* Keys that wait are handled together and drawn once, but never keep the timer waiting long. */
-#define MOST_KEYS_AT_ONCE 64
 
 struct dashboard {
 	const struct options *options;
@@ -27,6 +26,7 @@ struct dashboard {
 	bool sampling; /* what kind of source it is */
 	struct loop loop;
 	struct ui *ui;
+	bool keys_checked; /* those of --sort and --columns, against a file's events */
 	bool quitting;
 	struct error *failure;
 	uint64_t next_progress_ns;
@@ -75,6 +75,10 @@ static struct error *read_file(struct dashboard *dashboard)
 		TRY(dashboard->source->ops->read(dashboard->source, &frame));
 		if (!frame)
 			break;
+		if (!dashboard->keys_checked)
+			TRY(keys_check(dashboard->options, frame->events));
+		dashboard->keys_checked = true;
+		keys_note_lacking(dashboard->options, frame);
 		ui_add_frame(dashboard->ui, frame);
 	}
 	ui_end_of_file(dashboard->ui);
@@ -90,6 +94,8 @@ static void read_interval(struct dashboard *dashboard)
 		fail(dashboard, error);
 		return;
 	}
+	if (frame->number == 1)
+		keys_note_lacking(dashboard->options, frame);
 	ui_add_frame(dashboard->ui, frame);
 	if (frame->last) {
 		loop_set_timer(&dashboard->loop, 0, 0);
@@ -210,19 +216,12 @@ static void handle_wake(struct dashboard *dashboard, enum wake wake)
 		ui_tick(dashboard->ui);
 		start_timer(dashboard);
 	} else if (wake == WAKE_INPUT) {
-		for (int keys = 0;
-		     keys < MOST_KEYS_AT_ONCE && !dashboard->quitting && terminal_read(&input);
-		     keys++)
+		/* Keys that wait are handled together, and drawn once. */
+		while (!dashboard->quitting && terminal_read(&input))
 			handle_input(dashboard, &input);
 	} else {
 		handle_signal(dashboard, wake);
 	}
-}
-
-static void report_lack_of_memory(void)
-{
-	terminal_close();
-	fprintf(stderr, "pmtop: %s\n", _("out of memory"));
 }
 
 /* A mistake on the command line is fatal, but one in a saved set is not. */
@@ -240,10 +239,11 @@ static struct error *start_counting(struct dashboard *dashboard)
 
 static struct error *run(struct dashboard *dashboard)
 {
-	if (dashboard->host)
+	if (dashboard->host) {
+		TRY(keys_check_live(dashboard->options));
 		TRY(start_counting(dashboard));
+	}
 	TRY(terminal_open(ui_preferences(dashboard->ui)));
-	alloc_set_failure_hook(report_lack_of_memory);
 	dashboard->loop.input_fd = terminal_descriptor();
 	if (!dashboard->host) {
 		ui_draw_progress(dashboard->options->input, 0);
@@ -286,6 +286,8 @@ static void override_preferences(struct preferences *preferences, const struct o
 {
 	if (options->delay_ns)
 		preferences->delay_ns = options->delay_ns;
+	if (options->selection.show_idle)
+		preferences->show_idle = true;
 	if (options->selection.sort)
 		name_set(&preferences->sort, options->selection.sort);
 	if (options->selection.sort || options->selection.reverse)
@@ -335,7 +337,6 @@ enum exit_status dashboard_run(const struct options *options)
 		return message_error(error);
 	dashboard.ui = create_ui(options, target);
 	dashboard.host = options->input ? NULL : host_discover();
-	dashboard.config.interactive = true;
 	dashboard.config.delay_ns = options->delay_ns ? options->delay_ns : DEFAULT_DELAY_NS;
 	dashboard.config.progress = options->input ? show_progress : NULL;
 	dashboard.config.progress_context = &dashboard;

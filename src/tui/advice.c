@@ -17,7 +17,7 @@ static const struct rule {
 	{ NULL, ROLE_MAJOR_FAULTS, 50, 500,
 	  N_("%s major faults a second: it waits for the disk.") },
 	{ "cache_mpki", ROLE_NONE, 5, 15,
-	  N_("%s misses per 1,000 instructions: likely slowed by memory.") },
+	  N_("%s misses per 1,000 instructions: likely memory-bound.") },
 	{ "branch_miss_pct", ROLE_NONE, 3, 8,
 	  N_("%s%% of branches are mispredicted, wasting work.") },
 	{ "dtlb_miss_pct", ROLE_NONE, 1, 5,

@@ -28,17 +28,18 @@ static void arrange_frame(struct ui *ui)
 	int height = rest.height;
 	enum view view = ui_place(ui)->view;
 	bool has_charts = view == VIEW_TARGET || ui_page(ui) == PAGE_DETAIL;
-	bool tall = height >= HEIGHT_FOR_CHARTS && !has_charts && !ui_shows_samples(ui);
+	bool tall = height >= HEIGHT_FOR_CHARTS && !ui_shows_samples(ui);
 	int note_lines = (height >= HEIGHT_FOR_SUMMARY) + (height >= HEIGHT_FOR_LONG_NOTES);
 
 	*plan = (struct plan){ .bar = rect_take_bottom(&rest, height >= HEIGHT_FOR_BAR) };
 	plan->title = rect_take_top(&rest, height >= HEIGHT_FOR_TITLE);
-	plan->summary =
-		rect_take_top(&rest, tall ? SUMMARY_CHART_HEIGHT : height >= HEIGHT_FOR_SUMMARY);
+	if (height >= HEIGHT_FOR_SUMMARY && !has_charts)
+		plan->summary = rect_take_top(&rest, tall ? SUMMARY_CHART_HEIGHT : 1);
 	plan->notes = rect_take_top(&rest, MIN(note_lines, header_note_height(ui)));
 	plan->timeline = rect_take_top(&rest, ui->setup.recorded && height >= HEIGHT_FOR_SUMMARY &&
 						      ui_track(ui)->history.count > 1);
-	rect_take_top(&rest, height >= HEIGHT_FOR_LONG_NOTES && !plan->notes.height);
+	rect_take_top(&rest,
+		      height >= (plan->notes.height ? HEIGHT_FOR_CHARTS : HEIGHT_FOR_LONG_NOTES));
 	plan->tabs = rect_take_top(&rest, height >= HEIGHT_FOR_TABS);
 	plan->body = rest;
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#define HEADROOM 1.2
+
 double series_at(const struct series *series, ptrdiff_t index)
 {
 	const struct frame *frame = index >= 0 ? series->history->items[index].frame : NULL;
@@ -20,11 +22,10 @@ int chart_level(double figure, double full, int steps)
 
 void chart_bar(struct pen pen, enum style style, double fraction)
 {
-	int steps = (int)lround(fmax(0, fmin(fraction, 1)) * pen_room(&pen) * BAR_STEPS);
+	int halves = (int)lround(fmax(0, fmin(fraction, 1)) * pen_room(&pen) * 2);
 
-	pen_repeat(&pen, style, glyphs->widening[BAR_STEPS - 1], steps / BAR_STEPS);
-	if (steps % BAR_STEPS)
-		pen_repeat(&pen, style, glyphs->widening[steps % BAR_STEPS - 1], 1);
+	pen_repeat(&pen, style, glyphs->bar, halves / 2);
+	pen_repeat(&pen, style, glyphs->half_bar, halves % 2);
 }
 
 void chart_stack(struct pen pen, const double percentages[SHADE_COUNT])
@@ -51,20 +52,34 @@ static void draw_pillar(struct rect area, double figure, double full)
 	}
 }
 
+/* A round figure with some room above the highest, so that a steady one is no solid block. */
+static double round_top(double highest)
+{
+	static const double steps[] = { 1.5, 2, 3, 4, 5, 6, 8, 10, 15 };
+	double decade = pow(10, floor(log10(highest)));
+	size_t step = 0;
+
+	while (step + 1 < ARRAY_SIZE(steps) && steps[step] * decade < HEADROOM * highest)
+		step++;
+	return steps[step] * decade;
+}
+
 double chart_series(struct rect area, const struct series *series, double at_least)
 {
 	if (area.width <= 0 || area.height <= 0)
 		return at_least;
 
 	AUTO_FREE double *figures = xcalloc((size_t)area.width, sizeof(*figures));
-	struct pen floor = pen_in(area, area.height - 1);
+	struct pen axis = pen_in(area, area.height - 1);
 	double full = at_least;
 
 	for (int i = 0; i < area.width; i++) {
 		figures[i] = series_at(series, series->last - (area.width - 1 - i));
 		full = fmax(full, figures[i]);
 	}
-	pen_repeat(&floor, STYLE_DIM, glyphs->track, area.width);
+	if (full > at_least)
+		full = round_top(full);
+	pen_repeat(&axis, STYLE_DIM, glyphs->track, area.width);
 	for (int i = 0; i < area.width; i++)
 		draw_pillar((struct rect){ area.top, area.left + i, area.height, 1 }, figures[i],
 			    full);

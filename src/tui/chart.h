@@ -23,6 +23,6 @@ void chart_bar(struct pen pen, enum style style, double fraction);
 void chart_stack(struct pen pen, const double percentages[SHADE_COUNT]);
 /*
  * Draws from zero up, newest at the right, with a gap where nothing was counted. Returns the
- * figure at the top: the highest shown, or at_least.
+ * figure at the top: at_least, or a round one above the highest shown.
  */
 double chart_series(struct rect area, const struct series *series, double at_least);

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "tui/summary.h"
 
-#define LEAST_CHART_WIDTH 26
+#define LEAST_CHART_WIDTH 20
 #define USUAL_CHART_WIDTH 48
 #define MOST_CHART_HEIGHT 8
 #define COUNT_WIDTH 16
@@ -16,11 +16,27 @@
 #define STATE_WIDTH 15
 #define MOST_NAME_WIDTH 40
 
+/* Some events, such as a CPU's frequency counters, mean nothing for a task. */
+static bool applies(const struct frame *frame, const struct row *row, size_t event)
+{
+	return frame->events->events.items[event].unsupported ||
+	       (row && row->values[event].state != VALUE_ABSENT);
+}
+
+static int count_events(const struct frame *frame, const struct row *row)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < frame->events->events.count; i++)
+		count += applies(frame, row, i);
+	return count;
+}
+
 void detail_arrange(struct ui *ui, struct rect *area)
 {
 	const struct frame *frame = ui_frame(ui, ui_place(ui)->subject.scope);
 	const struct pane *threads = &ui->panes[PANE_MAIN];
-	int events = frame ? (int)frame->events->events.count + 1 : 0;
+	int events = frame ? count_events(frame, frame_find(frame, &ui_place(ui)->subject)) + 1 : 0;
 	int for_threads = threads->scope == SCOPE_ALL ? 0 : (int)MAX(1, threads->rows.count) + 1;
 
 	if (ui_place(ui)->view == VIEW_EVENTS) {
@@ -107,15 +123,14 @@ static void draw_event(struct pen pen, const struct frame *frame, const struct r
 			 floor(100 * (double)value->running_ns / (double)value->enabled_ns));
 	draw_event_line(pen, state_has_number(state) ? STYLE_PLAIN : STYLE_DIM,
 			state == VALUE_SCALED || state == VALUE_PARTIAL ? STYLE_WARNING : STYLE_DIM,
-			&(struct event_line){ name, count, rate, coverage,
-					      state_name(state) ? state_name(state) : "" });
+			&(struct event_line){ name, count, rate, coverage, state_name(state) });
 }
 
 static void draw_events(struct ui *ui, const struct frame *frame, const struct row *row)
 {
 	struct rect area = ui->plan.events;
 	struct pen heading = pen_in(area, 0), background = heading;
-	int count = (int)frame->events->events.count, room = area.height - 1;
+	int count = count_events(frame, row), room = area.height - 1;
 	char title[CELL_TEXT_MAX] = "EVENT";
 
 	ui->scroll = MAX(0, MIN(ui->scroll, count - room));
@@ -124,8 +139,10 @@ static void draw_events(struct ui *ui, const struct frame *frame, const struct r
 	pen_fill(&background, STYLE_HEADING);
 	draw_event_line(heading, STYLE_HEADING, STYLE_HEADING,
 			&(struct event_line){ title, "COUNT", "RATE/s", "MUX%", "STATE" });
-	for (int i = 0; i < MIN(room, count); i++)
-		draw_event(pen_in(area, i + 1), frame, row, (size_t)(ui->scroll + i));
+	rect_take_top(&area, 1);
+	for (size_t i = 0, line = 0; i < frame->events->events.count; i++)
+		if (applies(frame, row, i))
+			draw_event(pen_in(area, (int)line++ - ui->scroll), frame, row, i);
 }
 
 void detail_draw(struct ui *ui)

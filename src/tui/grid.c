@@ -56,13 +56,18 @@ static void share_spare_width(struct pane *pane, int spare)
 {
 	struct slot *last = &pane->slots.items[pane->slots.count - 1];
 	bool has_name = last->column->stretches;
-	int offered = has_name ? (spare - COMFORTABLE_NAME_WIDTH) / 2 : spare, left = 0;
+	int count = (int)pane->slots.count, left = 0;
+	int gap = spare >= count + (has_name ? COMFORTABLE_NAME_WIDTH / 2 : 0);
+
+	spare -= gap * count;
+
+	int offered = has_name ? (spare - COMFORTABLE_NAME_WIDTH) / 2 : spare;
 
 	vec_foreach (slot, &pane->slots) {
 		if (slot->kind != SLOT_CELL)
 			slot->width = MAX(slot->width, MIN(slot->width + offered, MOST_BAR_WIDTH));
 		slot->left = left;
-		left += slot->width + 1;
+		left += slot->width + 1 + gap;
 	}
 	if (has_name)
 		last->width = MAX(0, pane->area.width - last->left);

@@ -61,8 +61,9 @@ static const struct look looks[STYLE_COUNT] = {
 
 static const struct glyphs unicode = {
 	.rising = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
-	.widening = { "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" },
-	.shades = { "█", "▒", "▚", "▓", "░" },
+	.bar = "■",
+	.half_bar = "▪",
+	.shades = { "■", "▤", "▨", "▣", "□" },
 	.descending = "▾",
 	.ascending = "▴",
 	.crumb = "›",
@@ -73,7 +74,8 @@ static const struct glyphs unicode = {
 
 static const struct glyphs ascii = {
 	.rising = { "_", ".", ":", "-", "=", "+", "*", "#" },
-	.widening = { " ", ".", ".", ":", ":", "|", "|", "|" },
+	.bar = "|",
+	.half_bar = ":",
 	.shades = { "R", "F", "S", "B", "T" },
 	.descending = "v",
 	.ascending = "^",

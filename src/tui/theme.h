@@ -29,8 +29,8 @@ enum style {
 };
 
 struct glyphs {
-	const char *rising[BAR_STEPS];	 /* a cell filled from below */
-	const char *widening[BAR_STEPS]; /* and from the left */
+	const char *rising[BAR_STEPS]; /* a cell filled from below */
+	const char *bar, *half_bar;
 	const char *shades[SHADE_COUNT];
 	const char *descending, *ascending, *crumb, *branch, *ellipsis, *track;
 };

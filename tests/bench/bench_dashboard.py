@@ -1,0 +1,62 @@
+"""The full screen: how soon a key is answered, and what it costs to leave open."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+
+import bench
+import harness
+from bare_terminal import BareTerminal
+
+SIZE = (160, 50)
+OPEN_SECONDS = 20
+KEYS = {"cursor": (b"\x1bOB", b"\x1bOA"), "page": (b"\x1b[6~", b"\x1b[5~"),
+        "sort": (b">", b"R", b"<", b"R")}
+
+
+def answer_ms(terminal, key):
+    """From the key to the last byte of the new screen."""
+    start = end = time.perf_counter()
+    terminal.send(key)
+    while terminal.read(0.05 if end > start else 5):
+        end = time.perf_counter()
+    return (end - start) * 1e3
+
+
+def bench_keys():
+    sleepers = harness.BUILD / "tests/bpf/sleepers"
+    with bench.background(sleepers, 10000, stdout=subprocess.PIPE) as workload:
+        workload.stdout.readline()
+        with BareTerminal(bench.PMTOP, "-H", "-d", 3600, size=SIZE) as terminal:
+            terminal.wait_for(b"COMMAND")
+            terminal.send(b"i")
+            while terminal.read(3):
+                pass
+            terminal.send(b"\x1bOF")
+            terminal.wait_for(b"sleepers")
+            terminal.send(b"\x1bOH\x1b[6~")
+            for name, keys in KEYS.items():
+                times = [answer_ms(terminal, key) for key in keys * (40 // len(keys))]
+                bench.limit(f"{name} key with 10,000 rows, 90th percentile",
+                            statistics.quantiles(times, n=10)[-1], "ms", 16)
+
+
+def bench_left_open():
+    bench.require("htop")
+    with tempfile.TemporaryDirectory() as directory:
+        def start(name, *command):
+            return BareTerminal(bench.MEASURE, f"{directory}/{name}", *command, size=SIZE,
+                                env={"HTOPRC": f"{directory}/htoprc"})
+
+        with start("ours", bench.PMTOP, "-d", 1) as ours, start("peer", "htop", "-d", 10) as peer:
+            deadline = time.monotonic() + OPEN_SECONDS
+            while time.monotonic() < deadline:
+                ours.read(0.02)
+                peer.read(0.02)
+            for terminal in ours, peer:
+                terminal.send(b"q")
+                terminal.wait_exit()
+        bench.ratio(f"dashboard open for {OPEN_SECONDS} s, against htop: CPU",
+                    bench.read_usage(f"{directory}/ours").cpu_ms,
+                    bench.read_usage(f"{directory}/peer").cpu_ms, "ms", 0.5)

@@ -1,0 +1,166 @@
+#include "base/units.h"
+#include "lib/unit.h"
+#include "model/history.h"
+#include "tui/choice.h"
+#include "tui/fade.h"
+
+#define PERIOD 1000
+
+static struct frame *new_frame(uint64_t number, uint64_t interval_ns)
+{
+	CLEANUP(machine_unref) struct machine *machine = machine_create();
+	CLEANUP(event_list_unref) struct event_list *events = event_list_create();
+
+	event_list_add(events, &(struct event_info){ .name = "cycles", .sampled = true });
+	event_list_finish(events);
+
+	struct frame *frame = frame_create(machine, events);
+
+	frame->number = number;
+	frame->interval_ns = interval_ns;
+	frame->time_ns = number * interval_ns;
+	return frame;
+}
+
+static struct row *add_process(struct frame *frame, pid_t pid, uint64_t samples)
+{
+	struct identity id = identity_of(SCOPE_PROCESS);
+	struct value value = { .count = (double)samples * PERIOD,
+			       .samples = samples,
+			       .state = VALUE_SAMPLED };
+
+	id.pid = pid;
+
+	struct row *row = frame_row(frame, &id);
+
+	row->values[0] = value;
+	row->cpu_time = (struct span){ samples, VALUE_EXACT };
+	value_add(&frame_all(frame)->values[0], &value);
+	return row;
+}
+
+static void add_intervals(struct history *history, uint64_t count)
+{
+	for (uint64_t number = 1; number <= count; number++) {
+		CLEANUP(frame_unref) struct frame *frame = new_frame(number, NS_PER_S);
+
+		for (pid_t pid = 1; pid <= 20; pid++)
+			add_process(frame, pid, pid <= 10 ? 5 : 0);
+		history_add(history, frame);
+
+		size_t bytes = 0;
+
+		vec_foreach (moment, history)
+			bytes += frame_bytes(moment->frame);
+		assert_true(bytes <= history->budget || history->count == 1);
+	}
+}
+
+TEST(the_oldest_frames_and_idle_tasks_are_forgotten)
+{
+	struct history history = { .budget = 100000 };
+
+	add_intervals(&history, 500);
+	assert_in_range(history.count, 10, 100);
+	assert_int_equal(history.items[0].frame->number, 501 - history.count);
+	assert_int_equal(history.items[0].frame->rows[SCOPE_PROCESS].count, 10);
+	assert_int_equal(history_newest(&history)->rows[SCOPE_PROCESS].count, 20);
+	history_clear(&history);
+}
+
+TEST(the_newest_frame_outlives_any_budget)
+{
+	struct history history = { .budget = 1 };
+
+	add_intervals(&history, 3);
+	assert_int_equal(history.count, 1);
+	assert_int_equal(history_newest(&history)->number, 3);
+	history_clear(&history);
+}
+
+TEST(coarsening_loses_neither_time_nor_counts)
+{
+	struct history history = { .budget = 100000, .policy = HISTORY_COARSEN };
+	uint64_t time_ns = 0;
+	double count = 0;
+
+	add_intervals(&history, 500);
+	assert_in_range(history.count, 5, 100);
+	vec_foreach (moment, &history) {
+		time_ns += moment->frame->interval_ns;
+		count += frame_all(moment->frame)->values[0].count;
+		assert_int_equal(moment->frame->time_ns, time_ns);
+	}
+	assert_int_equal(time_ns, 500 * NS_PER_S);
+	assert_near(count, 500 * 50 * PERIOD, 0);
+	history_clear(&history);
+}
+
+/* Lets one process run alone, at 1,000 samples a second, or none if pid is 0. */
+static void run_for(struct frame **faded, pid_t pid, double seconds, uint64_t step_ms)
+{
+	for (uint64_t ms = 0; (double)ms < 1000 * seconds; ms += step_ms) {
+		CLEANUP(frame_unref) struct frame *before = *faded;
+		CLEANUP(frame_unref)
+		struct frame *interval =
+			new_frame(before ? before->number + 1 : 1, step_ms * NS_PER_MS);
+
+		if (pid)
+			add_process(interval, pid, step_ms);
+		*faded = fade(before, interval);
+	}
+}
+
+TEST(fading_goes_by_time_whatever_the_delay)
+{
+	for (uint64_t step_ms = 10; step_ms <= 1000; step_ms *= 10) {
+		CLEANUP(frame_unref) struct frame *faded = NULL;
+
+		run_for(&faded, 1, 30, step_ms);
+		run_for(&faded, 2, FADE_HALF_LIFE_SECONDS, step_ms);
+
+		const struct value *all = frame_all(faded)->values;
+
+		assert_near(faded->rows[SCOPE_PROCESS].items[0]->values[0].count / all->count, 0.5,
+			    0.01);
+		assert_near((double)all->samples / ns_to_seconds(faded->interval_ns), 1000, 10);
+		run_for(&faded, 2, 60, step_ms);
+		assert_int_equal(faded->rows[SCOPE_PROCESS].count, 1);
+		run_for(&faded, 0, 90, step_ms);
+		assert_int_equal(faded->rows[SCOPE_PROCESS].count, 0);
+	}
+}
+
+TEST(picking_an_event_keeps_the_groups)
+{
+	static const char *const cases[][3] = {
+		{ "", "a", "a" },
+		{ "a", "a", "" },
+		{ "a,ab", "b", "a,ab,b" },
+		{ "a,b,c", "b", "a,c" },
+		{ "{a,b}:u,c", "a", "{b}:u,c" },
+		{ "{a,b}:u,c", "b", "{a}:u,c" },
+		{ "{a}:u,c", "a", "c" },
+		{ "c,{a}", "a", "c" },
+		{ "cpu/a=1,b/,b", "b", "cpu/a=1,b/" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO_FREE char *list = choice_toggle(cases[i][0], cases[i][1]);
+
+		assert_string_equal(list, cases[i][2]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_oldest_frames_and_idle_tasks_are_forgotten),
+		cmocka_unit_test(the_newest_frame_outlives_any_budget),
+		cmocka_unit_test(coarsening_loses_neither_time_nor_counts),
+		cmocka_unit_test(fading_goes_by_time_whatever_the_delay),
+		cmocka_unit_test(picking_an_event_keeps_the_groups),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
