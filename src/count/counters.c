@@ -100,9 +100,7 @@ struct error *counters_open(struct host *host, const struct source_config *confi
 	counters->host = host;
 	counters->target = *target;
 	counters->target.cgroup = counters->cgroup = cgroup;
-	counters->engine = (struct engine){ .target = &counters->target,
-					    .demand = &counters->demand,
-					    .interactive = config->interactive };
+	counters->engine = (struct engine){ .config = config, .target = &counters->target, .demand = &counters->demand };
 	*out = &counters->source;
 	return NULL;
 }

@@ -144,9 +144,9 @@ static bool wants_attribution(const struct engine *engine)
 static struct error *open_family(struct engine *engine)
 {
 	struct refusal refusal;
-	int failure = family_open(engine->scheme, engine->target, &engine->family, &refusal);
+	int failure = family_open(engine->scheme, engine->config, &engine->family, &refusal);
 	bool has_fallback = engine->target->kind != TARGET_COMMAND &&
-			    (engine->interactive || failure == -EMFILE || failure == -ENFILE);
+			    (engine->config->interactive || failure == -EMFILE || failure == -ENFILE);
 
 	engine->totals = failure ? TOTALS_FROM_TASKS : TOTALS_FROM_FAMILY;
 	return failure && !has_fallback ? diagnose_error(engine->scheme->host, &refusal) : NULL;
@@ -161,7 +161,7 @@ static struct error *check_threads(const struct engine *engine)
 		int failure = tally_open(engine->scheme, &place, &tally, &refusal);
 
 		tally_close(tally);
-		if (failure && failure != -ESRCH && !engine->interactive)
+		if (failure && failure != -ESRCH && !engine->config->interactive)
 			return diagnose_error(engine->scheme->host, &refusal);
 	}
 	return NULL;
@@ -177,7 +177,7 @@ static struct error *open_machine(struct engine *engine)
 	struct scheme *scheme = engine->scheme;
 	bool is_allowed = scheme->access == ACCESS_MACHINE;
 
-	if (!is_allowed && engine->target->cpus.count && !engine->interactive)
+	if (!is_allowed && engine->target->cpus.count && !engine->config->interactive)
 		return access_error(scheme);
 	if (is_allowed)
 		engine->totals = TOTALS_FROM_CPUS;
@@ -334,7 +334,7 @@ struct error *engine_start(struct engine *engine, struct host *host, struct even
 		/* Reopening would lose the descendants that a command has by then. */
 		.can_regroup = kind != TARGET_COMMAND,
 	};
-	if (scheme->access == ACCESS_NONE && !engine->interactive)
+	if (scheme->access == ACCESS_NONE && !engine->config->interactive)
 		return access_error(scheme);
 	TRY(open_counters(engine));
 	return begin_interval(engine);
@@ -400,7 +400,7 @@ static void finish_cpu_rows(const struct engine *engine, struct frame *frame)
 	scope_set wanted = engine->demand->scopes & CPU_SCOPES;
 
 	if (!shows_cpus(engine)) {
-		if (wanted && !engine->interactive)
+		if (wanted && !engine->config->interactive)
 			notes_add(&frame->notes, "no_cpu_rows",
 				  _("tasks are counted wherever they run, so there are no rows "
 				    "for CPUs: use -a or -C"));

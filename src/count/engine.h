@@ -14,9 +14,9 @@ enum totals {
 };
 
 struct engine {
+	const struct source_config *config;
 	const struct target *target; /* its cgroup resolved */
 	const struct demand *demand;
-	bool interactive;
 	struct scheme *scheme;
 	enum totals totals;
 	struct cpus *cpus;
@@ -32,7 +32,7 @@ struct engine {
 	uint64_t read_at_ns;
 };
 
-/* The caller sets target, demand and interactive first. Takes over the plan, even on failure. */
+/* The caller sets config, target and demand first. Takes over the plan, even on failure. */
 struct error *engine_start(struct engine *engine, struct host *host, struct event_plan *plan);
 void engine_stop(struct engine *engine);
 /* Opens or closes the attribution to tasks, after a change of the demand. */

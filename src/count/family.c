@@ -16,6 +16,7 @@
 /* What the scheduler says of a process: the check on its counters. */
 struct accounts {
 	uint64_t cpu_ns, sys_ns;
+	uint64_t reaped_ns; /* its descendants' part of cpu_ns */
 };
 
 struct process {
@@ -24,12 +25,14 @@ struct process {
 	VEC(struct tally *) tallies; /* one for each thread that it had then */
 	struct accounts accounted;
 	uint64_t counted_ns; /* seen by the counters, and not in those accounts */
+	bool has_descendants;
 	bool was_cut_off;
 };
 
 struct family {
 	struct scheme *scheme;
 	bool is_command;
+	bool shows_intervals;
 	VEC(struct process) processes;
 };
 
@@ -133,6 +136,7 @@ static bool read_accounts(const struct family *family, struct process *process,
 	id->ppid = stat.ppid;
 	id->exited = task_has_ended(&stat, NO_ID);
 	out->sys_ns = stat.sys_ns;
+	out->reaped_ns = stat.reaped_ns;
 	if (family->is_command) {
 		out->cpu_ns += stat.reaped_ns;
 		out->sys_ns += stat.reaped_sys_ns;
@@ -140,12 +144,14 @@ static bool read_accounts(const struct family *family, struct process *process,
 	return true;
 }
 
-int family_open(struct scheme *scheme, const struct target *target, struct family **out,
+int family_open(struct scheme *scheme, const struct source_config *config, struct family **out,
 		struct refusal *refusal)
 {
+	const struct target *target = &config->target;
 	struct family *family = xcalloc(1, sizeof(*family));
 
 	family->scheme = scheme;
+	family->shows_intervals = config->delay_ns;
 	family->is_command = target->kind == TARGET_COMMAND;
 	vec_foreach (pid, &target->ids) {
 		struct process process = { .id = identity_of(SCOPE_PROCESS) };
@@ -204,16 +210,29 @@ static bool has_run_unseen(struct process *process, uint64_t ran_ns, uint64_t se
 }
 
 /*
- * A descendant's time reaches a command's accounts only when it is reaped, so they can be
- * compared only from the start of the run.
+ * A descendant's kernel time is known only once it is reaped. The run's total is right if it is
+ * all charged then; an interval gets what it has room for, as an estimate.
  */
+static struct span charge_sys_time(const struct family *family, struct process *process,
+				   struct accounts now, const struct row *row)
+{
+	uint64_t owed_ns = now.sys_ns - MIN(now.sys_ns, process->accounted.sys_ns);
+	struct span sys_time = { owed_ns, VALUE_EXACT };
+
+	if (!family->is_command || family->shows_intervals)
+		sys_time.ns = MIN(owed_ns, row->cpu_time.ns);
+	if (family->is_command && family->shows_intervals && process->has_descendants)
+		sys_time.state = owed_ns > sys_time.ns + STALE_NS ? VALUE_PARTIAL : VALUE_SCALED;
+	process->accounted.sys_ns += sys_time.ns;
+	return sys_time;
+}
+
+/* For the same reason, a command's counters can be checked only from the start of the run. */
 static void reconcile(const struct family *family, struct process *process, struct accounts now,
 		      struct row *row)
 {
-	struct accounts *before = &process->accounted;
-	uint64_t ran_ns = now.cpu_ns - MIN(now.cpu_ns, before->cpu_ns);
+	uint64_t ran_ns = now.cpu_ns - MIN(now.cpu_ns, process->accounted.cpu_ns);
 	uint64_t seen_ns = process->counted_ns + row->cpu_time.ns;
-	bool is_whole = !family->is_command || (!process->counted_ns && process->id.exited);
 
 	if (!family->scheme->groups.count || has_run_unseen(process, ran_ns, seen_ns)) {
 		row->cpu_time.ns += ran_ns - MIN(ran_ns, seen_ns);
@@ -221,15 +240,14 @@ static void reconcile(const struct family *family, struct process *process, stru
 			if (row->values[i].state != VALUE_ABSENT)
 				value_mark_partial(&row->values[i]);
 	}
-	row->sys_time.ns = MIN(now.sys_ns - MIN(now.sys_ns, before->sys_ns), row->cpu_time.ns);
-	row->sys_time.state = is_whole ? VALUE_EXACT : VALUE_SCALED;
+	process->has_descendants |= now.reaped_ns || seen_ns > ran_ns + STALE_NS + ran_ns / 10;
+	row->sys_time = charge_sys_time(family, process, now, row);
 	if (family->is_command) {
 		process->counted_ns += row->cpu_time.ns;
-		before->sys_ns += row->sys_time.ns;
 	} else {
 		/* The counters are read later than the accounts, and so may be ahead of them. */
 		process->counted_ns = row->cpu_time.ns - MIN(row->cpu_time.ns, ran_ns);
-		*before = now;
+		process->accounted.cpu_ns = now.cpu_ns;
 	}
 }
 

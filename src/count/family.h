@@ -7,7 +7,7 @@
 struct family;
 
 /* Returns a negative errno, and the refusal, unless every process that lives is covered. */
-int family_open(struct scheme *scheme, const struct target *target, struct family **out,
+int family_open(struct scheme *scheme, const struct source_config *config, struct family **out,
 		struct refusal *refusal);
 void family_close(struct family *family);
 /* Fills the "all" row. Processes get a row each on request; a command's cannot be told apart. */
