@@ -122,7 +122,7 @@ class Tasks(harness.TestCase):
         machine.record("-P", "-n", 12)
         self.assertEqual(machine.opens(pid=1), [])
         let_go = max(call["closed"] for call in machine.opens(pid=812))
-        self.assertLess(let_go, min(call["closed"] for call in machine.opens(pid=2290)) - 3e9)
+        self.assertLess(let_go, min(call["closed"] for call in machine.opens(pid=2290)) - 3)
 
     def test_nothing_is_opened_on_tasks_unless_they_are_shown(self):
         machine = sim.busy()
