@@ -8,6 +8,7 @@
 #include "cli/list.h"
 #include "cli/settings.h"
 #include "sys/privilege.h"
+#include "tui/terminal.h"
 
 static void use_locale(void)
 {
@@ -23,6 +24,7 @@ static void use_locale(void)
 
 static void say_out_of_memory(void)
 {
+	terminal_close();
 	fputs("pmtop: out of memory\n", stderr);
 }
 
