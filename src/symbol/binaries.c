@@ -62,14 +62,14 @@ void binaries_notes(const struct binaries *binaries, struct note_list *notes)
 	}
 	if (first && binaries->evidence)
 		notes_add(notes, "binary_missing",
-			  _("Some code has no names, as no file here has the recorded build id; "
-			    "put the same binaries back, such as %s."),
+			  _("some code has no names, as no file here has the recorded build id; "
+			    "put the same binaries back, such as %s"),
 			  first);
 	else if (first)
 		notes_add(
 			notes, "binary_missing", "%s",
-			_("Some code has no names, as its file is gone, damaged or closed to this "
-			  "user; root can read more."));
+			_("some code has no names, as its file is gone, damaged or closed to this "
+			  "user; root can read more"));
 }
 
 void binaries_deinit(struct binaries *binaries)

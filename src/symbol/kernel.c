@@ -144,12 +144,12 @@ void kernel_notes(const struct object *object, struct note_list *notes)
 {
 	if (kernel_of(object)->differs)
 		notes_add(notes, "kernel_differs", "%s",
-			  _("Kernel code has no names, as the recording does not match the running "
-			    "kernel; read it under the kernel that made it."));
+			  _("kernel code has no names, as the recording does not match the running "
+			    "kernel; read it under the kernel that made it"));
 	else if (is_hidden(kernel_of(object)))
 		notes_add(notes, "kernel_hidden", "%s",
-			  _("Kernel code is shown as one row, as /proc/kallsyms hides its "
-			    "addresses; grant CAP_SYSLOG, with kernel.kptr_restrict below 2."));
+			  _("kernel code is shown as one row, as /proc/kallsyms hides its "
+			    "addresses; grant CAP_SYSLOG, with kernel.kptr_restrict below 2"));
 }
 
 static void match_module(const struct mapping *loaded, void *context)

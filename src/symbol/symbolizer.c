@@ -341,7 +341,7 @@ void symbolizer_notes(const struct symbolizer *symbolizer, struct note_list *not
 	kernel_notes(symbolizer->kernel, notes);
 	if (symbolizer->maps_refused)
 		notes_add(notes, "maps_refused", "%s",
-			  _("Some code has no names, as other users' memory maps cannot be read; "
-			    "grant CAP_SYS_PTRACE."));
+			  _("some code has no names, as other users' memory maps cannot be read; "
+			    "grant CAP_SYS_PTRACE"));
 	binaries_notes(&symbolizer->binaries, notes);
 }

@@ -1,0 +1,82 @@
+#include "file/lines.h"
+
+#include "base/nls.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define LINES_PER_PROGRESS 4096
+
+/* Ends with LF, CR LF or CR; a terminal session that was saved may have several CRs. */
+static void skip_ending(struct stream *stream)
+{
+	for (bool more = true; more;) {
+		size_t available;
+		const char *next = stream_peek(stream, 1, &available);
+
+		if (!available || (*next != '\r' && *next != '\n'))
+			return;
+		more = *next == '\r';
+		stream_skip(stream, 1);
+	}
+}
+
+static struct error *read_line(struct lines *lines)
+{
+	buffer_clear(&lines->text);
+	for (;;) {
+		size_t available, length = 0;
+		const char *bytes = stream_peek(lines->stream, 1, &available);
+
+		while (length < available && bytes[length] != '\n' && bytes[length] != '\r')
+			length++;
+		if (memchr(bytes, '\0', length))
+			return error_new(
+				ERROR_FORMAT,
+				_("this is neither perf.data nor UTF-8 text; unpack it, or "
+				  "convert it with iconv"));
+		if (lines->text.count + length > LINE_BYTES_MAX)
+			return error_new(ERROR_FORMAT, _("it is longer than the limit of %d bytes"),
+					 LINE_BYTES_MAX);
+		buffer_add(&lines->text, bytes, length);
+		stream_skip(lines->stream, length);
+		lines->unfinished = !available;
+		if (!available || length < available)
+			break;
+	}
+	skip_ending(lines->stream);
+	return stream_error(lines->stream);
+}
+
+struct error *lines_next(struct lines *lines, char **out)
+{
+	const struct source_config *config = lines->config;
+
+	*out = NULL;
+	if (++lines->number % LINES_PER_PROGRESS == 0 && config->progress &&
+	    !config->progress(config->progress_context, stream_fraction(lines->stream)))
+		return error_new(ERROR_SYSTEM, _("reading was interrupted"));
+	TRY(lines_blame(lines, read_line(lines)));
+	if (lines->unfinished && !lines->text.count)
+		return NULL;
+	*out = lines->text.items;
+	/* Files that were joined have one each. */
+	if (strncmp(*out, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		*out += strlen(BYTE_ORDER_MARK);
+	return NULL;
+}
+
+struct error *lines_rewind(struct lines *lines)
+{
+	lines->number = 0;
+	return stream_seek(lines->stream, 0);
+}
+
+struct error *lines_blame(const struct lines *lines, struct error *error)
+{
+	return error_prefix(error, _("line %lu"), lines->number);
+}
+
+void lines_deinit(struct lines *lines)
+{
+	stream_close(lines->stream);
+	vec_free(&lines->text);
+}

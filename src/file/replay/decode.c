@@ -1,0 +1,307 @@
+#include "file/replay/decode.h"
+
+#include <limits.h>
+#include <math.h>
+#include <time.h>
+
+#include "base/ids.h"
+#include "base/nls.h"
+#include "base/units.h"
+
+#define JSON_FORMAT 1
+#define METRICS_MAX 256
+
+static double real_at(const json_t *object, const char *key, double otherwise)
+{
+	const json_t *number = json_object_get(object, key);
+
+	return json_is_number(number) ? json_number_value(number) : otherwise;
+}
+
+static uint64_t whole(double number)
+{
+	return number >= 0 && number < 0x1p64 ? (uint64_t)round(number) : 0;
+}
+
+static uint64_t integer_at(const json_t *object, const char *key)
+{
+	json_int_t exact = json_integer_value(json_object_get(object, key));
+
+	return exact > 0 ? (uint64_t)exact : whole(real_at(object, key, 0));
+}
+
+static uint64_t nanoseconds_at(const json_t *object, const char *key)
+{
+	return whole(real_at(object, key, 0) * (double)NS_PER_S);
+}
+
+static int id_at(const json_t *object, const char *key)
+{
+	double id = real_at(object, key, NO_ID);
+
+	return id >= 0 && id <= INT_MAX ? (int)id : NO_ID;
+}
+
+static bool flag_at(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+static name_t name_at(const json_t *object, const char *key)
+{
+	return name_new(decode_text(object, key));
+}
+
+static bool holds(const json_t *object, const char *key, const char *text)
+{
+	const char *held = decode_text(object, key);
+
+	return held && text && strcmp(held, text) == 0;
+}
+
+/* "2026-03-01T14:02:10.000Z" */
+static uint64_t parse_timestamp(const char *text)
+{
+	struct tm utc = { 0 };
+	const char *fraction = text ? strptime(text, "%FT%T", &utc) : NULL;
+
+	if (!fraction)
+		return 0;
+	return whole((double)timegm(&utc)) * NS_PER_S +
+	       whole(strtod(fraction, NULL) * 1000) * NS_PER_MS;
+}
+
+static struct machine *decode_machine(const json_t *header)
+{
+	struct machine *machine = machine_create();
+	const json_t *topology = json_object_get(header, "topology");
+
+	machine->host = name_at(header, "host");
+	machine->cpu_model = name_at(header, "cpu_model");
+	machine->start_wall_ns = parse_timestamp(decode_text(header, "start"));
+	for (size_t i = 0; i < json_array_size(topology) && i < ID_LIST_MAX; i++) {
+		const json_t *place = json_array_get(topology, i);
+
+		if (id_at(place, "cpu") == NO_ID)
+			continue;
+
+		struct cpu_info *cpu = machine_add_cpu(machine, id_at(place, "cpu"));
+
+		cpu->core = id_at(place, "core");
+		cpu->socket = id_at(place, "socket");
+		cpu->node = id_at(place, "node");
+		cpu->cache = id_at(place, "cache");
+		name_set(&cpu->core_type, decode_text(place, "core_type"));
+	}
+	return machine;
+}
+
+static void add_event(struct event_list *events, const json_t *event)
+{
+	struct event_info info = {
+		.name = decode_text(event, "name"),
+		.pmu = decode_text(event, "pmu"),
+		.unit = decode_text(event, "unit"),
+		.group = (unsigned int)integer_at(event, "group"),
+		.unsupported = flag_at(event, "unsupported"),
+		.auxiliary = flag_at(event, "auxiliary"),
+		.sampled = flag_at(event, "sampled"),
+	};
+
+	for (enum event_role role = 0; role < ROLE_COUNT; role++)
+		if (holds(event, "role", role_name(role)))
+			info.role = role;
+	for (enum event_mode mode = 0; mode < MODE_COUNT; mode++)
+		if (holds(event, "mode", mode_name(mode)))
+			info.mode = mode;
+	event_list_add(events, &info);
+}
+
+struct error *decode_header(const json_t *line, struct machine **machine,
+			    struct event_list **events)
+{
+	const json_t *infos = json_object_get(line, "events");
+	const json_t *metrics = json_object_get(line, "metrics");
+	CLEANUP(event_list_unref) struct event_list *list = event_list_create();
+
+	if (integer_at(line, "format") != JSON_FORMAT)
+		return error_new(ERROR_UNSUPPORTED,
+				 _("this version reads only format %d; use a newer pmtop"),
+				 JSON_FORMAT);
+	if (json_array_size(infos) > EVENTS_MAX)
+		return error_new(ERROR_FORMAT, _("a file may have at most %d events"), EVENTS_MAX);
+	for (size_t i = 0; i < json_array_size(infos); i++)
+		if (decode_text(json_array_get(infos, i), "name"))
+			add_event(list, json_array_get(infos, i));
+	for (size_t i = 0; i < json_array_size(metrics) && i < METRICS_MAX; i++) {
+		const json_t *metric = json_array_get(metrics, i);
+
+		if (decode_text(metric, "key") && decode_text(metric, "formula"))
+			event_list_define(list, decode_text(metric, "key"),
+					  decode_text(metric, "heading"),
+					  decode_text(metric, "formula"));
+	}
+	list->set = name_at(line, "set");
+	list->cache_level = name_at(line, "cache_level");
+	event_list_finish(list);
+	*machine = decode_machine(line);
+	*events = steal(list);
+	return NULL;
+}
+
+enum scope decode_scope(const json_t *line)
+{
+	enum scope scope = 0;
+
+	while (scope < SCOPE_COUNT && !holds(line, "scope", scope_name(scope)))
+		scope++;
+	return scope;
+}
+
+static struct spread decode_spread(const json_t *object)
+{
+	return (struct spread){ real_at(object, "stddev", NAN), real_at(object, "min", NAN),
+				real_at(object, "max", NAN) };
+}
+
+static void decode_sampling(const json_t *line, struct sampling_facts *facts)
+{
+	json_t *records = json_object_get(line, "records"), *count;
+	const char *type;
+
+	facts->frequency_hz = integer_at(line, "frequency_hz");
+	facts->ratio_pct = real_at(line, "sampling_ratio_pct", 0);
+	facts->first_ns = integer_at(line, "first_sample_ns");
+	facts->last_ns = integer_at(line, "last_sample_ns");
+	json_object_foreach(records, type, count)
+		vec_push(&facts->records,
+			 (struct record_count){ name_new(type), whole(json_number_value(count)) });
+}
+
+void decode_frame(const json_t *line, struct frame *frame)
+{
+	frame->number = integer_at(line, "frame");
+	frame->time_ns = nanoseconds_at(line, "time");
+	frame->interval_ns = nanoseconds_at(line, "interval");
+	if (frame->machine->start_wall_ns)
+		frame->wall_ns = frame->machine->start_wall_ns + frame->time_ns;
+	frame->runs = (unsigned int)integer_at(line, "runs");
+	if (frame->runs)
+		frame->interval_spread = decode_spread(json_object_get(line, "interval_spread"));
+	frame->cut_short = flag_at(line, "cut_short");
+	decode_sampling(line, &frame->sampling);
+}
+
+bool decode_is_in_frame(const json_t *line, const struct frame *frame)
+{
+	return integer_at(line, "frame") == frame->number;
+}
+
+/* The caller owns the names. Rows such as [other] show their title in place of one. */
+static struct identity decode_identity(const json_t *line)
+{
+	struct identity id = identity_of(decode_scope(line));
+
+	if (json_object_get(line, "kind")) {
+		id.kind = holds(line, "kind", "idle") ? ROW_IDLE : ROW_OTHER;
+		return id;
+	}
+	id.cpu = id_at(line, "cpu");
+	id.core = id_at(line, "core");
+	id.socket = id_at(line, "socket");
+	id.node = id_at(line, "node");
+	id.pid = id_at(line, "pid");
+	id.tid = id_at(line, "tid");
+	id.ppid = id_at(line, "ppid");
+	id.birth = integer_at(line, "birth");
+	id.core_type = name_at(line, "core_type");
+	id.comm = name_at(line, "comm");
+	id.cmdline = name_at(line, "cmdline");
+	id.user = name_at(line, "user");
+	id.cgroup = name_at(line, "cgroup");
+	id.cgroup_label = name_at(line, "cgroup_label");
+	id.symbol = name_at(line, "symbol");
+	id.dso = name_at(line, "dso");
+	id.kernel = holds(line, "mode", "k");
+	id.exited = flag_at(line, "exited");
+	return id;
+}
+
+static enum value_state state_at(const json_t *object, const char *key)
+{
+	for (enum value_state state = 0; state < VALUE_STATE_COUNT; state++)
+		if (holds(object, key, state_name(state)))
+			return state;
+	return VALUE_ABSENT;
+}
+
+static struct span span_at(const json_t *line, const char *key, const char *state_key)
+{
+	struct span span = { integer_at(line, key), state_at(line, state_key) };
+
+	if (!json_is_number(json_object_get(line, key)))
+		span.state = state_has_number(span.state) ? VALUE_NOT_COUNTED : span.state;
+	else if (span.state == VALUE_ABSENT)
+		span.state = VALUE_EXACT;
+	return span;
+}
+
+static bool decode_value(const json_t *event, struct value *value)
+{
+	*value = (struct value){
+		.count = real_at(event, "count", 0),
+		.raw = integer_at(event, "raw"),
+		.enabled_ns = integer_at(event, "enabled_ns"),
+		.running_ns = integer_at(event, "running_ns"),
+		.samples = integer_at(event, "samples"),
+		.state = state_at(event, "state"),
+	};
+	if (!state_has_number(value->state))
+		return value->state != VALUE_ABSENT;
+	value->covered_ns = json_object_get(event, "covered_ns") ? integer_at(event, "covered_ns")
+								 : value->enabled_ns;
+	return real_at(event, "count", -1) >= 0;
+}
+
+static void decode_extras(const json_t *event, struct frame *frame, struct row *row, size_t index)
+{
+	size_t event_count = frame->events->events.count;
+	struct sampling_facts *facts = &frame->sampling;
+
+	if (json_object_get(event, "stddev")) {
+		if (!row->spread)
+			row->spread = xcalloc(event_count, sizeof(*row->spread));
+		row->spread[index] = decode_spread(event);
+	}
+	if (json_object_get(event, "lost")) {
+		if (!facts->losses)
+			facts->losses = xcalloc(event_count, sizeof(*facts->losses));
+		facts->losses[index] = (struct sample_losses){ integer_at(event, "lost"),
+							       integer_at(event, "throttled") };
+	}
+}
+
+struct error *decode_row(const json_t *line, struct frame *frame)
+{
+	const json_t *events = json_object_get(line, "events");
+	struct identity id = decode_identity(line);
+	struct row *row = frame_row(frame, &id);
+
+	identity_deinit(&id);
+	row->tasks = (uint32_t)integer_at(line, "tasks");
+	row->tasks_exited = (uint32_t)integer_at(line, "tasks_exited");
+	row->cpu_time = span_at(line, "cpu_ns", "cpu_state");
+	row->sys_time = span_at(line, "sys_ns", "sys_state");
+	row->capacity_ns = integer_at(line, "capacity_ns");
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		name_t name = frame->events->events.items[i].name;
+		const json_t *event = json_object_get(events, name);
+
+		if (!event)
+			continue;
+		if (!decode_value(event, &row->values[i]))
+			return error_new(ERROR_FORMAT, _("%s lacks a valid count or state"), name);
+		decode_extras(event, frame, row, i);
+	}
+	return NULL;
+}

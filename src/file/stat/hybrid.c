@@ -1,0 +1,182 @@
+#include "file/stat/hybrid.h"
+
+#include <math.h>
+
+/* Times that perf prints for the same stretch agree within this. */
+#define TIME_TOLERANCE 0.03
+/* Shares this close to each other could as well come from multiplexing alike on every CPU. */
+#define SHARE_TOLERANCE 0.05
+
+static bool has_pmu(const struct hybrid_sum *sum, const struct event_infos *stored, name_t pmu)
+{
+	for (size_t i = 0; i < sum->count; i++)
+		if (stored->items[sum->parts[i]]->pmu == pmu)
+			return true;
+	return false;
+}
+
+/* Empty if the file also has the event without a PMU, which perf has then added up itself. */
+static struct hybrid_sum find_parts(const struct event_infos *stored, enum event_role role,
+				    enum event_mode mode)
+{
+	struct hybrid_sum sum = { 0 };
+
+	for (size_t i = 0; i < stored->count; i++) {
+		const struct event_info *event = stored->items[i];
+
+		if (event->role != role || event->mode != mode || event->unsupported)
+			continue;
+		if (!event->pmu)
+			return (struct hybrid_sum){ 0 };
+		if (sum.count < CORE_KINDS_MAX && !has_pmu(&sum, stored, event->pmu))
+			sum.parts[sum.count++] = i;
+	}
+	return sum;
+}
+
+/* From "cpu_core/cycles:Pu/" to "cycles:u". */
+static void add_sum_event(struct event_list *events, const struct event_info *part)
+{
+	static const char *const suffixes[MODE_COUNT] = { "", ":u", ":k" };
+	const char *term = part->name + strcspn(part->name, "/") + 1;
+	AUTO_FREE char *name =
+		xasprintf("%.*s%s", (int)strcspn(term, "/:,"), term, suffixes[part->mode]);
+
+	event_list_add(events, &(struct event_info){
+				       .name = name, .role = part->role, .mode = part->mode });
+}
+
+static void define_ipc_by_kind(const struct event_infos *stored, struct event_list *events)
+{
+	vec_foreach (above, stored) {
+		vec_foreach (below, stored) {
+			if ((*above)->role != ROLE_INSTRUCTIONS || (*below)->role != ROLE_CYCLES ||
+			    !(*above)->pmu || (*above)->pmu != (*below)->pmu ||
+			    (*above)->mode != (*below)->mode)
+				continue;
+
+			AUTO_FREE char *key = xasprintf("ipc_%s", (*above)->pmu);
+			AUTO_FREE char *formula =
+				xasprintf("[%s] / [%s]", (*above)->name, (*below)->name);
+
+			event_list_define(events, key, NULL, formula);
+		}
+	}
+}
+
+void hybrid_add_sums(struct hybrid_sums *sums, const struct event_infos *stored,
+		     struct event_list *events)
+{
+	for (enum event_role role = ROLE_NONE + 1; role < ROLE_CLOCK; role++) {
+		for (enum event_mode mode = 0; mode < MODE_COUNT; mode++) {
+			struct hybrid_sum sum = find_parts(stored, role, mode);
+
+			if (sum.count < 2)
+				continue;
+			add_sum_event(events, stored->items[sum.parts[0]]);
+			vec_push(sums, sum);
+		}
+	}
+	if (!sums->count)
+		return;
+	define_ipc_by_kind(stored, events);
+	vec_foreach (event, stored)
+		if ((*event)->pmu && (*event)->role < ROLE_CLOCK)
+			(*event)->role = ROLE_NONE;
+}
+
+struct parts {
+	const struct value *items[CORE_KINDS_MAX]; /* those that counted */
+	size_t count;
+	struct value sum;
+};
+
+static bool is_near(double a, double b)
+{
+	return fabs(a - b) <= TIME_TOLERANCE * fmax(a, b);
+}
+
+static double share_of(const struct value *value)
+{
+	return value->enabled_ns ? (double)value->running_ns / (double)value->enabled_ns : 0;
+}
+
+/* A task's events are all enabled for as long as its clock, and take turns to run. */
+static enum stat_target guess_target(const struct parts *parts, const struct value *clock)
+{
+	const struct value *first = parts->items[0];
+	double shares = 0;
+	bool uneven = false;
+
+	for (size_t i = 0; i < parts->count; i++) {
+		if (!is_near((double)parts->items[i]->enabled_ns, (double)first->enabled_ns))
+			return STAT_TARGET_CPUS;
+		shares += share_of(parts->items[i]);
+		uneven |= fabs(share_of(parts->items[i]) - share_of(first)) > SHARE_TOLERANCE;
+	}
+	if (shares > 1 + TIME_TOLERANCE)
+		return STAT_TARGET_CPUS;
+	if (clock && state_has_number(clock->state))
+		return is_near(clock->count, (double)first->enabled_ns) ? STAT_TARGET_TASKS
+									: STAT_TARGET_CPUS;
+	return uneven || parts->count == 1 ? STAT_TARGET_TASKS : STAT_TARGET_UNKNOWN;
+}
+
+/* perf has scaled each part to the task's whole time, so they are scaled back, and then as one. */
+static struct value sum_for_task(const struct parts *parts)
+{
+	struct value sum = *parts->items[0];
+	double counted = 0, shares = 0;
+
+	if (parts->count == 1)
+		return sum;
+	for (size_t i = 0; i < parts->count; i++) {
+		counted += parts->items[i]->count * share_of(parts->items[i]);
+		shares += share_of(parts->items[i]);
+	}
+	if (shares <= 0)
+		return (struct value){ .state = VALUE_NOT_COUNTED };
+	sum.count = round(counted / shares);
+	sum.raw = parts->sum.raw;
+	sum.running_ns = (uint64_t)((double)sum.enabled_ns * fmin(shares, 1));
+	sum.state = VALUE_SCALED;
+	return sum;
+}
+
+static struct parts gather(const struct hybrid_sum *sum, const struct value *stored, bool one_kind)
+{
+	struct parts parts = { 0 };
+
+	for (size_t i = 0; i < sum->count; i++) {
+		const struct value *value = &stored[sum->parts[i]];
+
+		if (state_has_number(value->state))
+			parts.items[parts.count++] = value;
+	}
+	for (size_t i = 0; i < sum->count; i++)
+		if (!one_kind || !parts.count || state_has_number(stored[sum->parts[i]].state))
+			value_add(&parts.sum, &stored[sum->parts[i]]);
+	return parts;
+}
+
+bool hybrid_fill(const struct hybrid_sums *sums, const struct frame *frame, struct row *row,
+		 enum stat_target target)
+{
+	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+	bool one_kind = row->id.scope == SCOPE_CPU || row->id.scope == SCOPE_CORE, told = true;
+
+	for (size_t i = 0; i < sums->count; i++) {
+		struct parts parts = gather(&sums->items[i], row->values + sums->count, one_kind);
+		enum stat_target counted = parts.count ? target : STAT_TARGET_CPUS;
+
+		if (counted == STAT_TARGET_UNKNOWN)
+			counted = guess_target(&parts, clock < 0 ? NULL : &row->values[clock]);
+		if (counted == STAT_TARGET_UNKNOWN)
+			row->values[i].state = VALUE_NOT_COUNTED;
+		else
+			row->values[i] =
+				counted == STAT_TARGET_CPUS ? parts.sum : sum_for_task(&parts);
+		told &= counted != STAT_TARGET_UNKNOWN;
+	}
+	return told;
+}

@@ -1,0 +1,186 @@
+#include "file/stat/rows.h"
+
+#include <math.h>
+
+#include "base/nls.h"
+#include "base/units.h"
+
+/* The greatest double that 64 bits hold. */
+#define WHOLE_MAX 0x1.fffffffffffffp63
+
+static uint64_t whole(double number)
+{
+	return (uint64_t)fmin(fmax(round(number), 0), WHOLE_MAX);
+}
+
+static uint64_t length_of(const struct block *block)
+{
+	if (block->elapsed.seconds > 0)
+		return whole(block->elapsed.seconds * (double)NS_PER_S);
+	vec_foreach (reading, &block->readings)
+		if (strcmp(reading->event, "duration_time") == 0 && reading->count.value > 0)
+			return whole(reading->count.value);
+	return 0;
+}
+
+/*
+ * perf prints the scaled count, the time that it ran and the share that this was. The default
+ * format has only the share, which is then taken of a length that stands in for the time enabled.
+ */
+static struct value value_of(const struct reading *reading, uint64_t stand_in_ns)
+{
+	double share = fmin(reading->running_pct < 0 ? 100 : reading->running_pct, 100) / 100;
+	struct value value = { .state = reading->state };
+
+	if (reading->state != VALUE_EXACT)
+		return value;
+	value.count = reading->count.value;
+	value.raw = whole(value.count * share);
+	value.state = share < 1 ? VALUE_SCALED : VALUE_EXACT;
+	if (reading->run_ns >= 0) {
+		value.running_ns = whole(reading->run_ns);
+		value.covered_ns = value.enabled_ns =
+			share > 0 ? whole(reading->run_ns / share) : 0;
+	} else if (reading->running_pct >= 0) {
+		value.enabled_ns = stand_in_ns;
+		value.running_ns = whole((double)stand_in_ns * share);
+	}
+	return value;
+}
+
+static struct row *row_of(struct frame *frame, const struct reading *reading)
+{
+	struct identity id = identity_of(SCOPE_ALL);
+
+	if (reading->place) {
+		place_parse(reading->place, &id);
+	} else if (reading->cgroup) {
+		id.scope = SCOPE_CGROUP;
+		id.cgroup = name_ref(reading->cgroup);
+	}
+
+	struct row *row = frame_row(frame, &id);
+
+	identity_deinit(&id);
+	return row;
+}
+
+/* perf gives the standard error of the mean, and neither the least run nor the greatest. */
+static struct spread spread_of(double mean, double error_pct, unsigned int runs)
+{
+	return (struct spread){ fmax(error_pct, 0) / 100 * mean * sqrt(runs), NAN, NAN };
+}
+
+static void add_reading(struct frame *frame, const struct reading *reading, size_t event)
+{
+	struct row *row = row_of(frame, reading);
+	struct value value =
+		value_of(reading, frame->interval_ns * (reading->cpus ? reading->cpus : 1));
+
+	value_add(&row->values[event], &value);
+	if (!frame->runs)
+		return;
+	if (!row->spread) {
+		row->spread = xcalloc(frame->events->events.count, sizeof(*row->spread));
+		for (size_t i = 0; i < frame->events->events.count; i++)
+			row->spread[i] = (struct spread){ NAN, NAN, NAN };
+	}
+	row->spread[event] = spread_of(value.count, reading->error_pct, frame->runs);
+}
+
+static enum stat_target target_of(const struct block *block, enum scope scope)
+{
+	if (SCOPE_BIT(scope) & CPU_SCOPES)
+		return STAT_TARGET_CPUS;
+	return scope == SCOPE_THREAD ? STAT_TARGET_TASKS : block->title.target;
+}
+
+/* A CPU's clock also runs while it is idle, so only that of tasks is time on a CPU. */
+static void take_cpu_time(const struct frame *frame, struct row *row, enum stat_target target)
+{
+	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+
+	if (clock >= 0 && (target == STAT_TARGET_TASKS || row->id.scope == SCOPE_CGROUP))
+		row->cpu_time =
+			(struct span){ whole(row->values[clock].count), row->values[clock].state };
+}
+
+/* A cgroup's counts include those of the cgroups below it. */
+static bool has_listed_ancestor(const struct frame *frame, const char *cgroup)
+{
+	struct identity id = identity_of(SCOPE_CGROUP);
+
+	for (size_t length = strlen(cgroup); length-- > 1;) {
+		if (cgroup[length] != '/' && length > 1)
+			continue;
+
+		CLEANUP(name_unref) name_t path = name_new_n(cgroup, length);
+		CLEANUP(name_unref) name_t root = name_new("/");
+
+		id.cgroup = cgroup[length] == '/' ? path : root;
+		if (frame_find(frame, &id))
+			return true;
+	}
+	return false;
+}
+
+static void add_to_parents(struct frame *frame, const struct row *row)
+{
+	size_t event_count = frame->events->events.count;
+	struct identity parent =
+		identity_of(row->id.scope == SCOPE_CORE ? SCOPE_SOCKET : SCOPE_COMM);
+
+	if (row->id.scope == SCOPE_CGROUP && has_listed_ancestor(frame, row->id.cgroup))
+		return;
+	row_add(frame_all(frame), row, event_count);
+	parent.socket = row->id.socket;
+	parent.comm = row->id.comm;
+	if (row->id.scope == SCOPE_CORE || row->id.scope == SCOPE_THREAD)
+		row_add(frame_row(frame, &parent), row, event_count);
+}
+
+static void complete_row(struct frame *frame, struct row *row, const struct inventory *inventory,
+			 const struct block *block)
+{
+	enum stat_target target = target_of(block, row->id.scope);
+
+	if (!hybrid_fill(&inventory->sums, frame, row, target))
+		notes_add(&frame->notes, "hybrid_unclear", "%s",
+			  _("the kinds of core are not added up, as the file does not show whether "
+			    "tasks or CPUs were counted; include task-clock"));
+	take_cpu_time(frame, row, target);
+	row->tasks = row->id.scope == SCOPE_THREAD;
+	if (row->id.scope != SCOPE_ALL)
+		add_to_parents(frame, row);
+}
+
+void stat_fill_frame(struct frame *frame, const struct inventory *inventory,
+		     const struct block *block)
+{
+	AUTO_VEC struct row_list stored = { 0 };
+
+	frame->interval_ns = length_of(block);
+	if (frame->runs)
+		frame->interval_spread =
+			spread_of(block->elapsed.seconds, block->elapsed.error_pct, frame->runs);
+	vec_foreach (reading, &block->readings) {
+		const struct inventory_entry *entry = inventory_find(inventory, reading);
+
+		if (entry)
+			add_reading(frame, reading, entry->index);
+	}
+
+	/* The rows as the file has them, before their parents join them. */
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_foreach (row, &frame->rows[scope])
+			vec_push(&stored, *row);
+	vec_foreach (row, &stored)
+		complete_row(frame, *row, inventory, block);
+
+	/* What another report or interval has and this one lacks makes their sum partial. */
+	for (size_t i = 0; i < frame->events->events.count; i++)
+		if (frame_all(frame)->values[i].state == VALUE_ABSENT)
+			frame_all(frame)->values[i].state =
+				frame->events->events.items[i].unsupported ? VALUE_NOT_SUPPORTED
+									   : VALUE_NOT_COUNTED;
+}

@@ -1,0 +1,45 @@
+#include "file/stored.h"
+
+#include "base/nls.h"
+
+#define VALUES_MAX (1 << 22)
+
+struct error *stored_check_size(size_t rows, size_t events)
+{
+	if ((uint64_t)rows * events <= VALUES_MAX)
+		return NULL;
+	return error_new(ERROR_FORMAT, _("rows times events may be at most %d"), VALUES_MAX);
+}
+
+void stored_note_truncated(struct note_list *notes)
+{
+	notes_add(notes, "truncated", "%s",
+		  _("the file is cut off, so its last counts are missing"));
+}
+
+static bool lies_outside(const struct row *row, void *context)
+{
+	const struct identity *focus = context, *id = &row->id;
+
+	switch (focus->scope) {
+	case SCOPE_PROCESS:
+		return id->pid != focus->pid;
+	case SCOPE_THREAD:
+		return id->tid != focus->tid;
+	case SCOPE_COMM:
+		return id->comm != focus->comm;
+	case SCOPE_CGROUP:
+		return id->cgroup != focus->cgroup;
+	default:
+		return true;
+	}
+}
+
+void stored_keep_focus(struct frame *frame, const struct identity *focus)
+{
+	if (focus->scope == SCOPE_ALL)
+		return;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		if (SCOPE_BIT(scope) & (TASK_SCOPES | CODE_SCOPES))
+			frame_drop_rows(frame, scope, lies_outside, (void *)focus);
+}
