@@ -143,8 +143,7 @@ void action_step_time(struct ui *ui, int moments)
 void action_toggle_baseline(struct ui *ui)
 {
 	struct track *track = ui_track(ui);
-	const struct frame *frame =
-		ui->setup.recorded ? ui_frame(ui, SCOPE_ALL) : track_shown(track);
+	const struct frame *frame = ui->setup.recorded ? ui_frame(ui) : track_shown(track);
 
 	if (track->baseline)
 		frame_unref(steal(track->baseline));

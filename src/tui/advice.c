@@ -12,7 +12,10 @@ static const struct rule {
 	const char *key; /* of a column; or else the rate of the event with the role */
 	enum event_role role;
 	double notable, alarming;
-	const char *advice; /* takes the figure; NULL where it would prove nothing alone */
+	const const struct column *share_column = column_find(frame->events, "share_pct");
+	struct cell share =
+		share_column ? column_cell(share_column, frame, row) : (struct cell){ 0 };
+	char *advice; /* takes the figure; NULL where it would prove nothing alone */
 } rules[] = {
 	{ NULL, ROLE_MAJOR_FAULTS, 50, 500,
 	  N_("%s major faults a second: it waits for the disk.") },
@@ -146,5 +149,8 @@ char *advice_for(const struct frame *frame, const struct row *row)
 	if (is_whole(ipc.state) && ipc.number >= BRISK_IPC)
 		return fill_in(_("An IPC of %s is high: to be faster, it must do less."), column,
 			       ipc);
+	if (is_whole(share.state) && SCOPE_BIT(row->id.scope) & CODE_SCOPES)
+		return xasprintf(_("%.1f%% of the sampled %s is here."), share.number,
+				 frame->events->events.items[share_column->event].name);
 	return xstrdup(_("Nothing that was counted stands out."));
 }

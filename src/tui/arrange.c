@@ -62,7 +62,7 @@ static void arrange_cpus(struct ui *ui, struct rect *area, int most)
 
 static void arrange_overview(struct ui *ui, struct rect *area)
 {
-	const struct frame *frame = ui_frame(ui, SCOPE_CPU);
+	const struct frame *frame = ui_frame(ui);
 	bool has_tasks =
 		!ui->setup.recorded || (frame && frame->scopes & SCOPE_BIT(ui_place(ui)->tasks));
 

@@ -34,7 +34,7 @@ static int count_events(const struct frame *frame, const struct row *row)
 
 void detail_arrange(struct ui *ui, struct rect *area)
 {
-	const struct frame *frame = ui_frame(ui, ui_place(ui)->subject.scope);
+	const struct frame *frame = ui_frame(ui);
 	const struct pane *threads = &ui->panes[PANE_MAIN];
 	int events = frame ? count_events(frame, frame_find(frame, &ui_place(ui)->subject)) + 1 : 0;
 	int for_threads = threads->scope == SCOPE_ALL ? 0 : (int)MAX(1, threads->rows.count) + 1;
@@ -148,7 +148,7 @@ static void draw_events(struct ui *ui, const struct frame *frame, const struct r
 void detail_draw(struct ui *ui)
 {
 	const struct identity *subject = &ui_place(ui)->subject;
-	const struct frame *frame = ui_frame(ui, subject->scope);
+	const struct frame *frame = ui_frame(ui);
 
 	if (!frame || !(ui->plan.charts.height || ui->plan.events.height))
 		return;

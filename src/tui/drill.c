@@ -25,7 +25,7 @@ static const struct row *take_selected(struct ui *ui)
 /* The event behind the sorted column; NULL where the default, cycles with instructions, is it. */
 static name_t event_to_sample(struct ui *ui)
 {
-	const struct frame *frame = ui_frame(ui, SCOPE_ALL);
+	const struct frame *frame = ui_frame(ui);
 	const char *sort = ui_place(ui)->sort;
 	const struct column *column = frame && sort ? column_find(frame->events, sort) : NULL;
 

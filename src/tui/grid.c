@@ -10,6 +10,7 @@
 #define LEAST_BAR_WIDTH 10
 #define MOST_BAR_WIDTH 40
 #define WIDTH_FOR_BAR 60
+#define WIDTH_FOR_BAR_AND_SYMBOL 100
 #define COMFORTABLE_NAME_WIDTH 32
 
 /* The parts of the top-down bar, in the order of their shades. */
@@ -76,7 +77,10 @@ static void share_spare_width(struct pane *pane, int spare)
 void grid_arrange(struct pane *pane)
 {
 	AUTO_VEC struct column_list columns = { 0 };
-	bool has_bar = pane->area.width >= WIDTH_FOR_BAR && choose_bar(&pane->columns).column;
+	int least = SCOPE_BIT(pane->scope) & CODE_SCOPES & ~SCOPE_BIT(SCOPE_DSO)
+			    ? WIDTH_FOR_BAR_AND_SYMBOL
+			    : WIDTH_FOR_BAR;
+	bool has_bar = pane->area.width >= least && choose_bar(&pane->columns).column;
 	int spare = pane->area.width;
 
 	vec_foreach (column, &pane->columns)

@@ -80,7 +80,7 @@ static void draw_title(struct ui *ui, const struct frame *frame)
 
 static size_t count_notes(struct ui *ui, const char **first)
 {
-	const struct frame *frame = ui_frame(ui, SCOPE_ALL);
+	const struct frame *frame = ui_frame(ui);
 	const struct note_list *notes = frame && frame->notes.count ? &frame->notes : &ui->notes;
 
 	*first = notes->count ? notes->items[0].text : "";
@@ -146,8 +146,7 @@ static void draw_badges(struct ui *ui, struct pen *pen)
 {
 	const struct track *track = ui_track(ui);
 	const struct frame *newest = history_newest(&track->history);
-	const struct frame *frame =
-		ui_pane(ui)->frame ? ui_pane(ui)->frame : ui_frame(ui, SCOPE_ALL);
+	const struct frame *frame = ui_frame(ui);
 
 	if (frame && frame->kind == FRAME_TOTAL && frame->interval_ns)
 		draw_badge(pen, STYLE_BADGE, "%s %.1fs", _("TOTAL"),
@@ -217,7 +216,7 @@ enum view header_tab_at(struct ui *ui, int cell)
 
 void header_draw(struct ui *ui)
 {
-	const struct frame *frame = ui_frame(ui, SCOPE_ALL);
+	const struct frame *frame = ui_frame(ui);
 
 	draw_title(ui, frame ? frame : ui_main_frame(ui));
 	if (frame)

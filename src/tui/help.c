@@ -112,7 +112,7 @@ static void write_notes(struct sheet *sheet, const struct note_list *notes)
 /* Returns the line after the last. */
 static int write_sheet(struct ui *ui, struct sheet sheet)
 {
-	const struct frame *frame = ui_frame(ui, SCOPE_ALL);
+	const struct frame *frame = ui_frame(ui);
 
 	if (ui->overlay == OVERLAY_HELP) {
 		write_keys(&sheet);

@@ -77,7 +77,7 @@ void pane_fill(struct ui *ui, enum pane_role role, enum scope scope)
 	bool sorted = role == PANE_MAIN || place->view != VIEW_OVERVIEW;
 
 	pane->scope = scope;
-	pane->frame = ui_frame(ui, scope);
+	pane->frame = ui_frame(ui);
 	if (pane->frame && !(pane->frame->scopes & SCOPE_BIT(scope)))
 		pane->frame = NULL;
 	if (!pane->frame)

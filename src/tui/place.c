@@ -64,7 +64,7 @@ static bool divides_machine(const struct machine *machine, enum scope scope)
 
 static bool file_has_rows(const struct ui *ui, enum view view)
 {
-	const struct frame *whole = track_total(&ui->tracks[TRACK_MAIN], SCOPE_ALL);
+	const struct frame *whole = track_total(&ui->tracks[TRACK_MAIN]);
 
 	return !whole || whole->rows[view_scope(ui, view)].count ||
 	       (view == VIEW_OVERVIEW && whole->rows[SCOPE_CPU].count);

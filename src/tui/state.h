@@ -130,8 +130,8 @@ enum page ui_page(const struct ui *ui);
 bool ui_shows_samples(const struct ui *ui);
 /* The track that the present place draws on. */
 struct track *ui_track(struct ui *ui);
-/* The interval or total on show for a scope; NULL if there is none yet. */
-const struct frame *ui_frame(struct ui *ui, enum scope scope);
+/* The interval or total on show; NULL if there is none yet. */
+const struct frame *ui_frame(struct ui *ui);
 /* The main track's frame on show, which tells what the machine and the source offer; or NULL. */
 const struct frame *ui_main_frame(const struct ui *ui);
 /* Whether the source can be asked for a focus or a function: it is live, or a file of samples. */

@@ -13,19 +13,48 @@ static void replace(struct frame **slot, struct frame *frame)
 	*slot = frame;
 }
 
+static bool includes(scope_set whole, scope_set part)
+{
+	return (whole & part) == part;
+}
+
+static void add_scopes(struct frame **total, const struct frame *frame, scope_set scopes)
+{
+	struct frame part = *frame;
+
+	for (enum scope scope = SCOPE_ALL + 1; scope < SCOPE_COUNT; scope++)
+		if (!(scopes & SCOPE_BIT(scope)))
+			part.rows[scope].count = 0;
+	part.scopes = scopes;
+	total_add(total, &part);
+}
+
+/* A new total takes its past from the longest one that has all of its scopes. */
+static void open_total(struct track *track, scope_set scopes)
+{
+	struct total opened = { .scopes = scopes };
+	const struct frame *longest = NULL;
+
+	vec_foreach (total, &track->totals) {
+		if (total->scopes == scopes)
+			return;
+		if (includes(total->scopes, scopes) &&
+		    (!longest || total->frame->interval_ns > longest->interval_ns))
+			longest = total->frame;
+	}
+	if (longest)
+		add_scopes(&opened.frame, longest, scopes);
+	vec_push(&track->totals, opened);
+}
+
 static void add_to_totals(struct track *track, const struct frame *frame)
 {
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-		if (scope != SCOPE_ALL && !(frame->scopes & SCOPE_BIT(scope)))
-			continue;
-
-		struct frame part = *frame;
-
-		memset(part.rows, 0, sizeof(part.rows));
-		part.rows[SCOPE_ALL] = frame->rows[SCOPE_ALL];
-		part.rows[scope] = frame->rows[scope];
-		part.scopes &= SCOPE_BIT(SCOPE_ALL) | SCOPE_BIT(scope);
-		total_add(&track->totals[scope], &part);
+	open_total(track, frame->scopes);
+	vec_foreach (total, &track->totals) {
+		if (includes(frame->scopes, total->scopes))
+			add_scopes(&total->frame, frame, total->scopes);
+		if (total->scopes == frame->scopes)
+			replace(&track->total, total->frame);
 	}
 }
 
@@ -46,11 +75,11 @@ void track_add_samples(struct track *track, struct frame *frame)
 void track_add_recorded(struct track *track, struct frame *frame)
 {
 	if (frame->kind == FRAME_TOTAL) {
-		replace(&track->totals[SCOPE_ALL], frame);
+		replace(&track->total, frame);
 		return;
 	}
 	if (frame->kind == FRAME_INTERVAL)
-		total_add(&track->totals[SCOPE_ALL], frame);
+		total_add(&track->total, frame);
 	history_add(&track->history, frame);
 }
 
@@ -59,8 +88,10 @@ void track_clear(struct track *track)
 	history_clear(&track->history);
 	track_thaw(track);
 	replace(&track->baseline, NULL);
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		replace(&track->totals[scope], NULL);
+	replace(&track->total, NULL);
+	vec_foreach (total, &track->totals)
+		frame_unref(total->frame);
+	vec_free(&track->totals);
 }
 
 struct frame *track_shown(const struct track *track)
@@ -78,16 +109,13 @@ void track_freeze(struct track *track)
 	if (track->held || !track->history.count)
 		return;
 	replace(&track->held, history_newest(&track->history));
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		if (track->totals[scope])
-			total_add(&track->held_totals[scope], track->totals[scope]);
+	total_add(&track->held_total, track->total);
 }
 
 void track_thaw(struct track *track)
 {
 	replace(&track->held, NULL);
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		replace(&track->held_totals[scope], NULL);
+	replace(&track->held_total, NULL);
 }
 
 void track_seek(struct track *track, ptrdiff_t index)
@@ -98,10 +126,7 @@ void track_seek(struct track *track, ptrdiff_t index)
 		replace(&track->held, track->history.items[MAX(0, MIN(index, last))].frame);
 }
 
-struct frame *track_total(const struct track *track, enum scope scope)
+struct frame *track_total(const struct track *track)
 {
-	struct frame *const *totals =
-		track->held_totals[SCOPE_ALL] ? track->held_totals : track->totals;
-
-	return totals[totals[scope] ? scope : SCOPE_ALL];
+	return track->held_total ? track->held_total : track->total;
 }

@@ -3,19 +3,25 @@
 
 #include "model/history.h"
 
+/* Rows are counted only while they are shown, so each set of scopes has a time of its own. */
+struct total {
+	scope_set scopes;
+	struct frame *frame;
+};
+
 struct track {
 	struct history history;
 	struct frame *held; /* on show while frozen; else NULL */
 	struct frame *baseline;
-	/* A scope is counted only while it is shown, so each has a total of its own time. */
-	struct frame *totals[SCOPE_COUNT];
-	struct frame *held_totals[SCOPE_COUNT]; /* copies from when it froze, if it is live */
+	VEC(struct total) totals;
+	struct frame *total;	  /* the one that the newest frame went into */
+	struct frame *held_total; /* a copy of it from when a live track froze */
 };
 
 void track_add_counts(struct track *track, struct frame *frame);
 /* The history gets the frame together with what is left of those before it. */
 void track_add_samples(struct track *track, struct frame *frame);
-/* A file's intervals, and its total if it has one, which then serves every scope. */
+/* A file's intervals, and its total if it has one. */
 void track_add_recorded(struct track *track, struct frame *frame);
 /* Releases every frame; the track can be used again. */
 void track_clear(struct track *track);
@@ -30,4 +36,4 @@ void track_thaw(struct track *track);
 /* Holds the frame nearest to an index. */
 void track_seek(struct track *track, ptrdiff_t index);
 /* NULL if there is none. */
-struct frame *track_total(const struct track *track, enum scope scope);
+struct frame *track_total(const struct track *track);

@@ -121,7 +121,7 @@ const struct frame *ui_main_frame(const struct ui *ui)
 {
 	const struct track *track = &ui->tracks[TRACK_MAIN];
 
-	return track_shown(track) ? track_shown(track) : track_total(track, SCOPE_ALL);
+	return track_shown(track) ? track_shown(track) : track_total(track);
 }
 
 bool ui_can_narrow(const struct ui *ui)
@@ -143,11 +143,11 @@ struct track *ui_track(struct ui *ui)
 	return &ui->tracks[is_narrow(ui) ? TRACK_NARROW : TRACK_MAIN];
 }
 
-const struct frame *ui_frame(struct ui *ui, enum scope scope)
+const struct frame *ui_frame(struct ui *ui)
 {
 	const struct track *track = ui_track(ui);
 
-	return ui->totals || !track_shown(track) ? track_total(track, scope) : track_shown(track);
+	return ui->totals || !track_shown(track) ? track_total(track) : track_shown(track);
 }
 
 static scope_set scopes_wanted(const struct ui *ui)
@@ -280,7 +280,7 @@ void ui_add_frame(struct ui *ui, struct frame *frame)
 void ui_end_of_file(struct ui *ui)
 {
 	const struct track *whole = &ui->tracks[TRACK_MAIN];
-	const struct frame *total = track_total(whole, SCOPE_ALL);
+	const struct frame *total = track_total(whole);
 	struct place *place = ui_place(ui);
 
 	if (is_narrow(ui)) {

@@ -5,9 +5,11 @@
         terminal.press("I", "Down", "Enter")
 """
 
+import os
 import pathlib
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
@@ -97,8 +99,12 @@ class Terminal:
 
     def wait_exit(self):
         """The exit status, or minus the signal that ended the program."""
+        server = int(self.query("pid"))
+
         def ending():
+            # tmux 3.3 can lose the signal that tells it of the end.
+            os.kill(server, signal.SIGCHLD)
             return self.query("pane_dead_status}/#{pane_dead_signal")
         self.wait_until(lambda _: ending() != "/", "the program to end")
-        status, signal = ending().split("/")
-        return int(status) if status else -int(signal)
+        status, number = ending().split("/")
+        return int(status) if status else -int(number)
