@@ -12,10 +12,7 @@ static const struct rule {
 	const char *key; /* of a column; or else the rate of the event with the role */
 	enum event_role role;
 	double notable, alarming;
-	const const struct column *share_column = column_find(frame->events, "share_pct");
-	struct cell share =
-		share_column ? column_cell(share_column, frame, row) : (struct cell){ 0 };
-	char *advice; /* takes the figure; NULL where it would prove nothing alone */
+	const char *advice; /* takes the figure; NULL where it would prove nothing alone */
 } rules[] = {
 	{ NULL, ROLE_MAJOR_FAULTS, 50, 500,
 	  N_("%s major faults a second: it waits for the disk.") },
@@ -134,6 +131,9 @@ char *advice_for(const struct frame *frame, const struct row *row)
 {
 	const struct column *column = column_find(frame->events, "ipc");
 	struct cell ipc = column ? column_cell(column, frame, row) : (struct cell){ 0 };
+	const struct column *share_column = column_find(frame->events, "share_pct");
+	struct cell share =
+		share_column ? column_cell(share_column, frame, row) : (struct cell){ 0 };
 	char *advice;
 
 	if (row->id.kind == ROW_OTHER)
