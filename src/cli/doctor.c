@@ -12,11 +12,14 @@
 #include "sys/privilege.h"
 
 #define TOPIC_WIDTH 17
+#define MARK_WIDTH 5
+#define TEXT_WIDTH (80 - TOPIC_WIDTH - MARK_WIDTH)
 /* The default events on a CPU or a thread, the threads to leave room for, and a ring's size. */
 #define DESCRIPTORS_EACH 8
 #define BUSY_THREADS 64
 #define RING_KIB 516
 #define NO_LIMIT ULONG_MAX
+#define SHELL_SPECIALS " !\"#$&'()*;<>?[\\]`{|}"
 
 enum verdict { VERDICT_OK, VERDICT_LIMITED, VERDICT_BROKEN };
 
@@ -28,15 +31,13 @@ struct doctor {
 	const char *topic;     /* of the next line; NULL once it was printed */
 };
 
-PRINTF_LIKE(3, 0)
-static void print_line(struct doctor *doctor, const char *mark, const char *format, va_list args)
+static void print_line(struct doctor *doctor, const char *mark, const char *text)
 {
-	AUTO_FREE char *text = xvasprintf(format, args);
 	AUTO_VEC struct buffer line = { 0 };
 	size_t width = text_put_printable(&line, doctor->topic ? doctor->topic : "", SIZE_MAX);
 
 	buffer_repeat(&line, ' ', width < TOPIC_WIDTH ? TOPIC_WIDTH - width : 1);
-	buffer_printf(&line, "%-5s", mark);
+	buffer_printf(&line, "%-*s", MARK_WIDTH, mark);
 	text_put_printable(&line, text, SIZE_MAX);
 	fprintf(doctor->out, "%s\n", buffer_text(&line));
 	doctor->topic = NULL;
@@ -46,21 +47,34 @@ PRINTF_LIKE(3, 4)
 static void report(struct doctor *doctor, enum verdict verdict, const char *format, ...)
 {
 	static const char *const marks[] = { "ok", "warn", "FAIL" };
+	const char *mark = marks[verdict];
+	AUTO_VEC struct buffer line = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	print_line(doctor, marks[verdict], format, args);
+	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
+
+	for (char *rest = text, *word; (word = strsep(&rest, " "));) {
+		if (line.count && text_width(line.items) + 1 + text_width(word) > TEXT_WIDTH) {
+			print_line(doctor, mark, line.items);
+			buffer_clear(&line);
+			mark = "";
+		}
+		buffer_printf(&line, "%s%s", line.count ? " " : "", word);
+	}
+	print_line(doctor, mark, buffer_text(&line));
 }
 
-/* A command to paste, so it is not translated. */
+/* A command to paste, so it is neither translated nor wrapped. */
 PRINTF_LIKE(2, 3) static void prescribe(struct doctor *doctor, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	print_line(doctor, "$", format, args);
+	AUTO_FREE char *command = xvasprintf(format, args);
 	va_end(args);
+	print_line(doctor, "   $", command);
 }
 
 static void report_notes(struct doctor *doctor, enum verdict verdict, struct note_list *notes)
@@ -73,7 +87,11 @@ static void report_notes(struct doctor *doctor, enum verdict verdict, struct not
 /* setcap replaces what a file had, so each prescription includes the smaller ones. */
 static void prescribe_capabilities(struct doctor *doctor, const char *capabilities)
 {
-	prescribe(doctor, "sudo setcap %s=p %s", capabilities, buffer_text(&doctor->program));
+	AUTO_VEC struct buffer path = { 0 };
+
+	for (const char *byte = buffer_text(&doctor->program); *byte; byte++)
+		buffer_printf(&path, "%s%c", strchr(SHELL_SPECIALS, *byte) ? "\\" : "", *byte);
+	prescribe(doctor, "sudo setcap %s=p %s", capabilities, buffer_text(&path));
 }
 
 static void report_counters(struct doctor *doctor)
@@ -124,15 +142,11 @@ static void check_hypervisor(struct doctor *doctor)
 		return;
 	}
 
-	const char *shown = *name ? name : _("unnamed");
-
-	if (doctor->access == ACCESS_NONE || !probe_cycles(doctor->host))
-		report(doctor, VERDICT_OK, "%s", shown);
-	else
+	report(doctor, VERDICT_OK, "%s", *name ? name : _("unnamed"));
+	if (doctor->access != ACCESS_NONE && probe_cycles(doctor->host))
 		report(doctor, VERDICT_LIMITED,
-		       _("%s hides the PMU; use -cpu host with KVM, virtual performance counters "
-			 "with VMware, or a cloud instance type that has them"),
-		       shown);
+		       _("it hides the PMU; use -cpu host with KVM, virtual performance counters "
+			 "with VMware, or a cloud instance type that has them"));
 }
 
 static void check_access(struct doctor *doctor)

@@ -95,33 +95,65 @@ static bool is_exhaustion(int errnum)
 	return abs(errnum) == EMFILE || abs(errnum) == ENFILE;
 }
 
-/* A capability that is held and does not help is one of a user namespace, or overruled. */
+static void explain_errno(const char *event, int errnum, struct note_list *notes)
+{
+	if (is_exhaustion(errnum))
+		notes_add(notes, "descriptors",
+			  _("no file descriptor is left for %s; raise ulimit -n"), event);
+	else if (errno_means_unsupported(errnum))
+		notes_add(notes, "not_supported", _("%s is not supported here; see --list"), event);
+	else if (abs(errnum) == EBUSY)
+		notes_add(notes, "open_failed",
+			  _("another program holds the PMU of %s for itself; stop it"), event);
+	else
+		notes_add(notes, "open_failed", _("cannot open %s: %s"), event,
+			  strerror(abs(errnum)));
+}
+
+/* The initial namespace maps every user id to itself. */
+static bool in_user_namespace(void)
+{
+	AUTO_FREE char *map = sys_read_string("/proc/self/uid_map");
+
+	return map && !strstr(map, " 4294967295");
+}
+
+/* Explains a refusal that more capabilities would not lift, and says whether it is one. */
 static bool explain_overruled(long level, long allowing_level, struct note_list *notes)
 {
 	bool capable = sys_has_capability(CAP_SYS_ADMIN) ||
 		       (level < PARANOID_REFUSES_ALL && sys_has_capability(CAP_PERFMON));
 
-	if (!capable && level > allowing_level)
+	if (level > allowing_level && in_user_namespace())
+		notes_add(notes, "user_namespace",
+			  _("perf_event_paranoid is %ld, which limits even root in a user "
+			    "namespace; set it to 0 on the host"),
+			  level);
+	else if (level <= allowing_level || capable)
+		notes_add(notes, "policy",
+			  _("a security module such as SELinux refuses perf events; "
+			    "allow them in its policy"));
+	else
 		return false;
-	notes_add(notes, "policy",
-		  _("a security module or a user namespace refuses perf events; "
-		    "check its policy, or run on the host"));
 	return true;
 }
 
+/* The paranoid level answers EACCES and nothing else; a seccomp filter answers what it likes. */
 static void explain_total_refusal(int errnum, struct note_list *notes)
 {
 	long level = diagnose_paranoid_level();
+	bool filtered = diagnose_seccomp_is_on();
 
-	/* The paranoid level answers EACCES, and nothing else. */
-	if (errnum == -ENOSYS && level == PARANOID_UNKNOWN && !diagnose_seccomp_is_on())
+	if (is_exhaustion(errnum) || errnum == -ENOMEM)
+		explain_errno("task-clock", errnum, notes);
+	else if (errnum == -ENOSYS && level == PARANOID_UNKNOWN && !filtered)
 		notes_add(notes, "no_perf",
 			  _("this kernel has no perf events; boot one built with "
 			    "CONFIG_PERF_EVENTS"));
-	else if (errnum != -EACCES || (level < PARANOID_REFUSES_ALL && diagnose_seccomp_is_on()))
+	else if (errnum != -EACCES || (level < PARANOID_REFUSES_ALL && filtered))
 		notes_add(notes, "sandbox",
-			  _("a sandbox (seccomp) blocks perf_event_open; allow that call, "
-			    "as docker run --cap-add PERFMON does"));
+			  _("a sandbox such as seccomp blocks perf_event_open; allow that call "
+			    "(docker run --cap-add PERFMON), or run outside it"));
 	else if (!explain_overruled(level, PARANOID_REFUSES_ALL - 1, notes))
 		notes_add(notes, "denied",
 			  _("perf_event_paranoid is %ld, which refuses all events even with "
@@ -183,11 +215,14 @@ static void explain_denial(const struct host *host, const struct refusal *refusa
 
 void diagnose_no_pmu(const struct host *host, struct note_list *notes)
 {
-	notes_add(
-		notes, "no_pmu", "%s",
-		is_virtual(host)
-			? _("no IPC: this virtual machine has no PMU; enable one in the hypervisor")
-			: _("no IPC: the kernel found no PMU; see dmesg and the firmware's setup"));
+	if (is_virtual(host))
+		notes_add(
+			notes, "no_pmu",
+			_("this virtual machine has no PMU, so no IPC; enable one in the hypervisor"));
+	else
+		notes_add(
+			notes, "no_pmu",
+			_("the kernel found no PMU, so no IPC; see dmesg and the firmware's setup"));
 }
 
 static bool needs_core_pmu(const struct perf_event_attr *attr)
@@ -198,27 +233,16 @@ static bool needs_core_pmu(const struct perf_event_attr *attr)
 
 void diagnose_note(const struct host *host, const struct refusal *refusal, struct note_list *notes)
 {
-	int clock = probe_task(0);
+	int clock = is_exhaustion(refusal->errnum) ? 0 : probe_task(0);
 
-	if (is_exhaustion(refusal->errnum) || is_exhaustion(clock))
-		notes_add(notes, "descriptors",
-			  _("no file descriptor is left for %s; raise ulimit -n"), refusal->event);
-	else if (clock)
+	if (clock)
 		explain_total_refusal(clock, notes);
 	else if (needs_core_pmu(refusal->attr) && errno_means_unsupported(probe_cycles(host)))
 		diagnose_no_pmu(host, notes);
 	else if (is_denial(refusal->errnum))
 		explain_denial(host, refusal, notes);
-	else if (errno_means_unsupported(refusal->errnum))
-		notes_add(notes, "not_supported", _("%s is not supported here; see --list"),
-			  refusal->event);
-	else if (abs(refusal->errnum) == EBUSY)
-		notes_add(notes, "open_failed",
-			  _("another program holds the PMU of %s for itself; stop it"),
-			  refusal->event);
 	else
-		notes_add(notes, "open_failed", _("cannot open %s: %s"), refusal->event,
-			  strerror(abs(refusal->errnum)));
+		explain_errno(refusal->event, refusal->errnum, notes);
 }
 
 struct error *diagnose_error(const struct host *host, const struct refusal *refusal)

@@ -31,6 +31,7 @@ struct refusal {
  * Both give the true cause and its remedy, and may probe the kernel to find it. The note's code:
  *   sandbox, no_perf, denied   no event can be opened at all
  *   policy                     a security module refuses what the paranoid level allows
+ *   user_namespace             the paranoid level refuses, and no capability can help
  *   own_tasks_only             whole CPUs are refused
  *   user_mode_only             the kernel's part is refused
  *   task_denied                the task is someone else's

@@ -15,27 +15,30 @@ static struct pmu *add_pmu(struct host *host, const char *name, uint32_t type, e
 
 	*pmu = (struct pmu){ .name = xstrdup(name), .type = type, .kind = kind };
 	vec_push(&host->pmus, pmu);
-	if (kind == PMU_CORE)
-		vec_push(&host->cores, pmu);
 	return pmu;
 }
 
-static struct pmu *load_pmu(struct host *host, const char *name)
+static bool is_core_pmu(const char *name, struct id_list *cpus)
 {
-	struct id_list cpus = { 0 };
-	enum pmu_kind kind = PMU_SOFTWARE;
+	return sys_read_ids(cpus, PMU_DIRECTORY "/%s/cpus", name) || !strcmp(name, "cpu");
+}
+
+static struct pmu *load_pmu(struct host *host, const char *name, enum pmu_kind kind)
+{
 	long type;
 
 	if (!sys_read_long(&type, PMU_DIRECTORY "/%s/type", name))
 		return NULL;
-	if (sys_read_ids(&cpus, PMU_DIRECTORY "/%s/cpus", name) || !strcmp(name, "cpu"))
-		kind = PMU_CORE;
-	else if (sys_read_ids(&cpus, PMU_DIRECTORY "/%s/cpumask", name))
-		kind = PMU_PACKAGE;
+	return add_pmu(host, name, (uint32_t)type, kind);
+}
 
-	struct pmu *pmu = add_pmu(host, name, (uint32_t)type, kind);
+static struct pmu *load_other_pmu(struct host *host, const char *name)
+{
+	AUTO_VEC struct id_list cpus = { 0 };
+	struct pmu *pmu = is_core_pmu(name, &cpus) ? NULL : load_pmu(host, name, PMU_SOFTWARE);
 
-	pmu->cpus = cpus;
+	if (pmu && sys_read_ids(&pmu->cpus, PMU_DIRECTORY "/%s/cpumask", name))
+		pmu->kind = PMU_PACKAGE;
 	return pmu;
 }
 
@@ -46,7 +49,7 @@ const struct pmu *host_find_pmu(struct host *host, const char *name)
 			return *pmu;
 	vec_foreach (listed, &host->pmu_names)
 		if (!strcmp(*listed, name))
-			return load_pmu(host, name);
+			return load_other_pmu(host, name);
 	return NULL;
 }
 
@@ -65,13 +68,22 @@ static int compare_types(const void *a, const void *b)
 	return (int)((*(struct pmu *const *)a)->type - (*(struct pmu *const *)b)->type);
 }
 
-/* An Intel hybrid registers both PMUs even if firmware has switched one type of core off. */
-static bool is_core_pmu(const char *name)
+/* An Intel hybrid lists both its PMUs even if one type of core is switched off. */
+static void load_core_pmu(struct host *host, const char *name)
 {
-	AUTO_VEC struct id_list cpus = { 0 };
+	struct id_list cpus = { 0 };
 
-	return !strcmp(name, "cpu") ||
-	       (sys_read_ids(&cpus, PMU_DIRECTORY "/%s/cpus", name) && cpus.count);
+	if (!is_core_pmu(name, &cpus) || (!cpus.count && strcmp(name, "cpu") != 0))
+		return;
+
+	struct pmu *pmu = load_pmu(host, name, PMU_CORE);
+
+	if (!pmu) {
+		vec_free(&cpus);
+		return;
+	}
+	pmu->cpus = cpus;
+	vec_push(&host->cores, pmu);
 }
 
 static void discover_pmus(struct host *host)
@@ -79,10 +91,9 @@ static void discover_pmus(struct host *host)
 	sys_list_names(&host->pmu_names, PMU_DIRECTORY);
 	names_sort(&host->pmu_names);
 	vec_foreach (name, &host->pmu_names)
-		if (is_core_pmu(*name))
-			load_pmu(host, *name);
+		load_core_pmu(host, *name);
 	if (!host->cores.count)
-		add_pmu(host, "cpu", PERF_TYPE_RAW, PMU_CORE);
+		vec_push(&host->cores, add_pmu(host, "cpu", PERF_TYPE_RAW, PMU_CORE));
 	if (!host_is_hybrid(host))
 		vec_free(&host->cores.items[0]->cpus);
 	vec_sort(&host->cores, compare_types);
@@ -108,12 +119,38 @@ static int read_cache_leader(int cpu)
 	return sharing.count ? sharing.items[0] : NO_ID;
 }
 
+/*
+ * The kernel's number, which some Arm clusters and multi-die packages use for several cores of
+ * one socket. The later ones then get the next number that is free.
+ */
+static int number_core(const struct machine *machine, const struct cpu_info *info)
+{
+	AUTO_VEC struct id_list siblings = { 0 };
+	AUTO_VEC struct id_list taken = { 0 };
+	int core = read_topology_id(info->id, "core_id");
+
+	if (!sys_read_ids(&siblings, CPU_DIRECTORY "/cpu%d/topology/thread_siblings_list",
+			  info->id))
+		return core;
+	vec_foreach (other, &machine->cpus) {
+		if (other == info || other->socket != info->socket)
+			continue;
+		if (id_list_has(&siblings, other->id))
+			return other->core;
+		id_list_add(&taken, other->core);
+	}
+	while (id_list_has(&taken, core))
+		core++;
+	return core;
+}
+
 static void place_cpu(struct host *host, int cpu)
 {
 	struct cpu_info *info = machine_add_cpu(host->machine, cpu);
 
-	info->core = read_topology_id(cpu, "core_id");
 	info->socket = read_topology_id(cpu, "physical_package_id");
+	if (info->core == NO_ID)
+		info->core = number_core(host->machine, info);
 	info->cache = read_cache_leader(cpu);
 	info->node = 0; /* a kernel without NUMA lists no nodes */
 	if (!host_is_hybrid(host))

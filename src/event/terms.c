@@ -117,6 +117,10 @@ static struct error *unknown_term(const struct pmu *pmu, const char *key)
 		return misplaced_sampling_rate(key);
 	alias_list(pmu->name, &known);
 	sys_list_names(&known, PMU_DIRECTORY "/%s/format", pmu->name);
+	if (!known.count && pmu->kind == PMU_CORE)
+		return error_new(ERROR_UNSUPPORTED,
+				 _("this machine has no PMU to give '%s' a meaning; see --doctor"),
+				 key);
 	nearest_offer(&nearest, "config");
 	vec_foreach (name, &known)
 		nearest_offer(&nearest, *name);

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import shlex
 
 import harness
 import sim
@@ -10,7 +11,7 @@ import sim
 def sections(text):
     """What --doctor says under each topic."""
     parts = re.split(r"^(\S.*?) {2,}", text, flags=re.MULTILINE)
-    return dict(zip(parts[1::2], parts[2::2]))
+    return {topic: " ".join(said.split()) for topic, said in zip(parts[1::2], parts[2::2])}
 
 
 def doctor(machine):
@@ -32,14 +33,14 @@ class Doctor(harness.TestCase):
 
     def test_counters_of_each_core_type(self):
         found = doctor(sim.Machine("alderlake"))
-        self.assertRegex(found["PMU"], r"cpu_core has 8 .*\n.*cpu_atom has 6 ")
+        self.assertRegex(found["PMU"], r"cpu_core has 8 .* cpu_atom has 6 ")
         self.assertIn("4 x 12th Gen Intel Core i7-12700", found["CPU"])
         self.assertEqual([topic for topic in found if not found[topic].startswith("ok")], ["BPF"])
 
     def test_faults_of_the_pmu(self):
         found = doctor(sim.Machine("no_pmu"))
         self.assertIn("virtual machine has no PMU", found["PMU"])
-        self.assertIn("QEMU hides the PMU", found["Hypervisor"])
+        self.assertIn("QEMU warn it hides the PMU", found["Hypervisor"])
         self.assertIn("counts nothing", doctor(sim.Machine().silence())["PMU"])
         self.assertIn("another program", doctor(sim.Machine().pin(8))["PMU"])
         self.assertIn("nmi_watchdog=0", doctor(sim.Machine().watchdog())["NMI watchdog"])
@@ -62,6 +63,19 @@ class Doctor(harness.TestCase):
             self.assertNotIn("paranoid", found["Access"])
             self.assertTrue(found["Seccomp"].startswith("FAIL"))
         self.assertTrue(doctor(sim.Machine().seccomp(0))["Seccomp"].startswith("ok"))
+
+    def test_refusals_that_no_capability_lifts(self):
+        machine = sim.Machine().user("alice")
+        found = doctor(machine.file("/proc/self/uid_map", "         0     100000      65536"))
+        self.assertIn("user namespace", found["Access"])
+        self.assertNotIn("setcap", found["Access"])
+        self.assertIn("SELinux", doctor(sim.Machine().refuse("clock", errno.EACCES))["Access"])
+
+    def test_a_remedy_can_be_pasted_wherever_pmtop_is_installed(self):
+        machine = sim.Machine().user("alice").link("/proc/self/exe", "/opt/Al's tools/pmtop")
+        command = doctor(machine)["Access"].split("$ ")[-1]
+        self.assertEqual(shlex.split(command),
+                         ["sudo", "setcap", "cap_perfmon=p", "/opt/Al's tools/pmtop"])
 
     def test_symbols_and_limits(self):
         machine = sim.Machine(cpus=64).user("alice").limits(64, 256, locked=65536)

@@ -2,7 +2,7 @@
 
 import harness
 import sim
-from sim_pmus import HARDWARE, HW_CACHE, RAW, SOFTWARE, TOPDOWN_PARTS
+from sim_pmus import HARDWARE, HW_CACHE, RAW, SOFTWARE
 
 IPC = [(HARDWARE, 0), (HARDWARE, 1)]
 CACHE = [(HARDWARE, 2), (HARDWARE, 3)]
@@ -94,22 +94,19 @@ class Others(SetCase):
 
 
 class TopDown(SetCase):
-    PARTS = dict(zip(TOPDOWN_PARTS, (2, 0.5, 1, 1.5)), slots=5)
+    """The rates for each cycle are in sim.default_rates."""
+
     SLOTS = [(RAW, config) for config in (0x400, 0x8000, 0x8100, 0x8200, 0x8300)]
-    SKYLAKE = {"topdown-fetch-bubbles": 0.8, "topdown-slots-issued": 1.8,
-               "topdown-slots-retired": 1.6, "recovery-cycles": 0.05}
-    NEOVERSE = {"stall_slot_frontend": 1.2, "stall_slot_backend": 1.8, "stall_slot": 3,
-                "op_spec": 2, "op_retired": 1.5, "branch-misses": 0.01,
-                "stall_frontend_flush": 0.02}
+    FLUSHES = {"branch-misses": 0.01, "stall_frontend_flush": 0.02}
 
     def test_ice_lake(self):
-        self.assertLevel1(self.count("topdown", "icelake", self.PARTS, rows=("-A", "-P")),
+        self.assertLevel1(self.count("topdown", "icelake", rows=("-A", "-P")),
                           20, 10, 30, 40)
         self.assertLevel1(self.recording.rows("process", pid=100)[0], 20, 10, 30, 40)
         self.assertGroups([IPC, self.SLOTS])
 
     def test_hybrid_has_slots_only_on_the_big_cores(self):
-        self.count("topdown", "alderlake", self.PARTS, on={0: 0.25, 3: 0.75}, rows=("-A", "-P"))
+        self.count("topdown", "alderlake", on={0: 0.25, 3: 0.75}, rows=("-A", "-P"))
         self.assertGroups([[(HARDWARE, 4 << 32), (HARDWARE, 4 << 32 | 1)], self.SLOTS], 0)
         self.assertGroups([[(HARDWARE, 10 << 32), (HARDWARE, 10 << 32 | 1)],
                            [(10, config) for config in (0xc2, 0x73, 0x71, 0x74)]], 3)
@@ -118,12 +115,12 @@ class TopDown(SetCase):
             self.assertLevel1(row, 20, 10, 30, 40)
 
     def test_skylake(self):
-        self.assertLevel1(self.count("topdown", "skylake", self.SKYLAKE), 20, 10, 30, 40)
+        self.assertLevel1(self.count("topdown", "skylake"), 20, 10, 30, 40)
         self.assertGroups([IPC, [(RAW, 0x3c), (RAW, 0x19c)],
                            [(RAW, 0x10e), (RAW, 0x2c2), (RAW, 0x100030d)]])
 
     def test_skylake_with_smt_is_for_cores_only(self):
-        self.count("topdown", "skylake", self.SKYLAKE, smt=True, rows=("--per-core", "-P"))
+        self.count("topdown", "skylake", smt=True, rows=("--per-core", "-P"))
         self.assertIn([(RAW, 0x20003c), (RAW, 0x19c)], self.machine.groups(pid=-1, cpu=0))
         self.assertIn("--per-core", self.recording.notes["set_caveat"])
         self.assertIsNotNone(self.recording.rows("core", core=0)[0]["frontend_pct"])
@@ -140,9 +137,16 @@ class TopDown(SetCase):
                                [(RAW, 0x7aa), (RAW, 0xc1)]])
 
     def test_zen_beside_the_watchdog_is_multiplexed_and_still_right(self):
-        self.count("topdown", "zen4", {"frontend-slots": 1.2, "retired-ops": 2.1})
+        self.count("topdown", "zen4")
         row = self.machine.watchdog().record("-n", 1, "-g", "topdown").rows()[0]
         self.assertFigures(row, frontend_pct=20, retiring_pct=35, running_pct=50)
+
+    def test_tasks_get_their_turn_when_the_set_needs_every_counter(self):
+        for model, frontend in (("zen4", 20), ("neoverse_v1", 11)):
+            self.count("topdown", model, self.FLUSHES, rows=("-A", "-P"))
+            self.assertFigures(self.recording.rows("process", pid=100)[0], frontend_pct=frontend)
+            self.assertFigures(self.recording.rows("cpu", cpu=0)[0], frontend_pct=frontend)
+            self.assertNotIn("not_counted", self.recording.notes)
 
     def test_neoverse(self):
         for model, expected in (("neoverse_n2", (23, 14, 33, 30)),
@@ -151,17 +155,16 @@ class TopDown(SetCase):
                                 ("neoverse_v3", (10, 19.5, 18, 52.5)),
                                 ("neoverse_v2", (14, 19.625, 19.5, 46.875))):
             with self.subTest(model):
-                self.assertLevel1(self.count("topdown", model, self.NEOVERSE), *expected)
+                self.assertLevel1(self.count("topdown", model, self.FLUSHES), *expected)
         self.assertGroups([[IPC[0], (8, 0x3e), (8, 0x3d), (8, 0x3f), (8, 0x10)],
                            [(8, 0x3a), (8, 0x3b)]])
 
     def test_stall_ratios_where_there_is_nothing_better(self):
-        stalls = {"stalled-cycles-frontend": 0.1, "stalled-cycles-backend": 0.4}
         for model in ("neoverse_n1", "big_little"):
-            self.assertFigures(self.count("topdown", model, stalls), stall_frontend_pct=10,
+            self.assertFigures(self.count("topdown", model), stall_frontend_pct=10,
                                stall_backend_pct=40)
         for model in ("zen3", "unknown"):
-            row = self.count("topdown", model, stalls)
+            row = self.count("topdown", model)
             self.assertFigures(row, stall_frontend_pct=10)
             self.assertNotIn("stall_backend_pct", row)
 
@@ -183,3 +186,19 @@ class Topology(harness.TestCase):
         for scope in ("socket", "node"):
             self.assertEqual([harness.count(row, "cycles") for row in recording.rows(scope)],
                              [0, 2.25 * GIGA])
+
+    def test_clusters_that_reuse_core_numbers_stay_apart(self):
+        machine = sim.busy("big_little")
+        for cpu in range(4):
+            machine.file(f"{sim.CPUS}/cpu{cpu}/topology/core_id", cpu % 2)
+        rows = machine.record("--per-core", "-n", 1).rows("core")
+        self.assertEqual([(row["core"], row["ipc"]) for row in rows],
+                         [(0, 0.5), (1, 2), (2, 1), (3, None)])
+
+    def test_a_hybrid_without_its_small_cores_is_plain(self):
+        machine = sim.Machine("alderlake").offline(2).offline(3).task(100, "work", {0: 1})
+        machine.file("/sys/bus/event_source/devices/cpu_atom/cpus", "")
+        rows = machine.record("-A", "-n", 1, "-g", "ipc").rows("cpu")
+        self.assertIn(IPC, machine.groups(pid=-1, cpu=0))
+        self.assertEqual([row.get("core_type") for row in rows], [None, None])
+        self.assertNotIn("cpu_atom", machine.run("--list").stdout)

@@ -177,3 +177,6 @@ class Mistakes(SyntaxCase):
                             (",".join(["cs"] * 1025), "at most 1024")):
             with self.subTest(typed[:20]):
                 self.assertRefused(typed, word)
+
+    def test_terms_without_a_pmu(self):
+        self.assertRefused("cpu/event=0x3c/", "no PMU", machine=sim.Machine("no_pmu"), status=1)

@@ -73,7 +73,15 @@ def default_rates(ghz, ipc):
         "branch-misses": 0.004, "L1-dcache-loads": 0.3, "L1-dcache-load-misses": 0.015,
         "LLC-loads": 0.004, "LLC-load-misses": 0.001, "dTLB-loads": 0.3,
         "dTLB-load-misses": 0.0003, "iTLB-load-misses": 0.0001}
+    per_cycle = {
+        "slots": 5, **dict(zip(sim_pmus.TOPDOWN_PARTS, (2, 0.5, 1, 1.5))),
+        "topdown-fetch-bubbles": 0.8, "topdown-slots-issued": 1.8, "topdown-slots-retired": 1.6,
+        "recovery-cycles": 0.05, "frontend-slots": 1.2, "backend-slots": 1.8, "smt-slots": 0.3,
+        "dispatched-ops": 2.7, "retired-ops": 2.1, "stall_slot_frontend": 1.2,
+        "stall_slot_backend": 1.8, "stall_slot": 3, "op_spec": 2, "op_retired": 1.5,
+        "stalled-cycles-frontend": 0.1, "stalled-cycles-backend": 0.4}
     return {**{name: part * instructions for name, part in per_instruction.items()},
+            **{name: part * cycles for name, part in per_cycle.items()},
             "cycles": cycles, "ref-cycles": sim_pmus.TSC_HZ, "context-switches": 100,
             "cpu-migrations": 10, "page-faults": 1000, "minor-faults": 990, "major-faults": 10}
 
@@ -204,6 +212,9 @@ class Machine:
     def file(self, path, content):
         return self._do("file", path, f"{content}\n")
 
+    def link(self, path, target):
+        return self._do("file", path, target)
+
     def sysctl(self, name, value):
         return self.file(f"/proc/sys/kernel/{name}", value)
 
@@ -291,6 +302,8 @@ class Machine:
                 self._do("cpu", cpu, 1)
                 self.file(f"{CPUS}/cpu{cpu}/topology/physical_package_id", socket)
                 self.file(f"{CPUS}/cpu{cpu}/topology/core_id", index // 2 if smt else index)
+                self.file(f"{CPUS}/cpu{cpu}/topology/thread_siblings_list",
+                          _list(members[index & ~1:][:2] if smt else [cpu]))
                 self.file(f"{CPUS}/cpu{cpu}/cache/index3/level", 3)
                 self.file(f"{CPUS}/cpu{cpu}/cache/index3/shared_cpu_list", _list(members))
         self.file("/sys/devices/system/node/online", _list(range(sockets)))
@@ -348,7 +361,7 @@ class Machine:
             self.file(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id", number)
         self.file("/proc/self/status", "Name:\tx\nSeccomp:\t0")
         self.file("/proc/kallsyms", "ffffffff81000000 T _text")
-        self._do("file", "/proc/self/exe", "/usr/bin/pmtop")
+        self.link("/proc/self/exe", "/usr/bin/pmtop")
         self.sysctl("hostname", "sim").sysctl("nmi_watchdog", 0).sysctl("kptr_restrict", 0)
         self.sysctl("perf_event_mlock_kb", 516)
         self.user("root").paranoid(2).limits().bpf_errno(errno.EPERM)

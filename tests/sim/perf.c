@@ -246,8 +246,7 @@ void sys_perf_close(int *fd)
 static void run_self(const struct descriptor *leader)
 {
 	const struct sim_pmu *pmu = group_core_pmu(leader);
-	struct counters left = pmu ? counters_free(pmu) : (struct counters){ 0 };
-	bool runs = counters_take(&left, leader) && !group_is_starved(leader);
+	bool runs = group_runs_at_once(leader);
 
 	vec_foreach (member, &leader->members) {
 		(*member)->enabled_ns += OWN_STEP_NS;

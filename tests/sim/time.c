@@ -17,7 +17,7 @@ bool pmu_covers(const struct sim_pmu *pmu, int cpu)
 	return !pmu->cpus.count || id_list_has(&pmu->cpus, cpu);
 }
 
-struct counters counters_free(const struct sim_pmu *pmu)
+static struct counters counters_free(const struct sim_pmu *pmu)
 {
 	return (struct counters){ pmu->counters.general - (int)world.held_general,
 				  pmu->counters.fixed & ~(unsigned int)world.held_fixed };
@@ -41,7 +41,7 @@ bool counters_take(struct counters *left, const struct descriptor *leader)
 	return true;
 }
 
-bool group_is_starved(const struct descriptor *leader)
+static bool group_is_starved(const struct descriptor *leader)
 {
 	vec_foreach (member, &leader->members)
 		if (world.starved[(*member)->event.quantity])
@@ -188,26 +188,47 @@ static void run_cpu(int cpu, double ns, const struct descriptor_list *groups,
 	}
 }
 
+static bool is_counting(const struct descriptor *leader)
+{
+	return leader->leader == leader && leader->enabled && !leader->frozen && !leader->on_self;
+}
+
 static void pass_time(double ns)
 {
 	AUTO_FREE struct descriptor_list *by_cpu = xcalloc(world.cpus.count, sizeof(*by_cpu));
 	AUTO_VEC struct descriptor_list task_groups = { 0 };
 
-	vec_foreach (each, &world.descriptors) {
-		struct descriptor *leader = *each;
-
-		if (leader->leader != leader || !leader->enabled || leader->frozen ||
-		    leader->on_self)
+	vec_foreach (leader, &world.descriptors) {
+		if (!is_counting(*leader))
 			continue;
 
-		struct descriptor_list *list = leader->thread ? &task_groups : &by_cpu[leader->cpu];
+		struct descriptor_list *list =
+			(*leader)->thread ? &task_groups : &by_cpu[(*leader)->cpu];
 
-		vec_push(list, leader);
+		vec_push(list, *leader);
 	}
 	for (size_t cpu = 0; cpu < world.cpus.count; cpu++) {
 		run_cpu((int)cpu, ns, &by_cpu[cpu], &task_groups);
 		vec_free(&by_cpu[cpu]);
 	}
+}
+
+bool group_runs_at_once(const struct descriptor *leader)
+{
+	const struct sim_pmu *pmu = group_core_pmu(leader);
+	int cpu = 0;
+
+	while (!world.cpus.items[cpu].online)
+		cpu++;
+
+	struct counters left = counters_of_cpu(cpu);
+
+	vec_foreach (other, &world.descriptors)
+		if (is_counting(*other) && !(*other)->thread && (*other)->cpu == cpu &&
+		    !group_is_starved(*other) && !counters_take(&left, *other))
+			break;
+	return !group_is_starved(leader) && (!pmu || pmu_covers(pmu, cpu)) &&
+	       counters_take(&left, leader);
 }
 
 void world_advance(uint64_t until_ns)

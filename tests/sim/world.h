@@ -130,8 +130,8 @@ uint64_t script_run_due(void);
 void world_advance(uint64_t until_ns);
 /* Takes counters for a whole group, or returns false. */
 bool counters_take(struct counters *left, const struct descriptor *leader);
-struct counters counters_free(const struct sim_pmu *pmu);
-bool group_is_starved(const struct descriptor *leader);
+/* Whether a group on pmtop itself, which runs on the first CPU, fits beside that CPU's own. */
+bool group_runs_at_once(const struct descriptor *leader);
 const struct sim_pmu *group_core_pmu(const struct descriptor *leader);
 
 /* A live thread, or NULL. */
