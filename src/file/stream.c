@@ -42,12 +42,19 @@ static void adopt(struct stream *stream, int fd, const struct stat *status)
 		(uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
 }
 
+/* perf record makes a directory when it has more to keep, such as the kernel's code. */
+static int open_path(const char *path)
+{
+	AUTO_FREE char *inside = xasprintf("%s/data", path);
+
+	return open(access(inside, F_OK) ? path : inside, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+}
+
 struct error *stream_open(const char *path, bool replayable, struct stream **out)
 {
 	bool standard = !strcmp(path, "-");
 	const char *name = standard ? _("standard input") : path;
-	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open_path(path);
 	struct stat status = { 0 };
 
 	if (fd < 0)

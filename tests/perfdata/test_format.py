@@ -175,8 +175,7 @@ class Figures(Case):
                     for kind, pmu in ((8, "cpu_atom"), (7, "cpu_core"))))
         data = f.file([f.sample(8, 1, 100), f.sample(7, 2, 300), f.sample(10, 3, 50), f.sample(9, 4, 750)])
         total = self.read(data).total()
-        self.assertEqual((count(total, "cycles"), count(total, "cpu_atom/cycles/P"), total["ipc"]),
-                         (400, 100, 2))
+        self.assertEqual((count(total, "cpu_atom/cycles/P"), total["ipc"]), (100, 2))
         self.assertEqual(count(self.read(data, "-e", "cycles").total(), "cycles"), 400)
 
     def test_what_the_samples_lack_is_said(self):
@@ -266,6 +265,14 @@ class StatRecord(Case):
                 events = out.total()["events"]
                 self.assertEqual((events["cycles"]["raw"], events["branches"]["state"],
                                   events["power/energy-pkg/"]["count"]), (370, "not_supported", 3))
+
+    def test_a_task_that_moves_between_core_types_is_not_scaled_for_that(self):
+        f = Forge(Event("cpu_atom/cycles/", [1], config=8 << 32, period=0),
+                  Event("cpu_core/cycles/", [2], config=4 << 32, period=0))
+        for core_ns, expected in ((90, [10, 270]), (40, [20, 540])):
+            total = self.read(f.file([f.stat(1, -1, 10, 100, 10), f.stat(2, -1, 270, 100, core_ns),
+                                      f.stat_round(100, final=True)])).total()
+            self.assertEqual([event["count"] for event in total["events"].values()], expected)
 
 
 class Damage(Case):

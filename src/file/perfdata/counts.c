@@ -2,6 +2,7 @@
 
 #include "base/nls.h"
 #include "base/units.h"
+#include "file/perfdata/events.h"
 #include "model/total.h"
 
 #define COMM_SIZE 16
@@ -215,6 +216,36 @@ static void read_stat(struct counts *counts, struct scanner *body)
 		add_to_thread(counts, now.thread, event, &value);
 }
 
+/*
+ * On a hybrid CPU a task's event stands still while the task is on another core type, which is
+ * not multiplexing. Only the time that no type's event covers is to be made up for.
+ */
+static void scale_core_type(const struct decoder *decoder, const struct recorded_attr *event,
+			    struct row *row)
+{
+	struct value *value = &row->values[event->event];
+	uint64_t own_ns = value->running_ns, running_ns = own_ns;
+
+	vec_foreach (other, &decoder->attrs)
+		if (other->event != NO_ID && recorded_events_are_twins(&event->attr, &other->attr))
+			running_ns += row->values[other->event].running_ns;
+	if (running_ns == own_ns)
+		return;
+	*value = value_from_deltas(value->raw, value->enabled_ns, running_ns);
+	value->running_ns = own_ns;
+}
+
+static void scale_core_types(const struct decoder *decoder, struct frame *frame)
+{
+	vec_foreach (event, &decoder->attrs) {
+		if (event->event == NO_ID || !recorded_core_type(&event->attr))
+			continue;
+		scale_core_type(decoder, event, frame_all(frame));
+		vec_foreach (row, &frame->rows[SCOPE_THREAD])
+			scale_core_type(decoder, event, *row);
+	}
+}
+
 /* perf writes nothing for an event that it could not open. */
 static void mark_unsupported(struct frame *frame)
 {
@@ -232,7 +263,8 @@ static struct frame *close_round(struct counts *counts, uint64_t time_ns)
 	struct frame *frame = open_round(counts);
 
 	counts->round = NULL;
-	hybrid_add_up(&counts->pass->sums, frame, !counts->on_cpus);
+	if (!counts->on_cpus)
+		scale_core_types(&counts->pass->metadata.decoder, frame);
 	mark_unsupported(frame);
 	frame_sum_cpus(frame, frame->scopes);
 	frame->interval_ns = time_ns > counts->time_ns ? time_ns - counts->time_ns : 0;

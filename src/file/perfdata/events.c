@@ -9,6 +9,30 @@ bool recorded_event_is_dummy(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 }
 
+uint32_t recorded_core_type(const struct perf_event_attr *attr)
+{
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+
+	return generic ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT) : 0;
+}
+
+bool recorded_events_are_twins(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+	return recorded_core_type(a) != recorded_core_type(b) && a->type == b->type &&
+	       (uint32_t)a->config == (uint32_t)b->config && attr_mode(a) == attr_mode(b);
+}
+
+/* A processor trace is an event with no samples. */
+static bool is_trace(const char *name)
+{
+	static const char *const tracers[] = { "intel_pt/", "intel_bts/", "cs_etm/", "arm_spe" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++)
+		if (!strncmp(name, tracers[i], strlen(tracers[i])))
+			return true;
+	return false;
+}
+
 static void list_attr(struct metadata *metadata, size_t index, struct event_list *list)
 {
 	struct recorded_attr *recorded = &metadata->decoder.attrs.items[index];
@@ -16,7 +40,9 @@ static void list_attr(struct metadata *metadata, size_t index, struct event_list
 	struct event_info info = event_info_from_attr(&recorded->attr, recorded->name);
 
 	info.sampled = metadata->sampled;
-	info.auxiliary = recorded_event_is_dummy(&recorded->attr);
+	/* perf stat stores its own timers, such as duration_time, as dummies. */
+	info.auxiliary =
+		info.sampled && (recorded_event_is_dummy(&recorded->attr) || is_trace(info.name));
 	/* perf shows clocks in milliseconds, and pmtop in nanoseconds. */
 	if (info.role == ROLE_CLOCK || info.sampled)
 		scale->factor = 1;
@@ -52,18 +78,34 @@ static bool resembles(const struct recorded_attr *recorded, const char *typed)
 	       asked.type == stored.type && asked.config == stored.config;
 }
 
+/* Samples of all core types then make one event, under the name that was typed. */
+static bool join_twin(struct metadata *metadata, struct recorded_attr *recorded, const char *typed,
+		      struct event_list *list)
+{
+	vec_foreach (twin, &metadata->decoder.attrs) {
+		if (metadata->sampled && twin->event != NO_ID && resembles(twin, typed) &&
+		    recorded_events_are_twins(&twin->attr, &recorded->attr)) {
+			recorded->event = twin->event;
+			name_set(&list->events.items[twin->event].name, typed);
+			name_set(&list->events.items[twin->event].pmu, NULL);
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool list_matches(struct metadata *metadata, const char *typed, bool exactly,
 			 struct event_list *list)
 {
 	bool found = false;
 
 	for (size_t i = 0; i < metadata->decoder.attrs.count; i++) {
-		const struct recorded_attr *recorded = &metadata->decoder.attrs.items[i];
+		struct recorded_attr *recorded = &metadata->decoder.attrs.items[i];
 
 		if (exactly ? strcmp(recorded->name, typed) != 0 : !resembles(recorded, typed))
 			continue;
 		found = true;
-		if (recorded->event == NO_ID)
+		if (recorded->event == NO_ID && !join_twin(metadata, recorded, typed, list))
 			list_attr(metadata, i, list);
 	}
 	return found;
@@ -89,7 +131,7 @@ static struct error *list_wanted(struct metadata *metadata, const char *wanted,
 }
 
 struct error *recorded_events_list(struct metadata *metadata, const char *wanted,
-				   struct hybrid_sums *sums, struct event_list **out)
+				   struct event_list **out)
 {
 	CLEANUP(event_list_unref) struct event_list *list = event_list_create();
 
@@ -106,11 +148,7 @@ struct error *recorded_events_list(struct metadata *metadata, const char *wanted
 		TRY(list_wanted(metadata, wanted, list));
 	}
 
-	/* Unasked, sums are added only where ratios need them. */
-	*out = hybrid_list(list, wanted ? 1 : 2, sums);
-	vec_foreach (recorded, &metadata->decoder.attrs)
-		if (recorded->event != NO_ID)
-			recorded->event += (int)((*out)->events.count - list->events.count);
-	event_list_finish(*out);
+	event_list_finish(list);
+	*out = steal(list);
 	return NULL;
 }

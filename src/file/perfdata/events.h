@@ -1,7 +1,6 @@
 /* From a recording's attributes to the events of its frames. */
 #pragma once
 
-#include "file/perfdata/hybrid.h"
 #include "file/perfdata/metadata.h"
 
 /*
@@ -9,6 +8,10 @@
  * index in the list, and the name that it has there.
  */
 struct error *recorded_events_list(struct metadata *metadata, const char *wanted,
-				   struct hybrid_sums *sums, struct event_list **out);
+				   struct event_list **out);
 /* Whether perf opened it only to get records other than samples. */
 bool recorded_event_is_dummy(const struct perf_event_attr *attr);
+/* The PMU that a hybrid CPU's generic event is bound to; else 0. */
+uint32_t recorded_core_type(const struct perf_event_attr *attr);
+/* Whether they are the same event on two core types. */
+bool recorded_events_are_twins(const struct perf_event_attr *a, const struct perf_event_attr *b);

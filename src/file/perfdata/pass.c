@@ -26,7 +26,6 @@ void pass_deinit(struct pass *pass)
 	reader_deinit(&pass->reader);
 	metadata_deinit(&pass->metadata);
 	event_list_unref(pass->events);
-	vec_free(&pass->sums);
 	free(pass->wanted_events);
 }
 
@@ -35,14 +34,14 @@ struct error *pass_list_events(struct pass *pass)
 	if (pass->events)
 		return NULL;
 
-	struct error *error = recorded_events_list(&pass->metadata, pass->wanted_events,
-						   &pass->sums, &pass->events);
+	struct error *error =
+		recorded_events_list(&pass->metadata, pass->wanted_events, &pass->events);
 
 	/* The dashboard's choice of events may have been meant for live counters. */
 	if (!error || !pass->config->interactive)
 		return error;
 	error_free(error);
-	return recorded_events_list(&pass->metadata, NULL, &pass->sums, &pass->events);
+	return recorded_events_list(&pass->metadata, NULL, &pass->events);
 }
 
 static struct error *report_progress(const struct pass *pass)

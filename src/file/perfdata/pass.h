@@ -1,7 +1,6 @@
 /* One reading of a recording from its start: what its samples and its counts have in common. */
 #pragma once
 
-#include "file/perfdata/hybrid.h"
 #include "file/perfdata/reader.h"
 #include "model/source.h"
 #include "sample/record.h"
@@ -12,8 +11,7 @@ struct pass {
 	struct reader reader;
 	char *wanted_events;	   /* in -e syntax; NULL for all */
 	struct event_list *events; /* NULL until the first count or sample */
-	struct hybrid_sums sums;
-	struct raw_record raw; /* the current record; its bytes are NULL at the end */
+	struct raw_record raw;	   /* the current record; its bytes are NULL at the end */
 	struct record record;
 };
 

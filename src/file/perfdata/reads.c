@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/nls.h"
+#include "file/perfdata/events.h"
 
 /* Each CPU's counter is stopped at a moment of its own, so their times never add up exactly. */
 #define TIME_TOLERANCE 0.02
@@ -102,17 +103,19 @@ static void apply_thread(const struct read_thread *thread, const struct decoder 
 		const struct recorded_attr *recorded = &decoder->attrs.items[event->attr];
 		/* One core type's event stands still while the thread is on another. */
 		bool multiplexed = ran_too_little(event) && can_multiplex(&recorded->attr) &&
-				   !(recorded->attr.config >> PERF_PMU_TYPE_SHIFT);
+				   !recorded_core_type(&recorded->attr);
 
 		if (recorded->event == NO_ID)
 			continue;
 
 		struct value *value = &row->values[recorded->event];
-		uint64_t samples = value->samples;
+		struct value counted =
+			value_from_deltas(event->value, event->enabled_ns,
+					  multiplexed ? event->running_ns : event->enabled_ns);
 
-		*value = value_from_deltas(event->value, event->enabled_ns,
-					   multiplexed ? event->running_ns : event->enabled_ns);
-		value->samples = samples;
+		if (value->state == VALUE_SAMPLED)
+			*value = (struct value){ .samples = value->samples };
+		value_add(value, &counted);
 	}
 }
 

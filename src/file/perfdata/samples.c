@@ -230,7 +230,6 @@ static struct frame *take_frame(struct samples *samples, uint64_t length_ns)
 
 	struct frame *frame = profile_take(samples->profile, machine, pass->events);
 
-	hybrid_add_up(&pass->sums, frame, false);
 	samples->start_ns += length_ns;
 	frame->number = ++samples->intervals;
 	frame->interval_ns = length_ns;
