@@ -44,8 +44,6 @@ static bool is_default(const struct column *column, const struct frame *frame, e
 		return false;
 	if (column->compute == metric_share && !sampled)
 		return false;
-	if (column->compute == metric_cpu && scope == SCOPE_ALL && frame_all(frame)->capacity_ns)
-		return false;
 	return has_any_cell(column, frame, scope);
 }
 

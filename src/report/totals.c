@@ -162,7 +162,7 @@ static void put_span(const struct totals *totals, struct span span, const char *
 {
 	if (!state_has_number(span.state))
 		return;
-	put_grouped(totals->out, ns_to_seconds(span.ns), 6, COUNT_WIDTH);
+	put_grouped(totals->out, ns_to_seconds(span.ns), key ? 3 : 6, COUNT_WIDTH);
 	put_label(totals, cell_mark((struct cell){ .state = span.state }), "s", label);
 	if (key) {
 		put_spread(totals, NULL, 0);

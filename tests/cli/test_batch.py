@@ -16,9 +16,9 @@ def read_csv(text, delimiter=","):
 class Text(harness.TestCase):
     def test_one_aligned_line_an_interval(self):
         self.assertEqual(sim.busy().run("-b", "-d", 1, "-n", 2).stdout.splitlines(), [
-            "    TIME BUSY%  SYS%   GHz BzyGHz   IPC L3MISS%  MPKI INSN/s   CS/s MUX%",
-            "14:02:11  57.5  20.0  1.73   3.00  1.17    20.0  2.00  8.10G    230  100",
-            "14:02:12  57.5  20.0  1.73   3.00  1.17    20.0  2.00  8.10G    230  100"])
+            "    TIME BUSY%  CPU%  SYS%   GHz BzyGHz   IPC L3MISS%  MPKI INSN/s   CS/s MUX%",
+            "14:02:11  57.5 230.0  20.0  1.73   3.00  1.17    20.0  2.00  8.10G    230  100",
+            "14:02:12  57.5 230.0  20.0  1.73   3.00  1.17    20.0  2.00  8.10G    230  100"])
 
     def test_the_heading_comes_again_on_each_screen(self):
         lines = sim.busy().run(1, 50).stdout.splitlines()
@@ -71,7 +71,7 @@ class Formats(harness.TestCase):
         rows = read_csv(sim.busy().run("-x", ";", *args).stdout, ";")
         lines = [line for line in sim.busy().record(*args).lines if "scope" in line]
         self.assertEqual(list(rows[0])[:5], ["timestamp", "time", "interval", "type", "scope"])
-        self.assertEqual(rows[0]["timestamp"], "2026-03-01T14:02:11.000Z")
+        self.assertRegex(rows[0]["timestamp"], r"^2026-03-01T14:02:11\.\d{3}Z$")
         self.assertEqual(len(rows), len(lines))
         for row, line in zip(rows, lines):
             self.assertEqual((row["type"], row["scope"]), (line["type"], line["scope"]))

@@ -33,7 +33,7 @@ class Command(harness.TestCase):
         self.assertFalse(witness.exists())
 
     def test_the_command_keeps_its_output_signals_and_limits(self):
-        script = "grep -E 'SigBlk|SigIgn' /proc/$$/status; ulimit -n; ls /proc/$$/fd"
+        script = "ulimit -n; ls /proc/self/fd; exec grep -E 'SigBlk|SigIgn' /proc/self/status"
         done = harness.run(*FAULTS, "--", "sh", "-c", script)
         self.assertEqual(done.stdout, harness.run("-c", script, program="sh").stdout)
         self.assertIn("page-faults", done.stderr)
