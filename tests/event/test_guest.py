@@ -1,4 +1,4 @@
-"""Installing with setcap, and the remedies of --doctor, on the emulated PMU's real kernel."""
+"""On the emulated PMU's real kernel: event syntax, setcap, and the remedies of --doctor."""
 
 import re
 
@@ -12,6 +12,9 @@ cp "$(which pmtop)" "$(which loop)" /inst
 as_user() { su user -c "PATH=/inst:$PATH; $1"; }
 level() { sysctl -qw kernel.perf_event_paranoid="$1"; }
 try() { as_user "$2" >"/out/$1" 2>&1; echo "status $?" >>"/out/$1"; }
+
+pmtop -j -o /out/syntax -e instructions:u,r8:u,inst_retired:u,cpu/event=0x08,name=terms/u \
+    -e 'sched:sched_process_e*' -- loop 1000000
 
 # Follow the doctor from a fresh Debian, where an ordinary user may count nothing.
 pmtop --doctor >/out/doctor-root
@@ -51,10 +54,21 @@ def capability_sets(status):
 
 
 @vm.needs_guest
-class Privileges(harness.TestCase):
+class Guest(harness.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.out = vm.run(SCRIPT)
+
+    def test_four_spellings_count_the_same(self):
+        total = self.out.recording("syntax").total()
+        self.assertWithin(harness.count(total, "instructions:u"), 2_000_000, 1)
+        expected = harness.count(total, "instructions:u")
+        for name in ("r8:u", "inst_retired:u", "terms"):
+            self.assertWithin(harness.count(total, name), expected, 0.01)
+
+    def test_tracepoints_count(self):
+        total = self.out.recording("syntax").total()
+        self.assertEqual(harness.count(total, "sched:sched_process_exec"), 1)
 
     def test_the_doctor_finds_the_emulated_pmu(self):
         self.assertRegex(self.out.text("doctor-root"), r"PMU +ok .* has 6 general counters\nHyp")
