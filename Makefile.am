@@ -16,6 +16,8 @@ PMTOP_LIBS = libpmtop.a $(CURSES_LIBS) $(ELF_LIBS) $(CAP_LIBS) $(BPF_LIBS) \
 bin_PROGRAMS = pmtop
 pmtop_SOURCES = src/main.c
 pmtop_LDADD = $(PMTOP_LIBS)
+dist_man_MANS = man/pmtop.1
+doc_DATA = README
 
 BUILT_SOURCES =
 CLEANFILES =
@@ -48,3 +50,10 @@ tidy: all
 	@printf '%s\n' $(TIDY_FILES) | grep '\.bpf\.c$$' | xargs -I @ \
 		$(TIDY) $(srcdir)/@ -- -target $(BPF_TARGET) -ffreestanding -nostdlibinc $(BPF_INCLUDES)
 .PHONY: tidy
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.* '$(DESTDIR)$(docdir)/docs'
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(docdir)/docs'

@@ -74,10 +74,13 @@ class Rules(FleetCase):
 
     @vm.needs_guest
     def test_known_answers_from_the_emulated_pmu(self):
-        out = vm.run(r"""
+        """As an ordinary user with the unit's capabilities, at Debian's paranoid level."""
+        held = re.search("^AmbientCapabilities=(.*)", UNIT.read_text(), re.M)[1].replace(" ", ",")
+        out = vm.run(rf"""
             mkdir '/sys/fs/cgroup/a"b\c'
             loop & echo $! >'/sys/fs/cgroup/a"b\c/cgroup.procs'
-            pmtop --prometheus /out/pmtop.prom --per-cgroup -d 0.1 -n 3""")
+            capsh --keep=1 --user=user --inh={held} --addamb={held} --shell=/job/pmtop -- \
+                --prometheus /out/pmtop.prom --per-cgroup -d 0.1 -n 3""")
         cgroup = r'{cgroup="/a\"b\\c"}'
         self.assertRulesGive(out.text("pmtop.prom"), {
             "instance:pmtop_ipc:rate5m": 0.5, "instance:pmtop_ghz:rate5m": 1,
