@@ -60,6 +60,7 @@ static struct roster_entry *add_entry(struct roster *roster, pid_t pid, pid_t ti
 	struct roster_entry *entry = xcalloc(1, sizeof(*entry));
 
 	entry->id = identity_of(tid == NO_ID ? SCOPE_PROCESS : SCOPE_THREAD);
+	entry->first_round = roster->round;
 	entry->id.pid = pid;
 	entry->id.tid = tid;
 	if (tid == NO_ID)

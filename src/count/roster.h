@@ -9,7 +9,7 @@ struct roster_entry {
 	uint64_t token; /* the birth that the mechanism gives it */
 	bool has_token;
 	bool is_in_proc; /* it was there in this round */
-	uint64_t round, seen_ns, described_ns;
+	uint64_t first_round, round, seen_ns, described_ns;
 	/* /proc's figures now, and when it was last seen. */
 	uint64_t proc_cpu_ns, proc_sys_ns, last_cpu_ns, last_sys_ns;
 	/* What its user has gathered in this round. */

@@ -180,7 +180,7 @@ static void complete_rows(const struct builder *builder)
 }
 
 static void add_sleeper(const struct builder *builder, const struct roster_entry *entry,
-			enum value_state state)
+			bool may_have_run)
 {
 	if (!entry || !(builder->request->scopes & SCOPE_BIT(entry->id.scope)) ||
 	    !is_in_target(builder, &entry->id) ||
@@ -188,6 +188,8 @@ static void add_sleeper(const struct builder *builder, const struct roster_entry
 		return;
 
 	struct row *row = frame_row(builder->frame, &entry->id);
+	bool is_unknown = may_have_run && entry->first_round == builder->roster->round;
+	enum value_state state = is_unknown ? VALUE_NOT_COUNTED : VALUE_EXACT;
 
 	row->cpu_time.state = row->sys_time.state = state;
 	scheme_fill(builder->request->scheme, row->values,
@@ -208,7 +210,7 @@ static void add_sleepers(const struct builder *builder)
 	vec_foreach (pid, &pids) {
 		if (focus->scope == SCOPE_PROCESS && focus->pid != *pid)
 			continue;
-		add_sleeper(builder, roster_sleeper(builder->roster, *pid, NO_ID), VALUE_EXACT);
+		add_sleeper(builder, roster_sleeper(builder->roster, *pid, NO_ID), false);
 
 		const struct roster_entry *process = roster_find_process(builder->roster, *pid);
 
@@ -219,8 +221,7 @@ static void add_sleepers(const struct builder *builder)
 		vec_foreach (tid, &tids)
 			if (target->kind != TARGET_THREADS || id_list_has(&target->ids, *tid))
 				add_sleeper(builder, roster_sleeper(builder->roster, *pid, *tid),
-					    process->has_unplaced_time ? VALUE_NOT_COUNTED
-								       : VALUE_EXACT);
+					    process->has_unplaced_time);
 	}
 }
 

@@ -22,7 +22,7 @@ def record_forbidding(call, *args, **options):
 
 
 def cpu_seconds(row):
-    return row["cpu_pct"] / 100 * row["interval"]
+    return (row["cpu_pct"] or 0) / 100 * row["interval"]
 
 
 def proc_seconds(pid):
