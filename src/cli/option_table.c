@@ -255,7 +255,7 @@ const struct option_spec option_table[] = {
 	       DO(add_scope, SCOPE_DSO)),
 
 	OPTION('e', "event", "LIST", N_("events in perf's syntax; may be repeated"),
-	       DO(add_events, 0), LIVE, .section = N_("Events")),
+	       DO(add_events, 0), .section = N_("Events")),
 	OPTION('g', "set", "NAME", N_("an event set, such as branch or cache"),
 	       SET(set_text, set), LIVE),
 	OPTION(0, "list", NULL, N_("list sets and events; takes a pattern"),

@@ -20,6 +20,8 @@ static struct error *load_baseline(const struct options *options, struct frame *
 	struct demand demand = options_demand(options);
 	CLEANUP(source_destroy) struct source *source = NULL;
 
+	/* The events are matched by name, so the file need not choose among its own. */
+	demand.events = demand.set = NULL;
 	TRY(input_open(options->baseline, &config, &source));
 	TRY(source->ops->configure(source, &demand));
 	for (bool has_total = false;;) {

@@ -129,7 +129,7 @@ class BadInput(harness.TestCase):
             (["-u", "no-such-user"], "no-such-user"), (["--jsn"], "'--jsn'.*'--json'"),
             (["-d", "0.001"], "0.001"), (["-d", "nan"], "nan"), (["-n", "-1"], "'-1'"),
             (["-d"], "--delay"), (["make"], "'make'.*--"), (["-j", "-x,"], "only one"),
-            (["-p", 1, "-a"], "only one"), (["-r", 3], "command"), (["-i", "x", "-e", "cs"], "-i"),
+            (["-p", 1, "-a"], "only one"), (["-r", 3], "command"), (["-i", "x", "-p", 1], "-i"),
             (["-e", "\x1b[2J"], "\ufffd"),
         ]:
             with self.subTest(args=args):
