@@ -41,7 +41,8 @@ static const char *reason_for_no_rows(struct ui *ui, const struct pane *pane)
 	if (!pane->frame && (track->held || ui->setup.recorded))
 		return _("These rows were not collected at that time.");
 	if (!pane->frame)
-		return _("No figures yet.");
+		return ui->course.answered ? _("These rows are not available here.")
+					   : _("No figures yet.");
 	if (pane->frame->rows[pane->scope].count && (ui_place(ui)->filter || ui->user))
 		return _("No row matches the filter.");
 	return ui_shows_samples(ui) ? _("No samples fell here.") : _("Nothing ran.");

@@ -41,14 +41,18 @@ static struct slot choose_bar(const struct column_list *columns)
 	return bar;
 }
 
-/* A command line takes the name's place, and must not be the first to go. */
+/* A command line takes the name's place, and must not be the first to go, nor be cramped. */
 static void fit_columns(struct column_list *columns, int width, const struct column *sort)
 {
 	const struct column *last = columns->count ? columns->items[columns->count - 1] : NULL;
 	bool has_name = last && last->stretches && width > 2 * last->width;
 
+	if (has_name && !strcmp(last->key, "cmdline"))
+		width -= MAX(last->width, width / 3);
+	else if (has_name)
+		width -= last->width;
 	columns->count -= has_name;
-	layout_fit(columns, (size_t)MAX(0, width - (has_name ? last->width : 0)), sort);
+	layout_fit(columns, (size_t)MAX(0, width), sort);
 	if (has_name)
 		vec_push(columns, last);
 }
@@ -85,7 +89,8 @@ void grid_arrange(struct pane *pane)
 
 	vec_foreach (column, &pane->columns)
 		vec_push(&columns, *column);
-	fit_columns(&columns, spare - (has_bar ? LEAST_BAR_WIDTH + 1 : 0), pane->sort);
+	fit_columns(&columns, spare - (has_bar ? LEAST_BAR_WIDTH + 1 : 0),
+		    pane->sort_was_chosen || pane->area.width >= WIDTH_FOR_BAR ? pane->sort : NULL);
 
 	struct slot bar = choose_bar(&columns);
 

@@ -51,7 +51,7 @@ static void insert_column(struct column_list *columns, const struct column *colu
 	}
 }
 
-static void choose_columns(const struct ui *ui, struct pane *pane, bool sort_was_chosen)
+static void choose_columns(const struct ui *ui, struct pane *pane)
 {
 	const struct column *cmdline = column_find(pane->frame->events, "cmdline");
 
@@ -64,7 +64,8 @@ static void choose_columns(const struct ui *ui, struct pane *pane, bool sort_was
 		if (ui->preferences.cmdlines && !strcmp((*column)->key, "comm") && cmdline &&
 		    cmdline->scopes & SCOPE_BIT(pane->scope))
 			*column = cmdline;
-	if (sort_was_chosen && !pane->sort->stretches && !has_column(&pane->columns, pane->sort))
+	if (pane->sort_was_chosen && !pane->sort->stretches &&
+	    !has_column(&pane->columns, pane->sort))
 		insert_column(&pane->columns, pane->sort);
 }
 
@@ -96,7 +97,8 @@ void pane_fill(struct ui *ui, enum pane_role role, enum scope scope)
 		keep_parts_of(&pane->rows, &place->focus);
 	pane->sort = selection_sort_column(&selection, pane->frame, scope);
 	pane->reverse = selection.reverse;
-	choose_columns(ui, pane, selection.sort);
+	pane->sort_was_chosen = selection.sort;
+	choose_columns(ui, pane);
 }
 
 void pane_empty(struct pane *pane)

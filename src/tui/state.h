@@ -62,6 +62,7 @@ struct pane {
 	struct row_list rows;
 	struct column_list columns; /* all of them, whether they fit or not */
 	const struct column *sort;
+	bool sort_was_chosen;
 	bool reverse;
 	bool advises; /* a line under the selected row says what it suggests */
 	VEC(struct slot) slots;
@@ -81,6 +82,7 @@ struct course {
 	name_t set, events;
 	size_t depth;
 	struct place place;
+	bool answered; /* a frame has come since */
 };
 
 struct picker {

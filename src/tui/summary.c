@@ -18,7 +18,9 @@ void summary_metrics(const struct frame *frame, enum scope scope, struct column_
 
 	layout_default(frame, scope, out);
 	vec_foreach (column, out)
-		if ((*column)->kind != COLUMN_IDENTITY && (*column)->format != FORMAT_COVERAGE)
+		if ((*column)->kind != COLUMN_IDENTITY && (*column)->format != FORMAT_COVERAGE &&
+		    !(kept && !strcmp((*column)->key, "cpu_pct") &&
+		      !strcmp(out->items[kept - 1]->key, "busy_pct")))
 			out->items[kept++] = *column;
 	out->count = kept;
 }

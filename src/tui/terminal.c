@@ -116,7 +116,7 @@ struct error *terminal_open(const struct preferences *preferences)
 	set_escdelay(ESCAPE_DELAY_MS);
 	mouseinterval(0);
 	if (preferences->mouse &&
-	    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL))
+	    mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL))
 		buffer_puts(&terminal.farewell, MOUSE_OFF);
 	theme_init(preferences);
 	return NULL;
@@ -151,9 +151,9 @@ void terminal_reset(void)
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
-	/* After SIGSTOP, a shell may have set its own modes behind curses' back. */
-	if (!isendwin())
-		reset_prog_mode();
+	/* A shell may have set its own modes meanwhile. */
+	reset_prog_mode();
+	keypad(stdscr, true);
 	clearok(curscr, true);
 }
 
@@ -194,12 +194,30 @@ static void name_character(struct input *out, wint_t character)
 			name_input(out, control_keys[i].name);
 }
 
+/* The rest of a sequence that terminfo does not know must not be taken for keys. */
+static bool skip_unknown_sequence(void)
+{
+	int next = getch();
+
+	if (next != '[') {
+		if (next != ERR)
+			ungetch(next);
+		return false;
+	}
+	do
+		next = getch();
+	while (next != ERR && next < '@');
+	return true;
+}
+
 bool terminal_read(struct input *out)
 {
 	wint_t code;
 	int kind = get_wch(&code);
 
 	*out = (struct input){ 0 };
+	if (kind == OK && code == ESCAPE && skip_unknown_sequence())
+		return true;
 	if (kind == OK)
 		name_character(out, code);
 	else if (kind == KEY_CODE_YES && code == KEY_MOUSE)

@@ -126,9 +126,9 @@ const struct frame *ui_main_frame(const struct ui *ui)
 
 bool ui_can_narrow(const struct ui *ui)
 {
-	const struct frame *frame = ui_main_frame(ui);
+	const struct frame *whole = track_total(&ui->tracks[TRACK_MAIN]);
 
-	return !ui->setup.recorded || (ui->setup.rereadable && frame && frame->sampling.last_ns);
+	return !ui->setup.recorded || (ui->setup.rereadable && whole && whole->sampling.last_ns);
 }
 
 static bool is_narrow(const struct ui *ui)
@@ -231,6 +231,7 @@ void ui_accept(struct ui *ui)
 	if (ui->course.set != ui->preferences.set || ui->course.events != ui->preferences.events)
 		track_thaw(ui_track(ui));
 	keep_demand(&ui->course.demand, &demand);
+	ui->course.answered = false;
 	note_position(ui);
 	ui->stale = true;
 }
@@ -274,6 +275,7 @@ void ui_add_frame(struct ui *ui, struct frame *frame)
 		track_add_counts(ui_track(ui), frame);
 		add_to_trend(ui, frame);
 	}
+	ui->course.answered = true;
 	ui->stale = true;
 }
 

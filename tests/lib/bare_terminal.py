@@ -63,15 +63,14 @@ class BareTerminal:
             if not self.read(0.002) and self.process.poll() is not None and not condition():
                 deadline = 0
             if time.monotonic() > deadline:
-                raise AssertionError(f"waited in vain for {what}: {self.output[-4000:]}")
+                raise AssertionError(f"waited in vain for {what} (status {self.process.poll()}): "
+                                     f"{self.output[-4000:]}")
 
     def wait_for(self, text):
         self.wait_until(lambda: text in self.output, text)
 
-    def wait_for_keys_to_be_read(self):
-        def waiting():
-            return struct.unpack("i", fcntl.ioctl(self.slave, termios.FIONREAD, bytes(4)))[0]
-        self.wait_until(lambda: not waiting(), "the keys to be read")
+    def keys_waiting(self):
+        return struct.unpack("i", fcntl.ioctl(self.slave, termios.FIONREAD, bytes(4)))[0]
 
     def wait_exit(self):
         self.wait_until(lambda: self.process.poll() is not None, "the program to end")

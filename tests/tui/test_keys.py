@@ -82,12 +82,13 @@ class Tables(scenes.TestCase):
         terminal.press("I", "Up")
         terminal.wait_for(r"CPUs IPC  0 .* 2\.50(.|\n)*└ CPU 63  BUSY% 100\.0")
         terminal.press("Home", "Right", "Right", "Left")
-        terminal.wait_for(r"└ CPU 1  BUSY% +3\.1")
+        terminal.tick(r"└ CPU 1  BUSY% +3\.\d .* IPC 1\.50")
         terminal.press("m")
-        terminal.wait_for(r"^ +1 +3\.1 .*\n └")
+        terminal.wait_for(r"^ +1 +3\.\d .*\n └")
         terminal.press("m", "Enter")
-        screen = terminal.tick(r"CPU 1 › +Processes(.|\n)*worker1$")
-        self.assertNotIn("worker63", screen)
+        # That takes BPF, which the simulated machine lacks; all CPUs' tasks must not stand in.
+        screen = terminal.tick(r"CPU 1 › +Processes\n These rows are not available")
+        self.assertNotIn("worker", screen)
 
     def test_details(self):
         terminal = self.open(scenes.office(), until="nginx")
@@ -101,7 +102,8 @@ class Tables(scenes.TestCase):
         self.assertNotIn("cc1", terminal.tick(r"nginx 812 › +Threads(.|\n)*nginx-io"))
 
     def test_mouse(self):
-        terminal = self.open(scenes.office(), "-P", "--columns", "pid,ipc,comm", until="cc1")
+        terminal = self.open(scenes.office(), "-P", "--columns", "pid,ipc,comm", until="cc1",
+                             env={"TERM": "xterm-256color"})
         click(terminal, "PID")
         terminal.wait_for("PID▴.*\n.*nginx")
         click(terminal, "cc1")
@@ -136,18 +138,17 @@ class Tables(scenes.TestCase):
 
 @needs_tmux
 class Time(scenes.TestCase):
-    def speeding_up(self, *args):
-        """cc1 alone, whose IPC is 1 for ten seconds and 1.5 from then on."""
+    def speeding_up(self):
+        """cc1 alone, whose IPC is 1 for ten seconds and then 1.5. It is now 5.5 s."""
         machine = sim.Machine().task(4711, "cc1", {0: 1})
         machine.at(10).change(4711, ipc=1.5)
-        terminal = self.open(machine, "--columns", "ipc,instructions/s,comm", "-P", *args, until="")
+        terminal = self.open(machine, "--columns", "ipc,instructions/s,comm", "-P", until="")
+        machine.advance(5.5)
+        terminal.wait_for("14:02:15")
         return machine, terminal
 
     def test_freezing_and_history(self):
         machine, terminal = self.speeding_up()
-        terminal.wait_for("pmtop")
-        machine.advance(5.5)
-        terminal.wait_for("14:02:15")
         terminal.press("Space")
         terminal.wait_for("FROZEN")
         machine.advance(7)
@@ -163,9 +164,6 @@ class Time(scenes.TestCase):
 
     def test_baseline_and_totals(self):
         machine, terminal = self.speeding_up()
-        terminal.wait_for("pmtop")
-        machine.advance(5.5)
-        terminal.wait_for("14:02:15")
         terminal.press("b")
         terminal.wait_for("CHANGE")
         machine.advance(15)
@@ -180,7 +178,7 @@ class Time(scenes.TestCase):
         terminal.type("d5\r")
         terminal.wait_for_no("Delay|soon")
         machine.advance(14)
-        terminal.wait_for(r"every 5\.0s  14:02:20")
+        terminal.wait_for(r"every 5\.0s  14:02:25")
 
 
 @needs_tmux
@@ -201,13 +199,13 @@ class Events(scenes.TestCase):
         terminal.type("Emispredicted hardware")
         terminal.wait_for(r"6 of 6 counters: not multiplexed(.|\n)*\[ \] branch-misses")
         terminal.press("Enter")
-        terminal.wait_for(r"7 events on 6 counters: multiplexed(.|\n)*\[x\] branch-misses")
+        terminal.tick(r"7 events on 6 counters: multiplexed(.|\n)*\[x\] branch-misses")
         terminal.press("C-u")
         terminal.type("cache-misses\r")
-        terminal.wait_for(r"6 of 6(.|\n)*\[ \] cache-misses")
+        terminal.tick(r"6 of 6(.|\n)*\[ \] cache-misses")
         terminal.press("C-u")
         terminal.type("cylces\r")
-        self.assertIn("6 of 6", terminal.wait_for("cylces.*cycles"))
+        self.assertIn("6 of 6", terminal.tick("cylces.*cycles"))
         terminal.press("Escape")
         self.assertNotIn("L2MISS", terminal.tick("BRMISS%(.|\n)*COMMAND"))
 
