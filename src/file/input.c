@@ -14,6 +14,7 @@ struct input {
 	struct source source;
 	struct source *reader;
 	char *name;
+	bool refuses_events; /* -e would be ignored without a word */
 };
 
 static struct input *input_of(struct source *source)
@@ -25,6 +26,9 @@ static struct error *input_configure(struct source *source, const struct demand 
 {
 	struct input *input = input_of(source);
 
+	if (demand->events && input->refuses_events)
+		return error_new(ERROR_USAGE,
+				 _("-e chooses only among the events of perf.data; use --columns"));
 	return error_prefix(input->reader->ops->configure(input->reader, demand), "%s",
 			    input->name);
 }
@@ -61,13 +65,18 @@ static bool is_replay(struct stream *stream)
 	return false;
 }
 
-static struct error *open_reader(struct stream *stream, const struct source_config *config,
-				 struct source **out)
+static bool is_perfdata(struct stream *stream)
 {
 	size_t available;
 	const void *magic = stream_peek(stream, MAGIC_BYTES, &available);
 
-	if (perfdata_recognize(magic, available))
+	return perfdata_recognize(magic, available);
+}
+
+static struct error *open_reader(struct stream *stream, const struct source_config *config,
+				 struct source **out)
+{
+	if (is_perfdata(stream))
 		return perfdata_source_create(stream, config, out);
 	if (config->samples || config->records) {
 		stream_close(stream);
@@ -91,12 +100,13 @@ struct error *input_open(const char *path, const struct source_config *config, s
 	TRY(stream_open(path, config->interactive, &stream));
 
 	AUTO_FREE char *name = xstrdup(stream_name(stream));
+	bool refuses_events = !config->interactive && !is_perfdata(stream);
 
 	TRY(error_prefix(open_reader(stream, config, &reader), "%s", name));
 
 	struct input *input = xcalloc(1, sizeof(*input));
 
-	*input = (struct input){ .source.ops = &ops, .reader = reader, .name = steal(name) };
+	*input = (struct input){ { &ops }, reader, steal(name), refuses_events };
 	*out = &input->source;
 	return NULL;
 }

@@ -74,7 +74,8 @@ bool binary_attach(struct object *object, pid_t pid, uint64_t start, uint64_t en
 
 	struct binary *binary = binary_of(object);
 
-	if (binary->elf || binary->pid == pid || binary->attempts == ATTACH_ATTEMPTS)
+	if (binary->elf || (binary->attempts && binary->pid == pid) ||
+	    binary->attempts == ATTACH_ATTEMPTS)
 		return binary->elf;
 	binary->pid = pid;
 	binary->attempts++;

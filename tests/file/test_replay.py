@@ -1,0 +1,81 @@
+"""pmtop's own JSON Lines, read back."""
+
+import harness
+import sim
+
+ROWS = ("-A", "--per-core", "--per-socket", "-P", "-H", "--per-comm")
+
+
+def replay(text, *args, **options):
+    return harness.run("-j", "-i", "-", *args, input=text, **options)
+
+
+@harness.needs_library("JANSSON", "jansson")
+class Replay(harness.TestCase):
+    def assertSame(self, actual, expected, path=""):
+        """A scaled count is stored rounded, so what is made from it may differ in the last places."""
+        if isinstance(expected, dict):
+            self.assertEqual(list(actual), list(expected), path)
+            for key in expected:
+                self.assertSame(actual[key], expected[key], f"{path}/{key}")
+        elif isinstance(expected, float):
+            self.assertAlmostEqual(actual, expected, delta=abs(expected) * 1e-5, msg=path)
+        else:
+            self.assertEqual(actual, expected, path)
+
+    def assertReplays(self, text, *args):
+        again, lines = harness.Recording(replay(text, *args).stdout).lines, harness.Recording(text).lines
+        self.assertGreater(len(lines), 2)
+        self.assertEqual(len(again), len(lines))
+        for actual, expected in zip(again, lines):
+            self.assertSame(actual, expected)
+
+    def measured(self, *args):
+        path = self.scratch() / "recording"
+        harness.run("-j", "-o", path, *args)
+        return path.read_text()
+
+    @staticmethod
+    def simulated(model="icelake", *args):
+        return sim.busy(model).run("-j", "-d", 1, "-n", 3, "--summary", *ROWS, *args).stdout
+
+    def test_counters(self):
+        for model, args in (("icelake", ["-g", "topdown"]), ("alderlake", []), ("no_pmu", []),
+                            ("zen4", ["-e", ",".join(["cycles", "instructions"] * 6)])):
+            with self.subTest(model):
+                self.assertReplays(self.simulated(model, *args), "-d", 1, *ROWS)
+
+    @harness.needs_own_events
+    def test_samples(self):
+        text = self.measured("-S", "--per-dso", "-e", "cpu-clock", "--", harness.workload("loop"), 50000000)
+        self.assertReplays(text, "-S", "--per-dso")
+
+    @harness.needs_own_events
+    def test_repeated_runs(self):
+        self.assertReplays(self.measured("-r", 3, "-e", "task-clock,page-faults", "--", "true"))
+
+    def test_a_total_is_added_up_if_none_was_stored(self):
+        text = self.simulated()
+        rows = "".join(line for line in text.splitlines(True) if '"type":"total"' not in line)
+        self.assertSame(harness.Recording(replay(rows).stdout).total(), harness.Recording(text).total())
+
+    def test_what_is_unknown_or_foreign_is_ignored(self):
+        text = self.simulated()
+        kept = ("\ufeffmake: {building}\n" + text.replace('"scope":', '"new":[1],"scope":')
+                .replace("\n", '\r\n{"type":"new"}\n{"type":"row","scope":"new"}\nprogress: '))
+        self.assertEqual(replay(kept).stdout, replay(text).stdout)
+
+    def test_a_cut_file_gives_what_it_holds(self):
+        lines = self.simulated().splitlines(True)
+        second = next(i for i, line in enumerate(lines) if '"frame":2' in line)
+        recording = harness.Recording(replay("".join(lines[:second + 1])[:-20], "-d", 1).stdout)
+        self.assertEqual(len(recording.rows()), 1)
+        self.assertIn("truncated", recording.notes)
+
+    def test_damage_names_the_line(self):
+        text = self.simulated()
+        for old, new, message in (('"format":1', '"format":2', "line 1: .*format"),
+                                  ('"scope":"all"', '"scope":all', r"line \d: invalid JSON"),
+                                  ('"scope":"all"', '"scope":"cpu"', r"line \d: a row must follow"),
+                                  ('"count":', '"count":"x","y":', r"line \d: cycles lacks")):
+            self.assertRegex(replay(text.replace(old, new, 1), status=1).stderr, message)

@@ -1,0 +1,248 @@
+"""Saved perf stat output, in each format and as people keep it."""
+
+import os
+import pathlib
+import re
+import unittest
+
+import harness
+from harness import count
+
+FIXTURES = pathlib.Path(__file__).resolve().parent / "fixtures"
+
+TEXT = """
+ Performance counter stats for './loop':
+
+          1,234.56 msec task-clock                #    0.617 CPUs utilized
+             1,500      page-faults               #    1.215 K/sec
+     2,000,000,000      cycles                    #    1.620 GHz                      (75.00%)
+     3,000,000,000      instructions              #    1.50  insn per cycle
+                                                  #    0.10  stalled cycles per insn  (75.00%)
+   <not supported>      branches
+
+       2.000000000 seconds time elapsed
+"""
+CSV = """\
+1234.56,msec,task-clock,1234560000,100.00,0.617,CPUs utilized
+1500,,page-faults,1234560000,100.00,1.215,K/sec
+2000000000,,cycles,925920000,75.00,1.620,GHz
+3000000000,,instructions,1234560000,100.00,9.99,insn per cycle
+,,,,,0.10,stalled cycles per insn
+<not supported>,,branches,0,100.00,,
+"""
+JSON = "".join(
+    f'{{"counter-value" : "{value}", "unit" : "{unit}", "event" : "{event}", '
+    f'"event-runtime" : {run}, "pcnt-running" : {share}, "metric-value" : nan, "metric-unit" : ""}}\n'
+    for value, unit, event, run, share, *_ in (line.split(",") for line in CSV.splitlines()) if event)
+
+
+def decimal_commas(text):
+    return re.sub(r"(\d)\.(\d)", r"\1,\2", text)
+
+
+def regroup(mark):
+    return decimal_commas(re.sub(r"(\d),(\d)", r"\1_\2", TEXT)).replace("_", mark)
+
+
+def read(text, *args):
+    return harness.record("-i", "-", *args, input=text)
+
+
+def refusal(text, *args):
+    return harness.run("-j", "-i", "-", *args, input=text, status=1).stderr
+
+
+def counts(row):
+    return {name: value["count"] for name, value in row["events"].items()}
+
+
+class Forms(harness.TestCase):
+    def assertRead(self, text):
+        recording = read(text)
+        total = recording.total()
+        self.assertEqual(counts(total), {"task-clock": 1234560000, "page-faults": 1500,
+                                         "cycles": 2e9, "instructions": 3e9, "branches": None})
+        self.assertEqual([total["events"][name]["state"] for name in ("cycles", "instructions", "branches")],
+                         ["scaled", "exact", "not_supported"])
+        self.assertEqual((total["ipc"], total["running_pct"], round(total["ghz"], 3)), (1.5, 75, 1.62))
+        self.assertEqual(recording.notes, {})
+
+    def test_text_in_any_locale(self):
+        for text in TEXT, *map(regroup, ["", ".", " ", "\u202f", "\xa0", "'", "\u2019"]):
+            with self.subTest(text):
+                self.assertRead(text)
+        self.assertRead(TEXT.replace("2,000,000,000", "2,00,00,00,000"))
+
+    def test_any_separator(self):
+        for separator in ",", ";", "\t", " ", "/", ":", "|", "::", " | ":
+            with self.subTest(separator):
+                self.assertRead(CSV.replace(",", separator))
+                self.assertRead(decimal_commas(CSV.replace(",", "\0")).replace("\0", separator))
+
+    @harness.needs_library("JANSSON", "jansson")
+    def test_json(self):
+        self.assertRead(JSON)
+        self.assertRead(decimal_commas(JSON))
+        self.assertRead(JSON.replace("\n", '\n{"metric-value" : "0.1", "metric-unit" : "x"}\n'))
+
+    def test_as_people_keep_it(self):
+        for text in TEXT, CSV:
+            self.assertRead("\ufeff" + text.replace("\n", "\r\n"))
+            self.assertRead(text.replace("\n", "\r"))
+            self.assertRead(text.rstrip())
+            self.assertRead(re.sub("(?m)^ +", "", text))
+            self.assertRead("$ perf stat -e cycles,instructions ./loop\n1000 cycles\n5,cycles\n"
+                            + text.replace("\n", "\n12 files copied\n5 out.txt\n7,8,9\n"))
+        self.assertRead("".join('"' + line.replace(",", '","') + '"\n' for line in CSV.splitlines()))
+        self.assertRead(CSV.replace(".00,", ","))
+        self.assertRead("value,unit,event,time,percent\n" + CSV)
+
+    def test_run_time_and_percentage_get_their_names(self):
+        cycles = read(CSV).total()["events"]["cycles"]
+        self.assertEqual((cycles["running_ns"], cycles["enabled_ns"]), (925920000, 1234560000))
+
+    def test_clocks_of_every_version(self):
+        for line in ("1.500000,,task-clock,1500100,100.00", "1500000,,task-clock,1500100,100.00",
+                     "1.500000,task-clock", "   1.500000   task-clock (msec)  # 0.9 CPUs utilized",
+                     "   1,500,000   task-clock  # 0.9 CPUs utilized"):
+            with self.subTest(line):
+                self.assertEqual(counts(read(line + "\n").total()), {"task-clock": 1500000})
+
+    def test_names(self):
+        lines = ("7,,cha/event=0x34,umask=0x1/,5,100.00,,\n10,,cycles:u,5,100.00,,\n"
+                 "20,,instructions,5,100.00,,\n30,,ref-cycles,5,100.00,,\n21,,instructions,5,100.00,,\n"
+                 "1.25,Joules,power/energy-pkg/,5,100.00,,\n,225849327050,100.00,,,,TopdownL1\n")
+        total = read(lines).total()
+        self.assertEqual(counts(total), {"cha/event=0x34,umask=0x1/": 7, "cycles:u": 10, "instructions": 20,
+                                         "ref-cycles": 30, "instructions#2": 21, "power/energy-pkg/": 1.25})
+        self.assertNotIn("ipc", total)
+
+    def test_repeated_runs(self):
+        total = read(TEXT.replace("':", "' (4 runs):").replace("K/sec", "K/sec ( +-  2.00% )")).total()
+        self.assertEqual((total["runs"], total["events"]["page-faults"]["stddev"]), (4, 60))
+        for line in "75,,cs,2.00%,9,50.00,,", "75,,cs,9,50.00,2.00%,,", "75,,cs,2,00%,9,50,00,,":
+            recording = read(line + "\n")
+            self.assertEqual((count(recording.total(), "cs"), recording.total()["running_pct"]), (75, 50))
+            self.assertIn("means", recording.notes)
+
+    def test_appended_reports_are_added_up_and_say_so(self):
+        for text in TEXT, CSV, "# started on Sat Jan  1 00:00:00 2000\n\n" + CSV:
+            recording = read(text * 3, "-d", 1)
+            self.assertEqual([count(row, "page-faults") for row in recording.rows()], [1500] * 3)
+            self.assertEqual(count(recording.total(), "page-faults"), 4500)
+            self.assertIn("3", recording.notes["several_reports"])
+
+    def test_threads_and_cgroups(self):
+        for text in ("my, 1-x-12,5,,cs,9,100.00,,\nb-13,6,,cs,9,100.00,,\n",
+                     " Performance counter stats for process id '12':\n my, 1-x-12   5   cs\n b-13   6   cs\n"):
+            recording = read(text.replace(", ", ","), "-H")
+            self.assertEqual(recording.total("thread", tid=12)["comm"], "my,1-x")
+            self.assertEqual(count(recording.total(), "cs"), 11)
+        recording = read("9,,cs,a,9,100.00,,\n4,,cs,a/b,9,100.00,,\n1,,cs,c,9,100.00,,\n", "--per-cgroup")
+        self.assertEqual(count(recording.total("cgroup", cgroup="a/b"), "cs"), 4)
+        self.assertEqual(count(recording.total(), "cs"), 10)
+
+
+class Intervals(harness.TestCase):
+    LINES = "".join(f"     {time:.9f},CPU{cpu},{value + cpu},,cs,1000,100.00,,\n"
+                    for time, value in ((1, 10), (2, 20), (2.5, 30)) for cpu in (0, 1))
+
+    def test_intervals(self):
+        recording = read(self.LINES, "-d", 1, "-A")
+        self.assertEqual([(row["time"], row["interval"], count(row, "cs"), row.get("cut_short"))
+                          for row in recording.rows()],
+                         [(1, 1, 21, None), (2, 1, 41, None), (2.5, 0.5, 61, True)])
+        self.assertEqual(count(recording.total("cpu", cpu=1), "cs"), 63)
+
+    def test_a_summary_is_not_added_again_but_another_report_is(self):
+        for prefix, value, expected in ("summary,", 60, 123), ("", 60, 123), ("", 7, 193):
+            text = f"{self.LINES}{prefix}CPU0,{value},,cs,1,100.00,,\n{prefix}CPU1,63,,cs,1,100.00,,\n"
+            self.assertEqual(count(read(text).total(), "cs"), expected)
+
+    def test_time_goes_on_over_appended_series(self):
+        self.assertEqual([row["time"] for row in read(self.LINES * 2, "-d", 1).rows()],
+                         [1, 2, 2.5, 3.5, 4.5, 5])
+
+    def test_a_cut_file_gives_what_it_holds(self):
+        for cut in 8, 12, 25:
+            recording = read(self.LINES[:-cut])
+            self.assertEqual(count(recording.total(), "cs"), 92)
+            self.assertEqual(recording.total()["events"]["cs"]["state"], "partial")
+            self.assertIn("truncated", recording.notes)
+
+
+class Hybrid(harness.TestCase):
+    @staticmethod
+    def lines(core, atom):
+        return "".join(f"{value * times},,cpu_{kind}/{event}/,{run},{share:.2f},,\n"
+                       for event, times in (("cycles", 1), ("instructions", 2))
+                       for kind, (value, run, share) in (("core", core), ("atom", atom)))
+
+    def test_a_machines_cores_are_added(self):
+        total = read(self.lines((4000, 800, 100), (2000, 800, 100))).total()
+        self.assertEqual((count(total, "cycles"), total["ipc"], total["ipc_cpu_atom"]), (6000, 2, 2))
+
+    def test_a_tasks_counts_are_scaled_once(self):
+        total = read(self.lines((4000, 750, 75), (2000, 250, 25))).total()
+        self.assertEqual((count(total, "cycles"), count(total, "cpu_core/cycles/")), (3500, 4000))
+
+    def test_the_clock_decides_what_is_otherwise_unclear(self):
+        halves = self.lines((4000, 500000, 50), (2000, 500000, 50))
+        self.assertIsNone(count(read(halves).total(), "cycles"))
+        self.assertIn("hybrid_unclear", read(halves).notes)
+        for clock, expected in (1, 3000), (2, 6000):
+            text = f"{halves}{clock}.00,msec,task-clock,{clock}000000,100.00,,\n"
+            self.assertEqual(count(read(text).total(), "cycles"), expected)
+
+
+class Refusals(harness.TestCase):
+    def test_the_line_and_the_cause_are_named(self):
+        self.assertRegex(refusal(CSV.replace("1234.56", "1.234")), "line 1: .*1234 or 1.234")
+        self.assertRegex(refusal(CSV.replace("2000000000", "2E+09")), r"line 3: .*2E\+09")
+        self.assertRegex(refusal(TEXT.replace("2,000,000,000", "2,000,0,00")), "line 6: .*2,000,0,00")
+
+    def test_other_files(self):
+        self.assertIn("no counts found", refusal(""))
+        self.assertIn("no counts found", refusal("name,age\nAda,36\n"))
+        self.assertIn("UTF-8", refusal("\0".join(CSV)))
+
+    def test_limits(self):
+        self.assertIn("limit", refusal("1" * 2000000))
+        self.assertIn("at most", refusal("".join(f"1,,event{i},1,100.00\n" for i in range(2000))))
+
+
+class FromPerf(harness.TestCase):
+    """fixtures/README has the commands, and the page faults that each file adds up to."""
+
+    def test_fixtures(self):
+        for path in sorted(FIXTURES.glob("*.*")):
+            if path.suffix == ".json" and not harness.built_with("JANSSON"):
+                continue
+            with self.subTest(path.name):
+                faults, rows = re.search(rf"(?m)^{re.escape(path.name)} +(\d+) +(\S+)",
+                                         (FIXTURES / "README").read_text()).groups()
+                recording = harness.record("-i", path, *[f"--per-{rows}"] * (rows != "all"))
+                self.assertEqual(sum(count(row, "page-faults") or 0 for row in recording.totals(rows)),
+                                 int(faults))
+                self.assertEqual(count(recording.total(), "page-faults"), int(faults))
+                self.assertEqual(list(recording.total()["events"]), ["task-clock", "page-faults", "cycles"])
+                self.assertLessEqual(set(recording.notes), {"means"})
+
+
+CORPUS = pathlib.Path(os.environ.get("PMTOP_CORPUS") or "/nonexistent")
+
+
+@unittest.skipUnless((CORPUS / "perfstat").is_dir(), "PMTOP_CORPUS names no folder with perfstat/")
+class Corpus(harness.TestCase):
+    def test_totals_are_those_in_its_readme(self):
+        """Its table's rows end with cycles, instructions and IPC, each with the sum last."""
+        table = (CORPUS / "README.md").read_text()
+        for path in (CORPUS / "perfstat").iterdir():
+            with self.subTest(path.name):
+                cells = re.search(rf"(?m)^\| `{re.escape(path.name)}`.*", table)[0].split("|")
+                cycles, instructions, ipc = (float(cell.split()[-1]) for cell in cells[-4:-1])
+                recording = harness.record("-i", path)
+                by_role = {event.get("role"): count(recording.total(), event["name"])
+                           for event in recording.header["events"]}
+                self.assertEqual((by_role["cycles"], by_role["instructions"]), (cycles, instructions))
+                self.assertAlmostEqual(recording.total()["ipc"], ipc, places=4)

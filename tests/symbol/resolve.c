@@ -1,0 +1,45 @@
+/*
+ * resolve FILE...: for each hexadecimal offset on standard input, prints the function and the
+ * source line there in each file.
+ */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "symbol/symbolizer.h"
+
+#define BASE UINT64_C(0x10000000)
+
+struct offsets {
+	VEC_FIELDS(uint64_t);
+};
+
+static void resolve(const char *path, const struct offsets *offsets)
+{
+	CLEANUP(symbolizer_destroy) struct symbolizer *symbolizer = symbolizer_create(SYMBOLS_LIVE);
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	symbolizer_map(symbolizer, 0,
+		       &(struct mapping){ BASE, UINT32_MAX, .path = path, .inode = status.st_ino });
+	vec_foreach (offset, offsets) {
+		struct location location = symbolizer_locate(symbolizer, 0, BASE + *offset, false);
+		struct place place = location_describe(location);
+		CLEANUP(name_unref) name_t line = location_line(location);
+
+		printf("%s\t%s\n", place.symbol, line ? line : "");
+		name_unref(place.symbol);
+		name_unref(place.dso);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_VEC struct offsets offsets = { 0 };
+	char text[32];
+
+	while (fgets(text, sizeof(text), stdin))
+		vec_push(&offsets, strtoull(text, NULL, 16));
+	for (int i = 1; i < argc; i++)
+		resolve(argv[i], &offsets);
+	return 0;
+}
