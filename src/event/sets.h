@@ -10,15 +10,15 @@ struct recipe_metric {
 /* One way to get some figures. Lists are in -e syntax; any field may be NULL. */
 struct recipe {
 	bool (*fits)(const struct host *host, const struct recipe *recipe);
-	enum design design; /* for fits to look at */
-	const char *alias;  /* likewise */
+	const char *alias; /* these two are for fits to look at */
+	enum design design;
 
+	bool cpus_only;
 	const char *events;
 	const char *inputs;  /* events that only feed the metrics */
 	const char *extras;  /* left out silently where missing; inputs too, if there are any */
 	const char *witness; /* one of these must open; by default, any of the events */
-	bool cpus_only;
-	const char *caveat; /* marked with N_() */
+	const char *caveat;  /* marked with N_() */
 	struct recipe_metric metrics[5];
 };
 
