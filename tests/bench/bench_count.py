@@ -6,6 +6,7 @@ import subprocess
 
 import bench
 import harness
+import sim
 import vm
 
 SOFTWARE = "task-clock,context-switches,cpu-migrations,page-faults"
@@ -103,3 +104,9 @@ def bench_running_tasks():
         with sleepers(threads, period_ms=400):
             usages += bench.medians([bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 6], runs=1)
     report_growth("running threads", 1000, 10000, usages)
+
+
+def bench_simulated_cpus():
+    machines = [sim.busy("zen4", cpus=cpus) for cpus in (64, 512)]
+    commands = [[*machine.command(sim.INSTANT), "-b", "-A", "-n", 200] for machine in machines]
+    report_growth("simulated CPUs", 64, 512, bench.medians(*commands))

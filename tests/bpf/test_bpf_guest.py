@@ -52,16 +52,21 @@ as_user capable
 """
 
 TWO_CPUS = r"""
-taskset 2 chrt -f 1 loop 0 & spinner=$!
-echo -1 >/proc/sys/kernel/sched_rt_runtime_us
-taskset 1 pmtop -j -o /out/spinner -P -d 0.1 -n 4 -e cycles
+taskset 2 hog & spinner=$!
+until grep -qx hog /proc/$spinner/comm; do sleep 0.1; done
+taskset 1 pmtop -j -o /out/spinner -P -d 0.1 -n 8 -e cycles,context-switches
 kill $spinner
 
+cat >/tmp/hotplug <<'END'
+frames() { grep -c '"scope":"all"' /out/hotplug; }
+pass() { last=$(($(frames) + $1)); while [ $(frames) -lt $last ]; do sleep 0.1; done; }
 online=/sys/devices/system/cpu/cpu1/online
-taskset 1 pmtop -j -o /out/hotplug -a -P -A -d 0.2 -e cycles,page-faults -- sh -c "
-    sleep 0.3; echo 0 >$online; sleep 0.4; echo 1 >$online; sleep 0.4
-    echo 0 >$online; echo 1 >$online; sleep 0.6
-    taskset 2 pages 2000; sleep 0.2"
+pass 1; echo 0 >$online
+pass 2; echo 1 >$online
+pass 2; echo 0 >$online; echo 1 >$online
+pass 3; taskset 2 pages 2000
+END
+taskset 1 pmtop -j -o /out/hotplug -a -P -d 0.2 -e cycles,page-faults -- sh /tmp/hotplug
 """
 
 
@@ -160,19 +165,22 @@ class OneCpu(harness.TestCase):
 class TwoCpus(harness.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.out = vm.run(TWO_CPUS, smp=2)
+        cls.out = vm.run(TWO_CPUS, smp=2, shift="off")
 
     def test_a_task_that_never_leaves_another_cpu_is_charged_every_interval(self):
-        rows = self.out.recording("spinner").rows("process", comm="loop")
-        self.assertEqual([row["frame"] for row in rows], [1, 2, 3, 4])
-        for row in rows:
-            self.assertWithin(row["cpu_pct"], 100, 5)
-            self.assertWithin(row["ghz"], 1, 1)
+        run = self.out.recording("spinner")
+        rows = run.rows("process", comm="hog")
+        self.assertEqual([row["frame"] for row in rows], list(range(1, 9)))
+        self.assertIn(0, [count(row, "context-switches") for row in rows])
+        # This guest runs in real time, so the host's load blurs where each interval ends.
+        self.assertWithin(sum(count(row, "cycles") for row in rows), 1e9 * rows[-1]["time"], 25)
 
     def test_hotplug_leaves_no_spike(self):
-        for row in self.out.recording("hotplug").rows("process"):
-            self.assertLess(count(row, "cycles") or 0, 2.2e9 * row["interval"], row)
-            self.assertLess(row.get("cpu_pct") or 0, 220, row)
+        run = self.out.recording("hotplug")
+        self.assertIn("cpu_offline", run.notes)
+        counted = sum(count(row, "cycles") or 0 for row in run.totals("process"))
+        self.assertLess(counted, 2.2e9 * run.total()["interval"])
+        self.assertLess(max(row.get("cpu_pct") or 0 for row in run.totals("process")), 110)
 
     def test_a_cpu_that_came_back_charges_tasks_again(self):
         total = self.out.recording("hotplug").total("process", comm="pages")
