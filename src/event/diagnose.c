@@ -161,22 +161,19 @@ static void explain_total_refusal(int errnum, struct note_list *notes)
 			  level);
 }
 
-static void explain_machine_refusal(struct note_list *notes)
+/* Says why a level of access above user mode is refused. */
+static void explain_limit(enum access wanted, struct note_list *notes)
 {
 	long level = diagnose_paranoid_level();
 
-	if (!explain_overruled(level, 0, notes))
+	if (explain_overruled(level, wanted == ACCESS_MACHINE ? 0 : 1, notes))
+		return;
+	if (wanted == ACCESS_MACHINE)
 		notes_add(notes, "own_tasks_only",
 			  _("only your own tasks can be counted, as perf_event_paranoid is %ld; "
 			    "use sudo or CAP_PERFMON, or set it to 0"),
 			  level);
-}
-
-static void explain_kernel_refusal(struct note_list *notes)
-{
-	long level = diagnose_paranoid_level();
-
-	if (!explain_overruled(level, 1, notes))
+	else
 		notes_add(notes, "user_mode_only",
 			  _("only user mode can be counted, as perf_event_paranoid is %ld; "
 			    "use sudo or CAP_PERFMON, or set it to 1"),
@@ -189,10 +186,9 @@ void diagnose_limit(const struct host *host, struct note_list *notes)
 
 	if (access == ACCESS_NONE)
 		explain_total_refusal(probe_task(0), notes);
-	if (access == ACCESS_USER_MODE || access == ACCESS_OWN_TASKS)
-		explain_machine_refusal(notes);
-	if (access == ACCESS_USER_MODE)
-		explain_kernel_refusal(notes);
+	else
+		for (enum access wanted = ACCESS_MACHINE; wanted > access; wanted--)
+			explain_limit(wanted, notes);
 }
 
 static void explain_denial(const struct host *host, const struct refusal *refusal,
@@ -201,13 +197,13 @@ static void explain_denial(const struct host *host, const struct refusal *refusa
 	enum access access = diagnose_access(host);
 
 	if (refusal->pid == -1 && access < ACCESS_MACHINE)
-		explain_machine_refusal(notes);
+		explain_limit(ACCESS_MACHINE, notes);
 	else if (refusal->pid > 0 && probe_task(refusal->pid) == -EACCES)
 		notes_add(notes, "task_denied",
 			  _("other users' tasks and setuid programs cannot be counted; "
 			    "use sudo or CAP_PERFMON"));
 	else if (access == ACCESS_USER_MODE && !refusal->attr->exclude_kernel)
-		explain_kernel_refusal(notes);
+		explain_limit(ACCESS_OWN_TASKS, notes);
 	else
 		notes_add(notes, "open_failed",
 			  _("%s needs more privilege than other events; use sudo"), refusal->event);

@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "sim/world.h"
@@ -223,8 +224,13 @@ static void remove_from(struct descriptor_list *list, const struct descriptor *d
 
 void sys_perf_close(int *fd)
 {
-	if (*fd < 0)
+	if (*fd < FIRST_FD) {
+		/* The sampler closes its real epoll and timer descriptors this way too. */
+		if (*fd >= 0)
+			close(*fd);
+		*fd = -1;
 		return;
+	}
 
 	struct descriptor *old = table_take(&by_fd, (uint64_t)*fd);
 
