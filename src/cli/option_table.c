@@ -172,7 +172,10 @@ DEFINE_OPTION(set_target)
 		return add_ids(&target->ids, spec, argument);
 	if (kind == TARGET_CGROUP)
 		target->cgroup = argument;
-	return kind == TARGET_USER ? user_parse(argument, &target->uid) : NULL;
+	if (kind != TARGET_USER)
+		return NULL;
+	options->user = argument;
+	return user_parse(argument, &target->uid);
 }
 
 DEFINE_OPTION(set_format)

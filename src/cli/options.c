@@ -211,6 +211,29 @@ struct demand options_demand(const struct options *options)
 	};
 }
 
+void options_describe_target(const struct options *options, struct buffer *out)
+{
+	const struct target *target = &options->target;
+
+	if (options->input) {
+		buffer_puts(out, basename(options->input));
+	} else if (target->kind == TARGET_COMMAND) {
+		for (char **word = options->command; *word; word++)
+			buffer_printf(out, "%s%s", word == options->command ? "" : " ", *word);
+	} else if (target->kind == TARGET_CGROUP) {
+		buffer_printf(out, "-G %s", target->cgroup);
+	} else if (target->kind == TARGET_USER) {
+		buffer_printf(out, "-u %s", options->user);
+	} else if (target->kind != TARGET_MACHINE) {
+		buffer_puts(out, target->kind == TARGET_THREADS ? "-t " : "-p ");
+		id_list_format(&target->ids, out);
+	}
+	if (target->cpus.count) {
+		buffer_puts(out, out->count ? " -C " : "-C ");
+		id_list_format(&target->cpus, out);
+	}
+}
+
 void options_print_help(FILE *out)
 {
 	fputs(_("Usage: pmtop [OPTION...] [DELAY [COUNT]] [-- COMMAND [ARG...]]\n"

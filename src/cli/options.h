@@ -24,6 +24,7 @@ struct options {
 	bool strict;
 
 	struct target target;
+	const char *user; /* as typed */
 	const char *input;
 	char **command; /* NULL, or ends with NULL */
 
@@ -51,6 +52,8 @@ struct error *options_parse(struct options *options, int argc, char **argv);
 void options_deinit(struct options *options);
 void options_print_help(FILE *out);
 
+/* Appends a few words for a title; none for the whole machine. */
+void options_describe_target(const struct options *options, struct buffer *out);
 /* Whether the live source that the options start with samples rather than counts. */
 bool options_want_samples(const struct options *options);
 /* What the options ask of a source at the start. It points into them. */

@@ -67,28 +67,6 @@ static struct error *open_stream(const struct options *options, FILE **out)
 	return *out ? NULL : error_errno(errno, _("cannot write %s"), path);
 }
 
-static void describe_target(const struct options *options, struct buffer *out)
-{
-	const struct target *target = &options->target;
-
-	if (options->input) {
-		buffer_puts(out, options->input);
-	} else if (target->kind == TARGET_COMMAND) {
-		for (char **word = options->command; *word; word++)
-			buffer_printf(out, "%s%s", word == options->command ? "" : " ", *word);
-	} else if (target->kind == TARGET_CGROUP) {
-		buffer_printf(out, "cgroup %s", target->cgroup);
-	} else if (target->kind == TARGET_USER) {
-		buffer_printf(out, "uid %u", target->uid);
-	} else if (target->kind != TARGET_MACHINE) {
-		buffer_puts(out, target->kind == TARGET_THREADS ? "tid " : "pid ");
-		id_list_format(&target->ids, out);
-	} else if (target->cpus.count) {
-		buffer_puts(out, "CPU ");
-		id_list_format(&target->cpus, out);
-	}
-}
-
 static void configure_report(struct output *output)
 {
 	const struct options *options = output->options;
@@ -98,7 +76,7 @@ static void configure_report(struct output *output)
 			    options->format == REPORT_TEXT && !options->summary && !finite;
 	struct winsize size;
 
-	describe_target(options, &output->subject);
+	options_describe_target(options, &output->subject);
 	output->totals = finite || options->summary;
 	config->format = exports_only ? REPORT_NOTES_ONLY : options->format;
 	config->notes = stderr;
