@@ -1,19 +1,29 @@
-/* sys/clock.h in virtual time, which passes only while pmtop waits. */
+/* sys/clock.h and sys/timer.h in virtual time, which passes only while pmtop waits. */
 #include "sys/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "sim/world.h"
+#include "sys/timer.h"
 
 /* 2026-03-01 14:02:10 UTC */
 #define START_WALL_NS (UINT64_C(1772373730) * NS_PER_S)
 
 /* When stepped, time goes no further than this until the test sends a later one. */
 static uint64_t horizon_ns;
+
+struct timer {
+	int fd;
+	uint64_t period_ns, due_ns;
+};
+
+static VEC(struct timer) timers;
 
 uint64_t sys_now_ns(void)
 {
@@ -63,7 +73,49 @@ static int await_horizon(struct pollfd *fds, nfds_t count)
 	return poll_really(fds, count, 0);
 }
 
-int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
+int sys_timer_open(uint64_t period_ns)
+{
+	struct timer timer = { eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC), period_ns,
+			       sys_now_ns() + period_ns };
+
+	if (timer.fd < 0)
+		return -errno;
+	vec_push(&timers, timer);
+	return timer.fd;
+}
+
+bool sys_timer_take(int fd)
+{
+	eventfd_t times;
+
+	return !eventfd_read(fd, &times);
+}
+
+void sys_timer_close(int *fd)
+{
+	for (size_t i = timers.count; i-- > 0;) {
+		if (timers.items[i].fd == *fd) {
+			close(*fd);
+			vec_remove(&timers, i);
+		}
+	}
+	*fd = -1;
+}
+
+/* Makes the timers that are due readable, and returns when the next one will be. */
+static uint64_t fire_timers(void)
+{
+	uint64_t next_ns = NO_DEADLINE;
+
+	vec_foreach (timer, &timers) {
+		for (; timer->due_ns <= sys_now_ns(); timer->due_ns += timer->period_ns)
+			eventfd_write(timer->fd, 1);
+		next_ns = MIN(next_ns, timer->due_ns);
+	}
+	return next_ns;
+}
+
+static int wait_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
 {
 	uint64_t until_ns = deadline_ns > sys_now_ns() ? deadline_ns - BOOT_NS : world.now_ns;
 	int real_ms = world.pace == PACE_REAL ? (int)((until_ns - world.now_ns) / NS_PER_MS) : 0;
@@ -80,4 +132,15 @@ int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
 	if (!ready)
 		world_advance(until_ns);
 	return ready;
+}
+
+int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
+{
+	for (;;) {
+		uint64_t timer_ns = fire_timers();
+		int ready = wait_until(fds, count, MIN(timer_ns, deadline_ns));
+
+		if (ready || sys_now_ns() >= deadline_ns)
+			return ready;
+	}
 }
