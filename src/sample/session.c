@@ -53,10 +53,17 @@ static bool add_tap(struct session *session, pid_t tid, int cpu, struct error **
 
 	if (tap_open(&tap, &site, &session->blueprint, session->rings, &refusal)) {
 		vec_push(&session->taps, tap);
+		if (!session->began_ns)
+			session->began_ns = sys_now_ns();
 		return true;
 	}
 	if (refusal.errnum == -ESRCH || refusal.errnum == -ENODEV)
 		return false;
+	if (refusal.errnum == -ENOENT && site.cgroup && failure && !*failure)
+		*failure = error_new(
+			ERROR_UNSUPPORTED,
+			_("this kernel cannot sample the cgroup %s alone; use -a with --per-cgroup"),
+			target->cgroup);
 	diagnose_note(session->host, &refusal, &session->notes);
 	if (failure && !*failure)
 		*failure = diagnose_error(session->host, &refusal);
@@ -193,8 +200,9 @@ struct error *session_create(struct host *host, const struct target *target, con
 	session->fd_limit = (int)(limit / 4 < SPARE_DESCRIPTORS ? limit - limit / 4
 								: limit - SPARE_DESCRIPTORS);
 	TRY(blueprint_init(&session->blueprint, host, events, target, options));
-	session->began_ns = sys_now_ns();
 	TRY(open_taps(session, &failure));
+	if (!session->began_ns)
+		session->began_ns = sys_now_ns();
 	if (failure && !session->taps.count)
 		return steal(failure);
 	*out = steal(session);
@@ -210,17 +218,14 @@ static void note_usage(const struct session *session, const struct tap_usage *us
 	if (session->target->cpus.count && !target_is_cpu_wide(session->target))
 		return;
 	for (size_t i = 0; i < events->events.count; i++) {
-		const char *name = events->events.items[i].name;
-
 		if (usage[i].enabled_ns < USAGE_MIN_NS)
 			continue;
 		if (!usage[i].running_ns)
-			diagnose_starved(name, notes);
+			diagnose_starved(events->events.items[i].name, notes);
 		else if (usage[i].running_ns < usage[i].enabled_ns / 100 * FULL_USAGE_PCT)
 			notes_add(
 				notes, "multiplexed",
-				_("%s had a counter only part of the time, so its counts are too low; sample fewer events, or stop other users of the counters"),
-				name);
+				_("events had a counter only part of the time, so counts are too low; sample fewer, or stop other profilers"));
 	}
 }
 

@@ -13,7 +13,7 @@ struct session {
 	VEC(struct tap) taps;
 	struct table known; /* the threads that have a tap, inherited one or were refused */
 	uint64_t scans;
-	uint64_t began_ns;
+	uint64_t began_ns;	   /* when the first tap was open, which can take a while */
 	struct thread_list listed; /* by the last scan */
 	struct id_list hung_up;	   /* named threads whose taps the last check closed */
 	struct id_list adopted;	   /* processes that got taps; for the caller to read and empty */

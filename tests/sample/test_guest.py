@@ -4,16 +4,22 @@ import harness
 import vm
 from profiles import folded, sampled_events, share_of_stacks, shares, value
 
-ONE_CPU = """
+ONE_CPU = r"""
 pmtop -j -o /out/default -S -- loop 50000000
 pmtop -j -o /out/period -S -e cycles -c 1000000 -- loop 50000000
 pmtop -j -o /out/partial -S -e cycles,branch-misses -- loop 5000000
 pmtop -S -e branch-misses -- true 2>/out/refused; echo $? >>/out/refused
+pin 6 pmtop -j -o /out/starved --per-dso -- loop 50000000
+pmtop -j -o /out/crowded --per-dso -F 200 -e cycles$(printf ',cycles%.0s' $(seq 11)) \
+    -- loop 30000000
 pmtop -o /out/stacks --call-graph --folded -- calls 30
 
 loop 0 & spinner=$!
-mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/job
+# This kernel gives cgroups their perf controller only once another has been turned on.
+mkdir /sys/fs/cgroup/job
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec calls' & member=$!
+sleep 0.05
 pmtop -j -o /out/cgroup -S -G job -d 0.1 -n 2 --summary
 kill $spinner $member
 
@@ -62,6 +68,11 @@ class OneCpu(harness.TestCase):
         self.assertIsNone(value(run.total(), "branch-misses")["count"])
         self.assertIn("branch-misses", run.notes["not_supported"])
         self.assertRegex(self.out.text("refused"), r"(?s)branch-misses.*\n125\n$")
+
+    def test_a_lack_of_counters_is_told(self):
+        self.assertIn("not_counted", self.out.recording("starved").notes)
+        self.assertIn("multiplexed", self.out.recording("crowded").notes)
+        self.assertNotIn("multiplexed", self.out.recording("default").notes)
 
     def test_stacks(self):
         stacks = folded(self.out.text("stacks"))
