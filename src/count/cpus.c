@@ -210,6 +210,10 @@ void cpus_read(struct cpus *cpus, struct frame *frame)
 	}
 	vec_foreach (package, &cpus->packages)
 		read_package(cpus, package, frame);
+}
+
+void cpus_sum(struct cpus *cpus, struct frame *frame)
+{
 	if (cpus->mode != CPUS_CGROUP)
 		cpu_times_read(&cpus->times, frame);
 	notes_add_all(&frame->notes, &cpus->refusals);

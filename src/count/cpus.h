@@ -19,8 +19,10 @@ void cpus_close(struct cpus *cpus);
 /* Whether any CPU has its counters. */
 bool cpus_are_counting(const struct cpus *cpus);
 
-/* Adds the CPU rows, and sums them in the "all" row. */
+/* Adds the CPU rows, with their counts. */
 void cpus_read(struct cpus *cpus, struct frame *frame);
+/* The slow part of a read: gives those rows their times, and sums them in the "all" row. */
+void cpus_sum(struct cpus *cpus, struct frame *frame);
 /* After a read: closes the counters of CPUs that left, and opens those of CPUs that came. */
 struct error *cpus_follow_hotplug(struct cpus *cpus);
 /* Keeps a mechanism, or none, told of the descriptors. */

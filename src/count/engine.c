@@ -12,7 +12,9 @@
 #include "task/target.h"
 
 /* Looks before the first interval: at processes' clocks, at their threads', and at the counters. */
-#define WARM_UP_LOOKS 3
+#define WATCHER_LOOKS 3
+/* One for the baseline, and one for the kernel time of the tasks that run. */
+#define BPF_LOOKS 2
 #define WARM_UP_GAP_NS (10 * NS_PER_MS)
 /* No multiple of a tick, so that the turns do not lock in phase with the kernel's. */
 #define SHARING_TURN_NS (23 * NS_PER_MS)
@@ -246,22 +248,32 @@ static void use_as_totals(const struct engine *engine, const struct row *tasks, 
 	}
 }
 
+/* BPF cannot tell whether what it fails to place belongs to a cgroup. */
+static bool reports_everything(const struct engine *engine)
+{
+	return engine->uses_bpf && engine->target->kind != TARGET_CGROUP;
+}
+
 static struct error *read_tasks(struct engine *engine, struct frame *frame, struct row *tasks)
 {
 	struct task_rows_request request = { .scheme = engine->scheme,
 					     .target = engine->target,
 					     .demand = engine->demand,
 					     .scopes = attributed_scopes(engine),
-					     .on_some_cpus = is_limited_to_cpus(engine) };
+					     .is_exhaustive = reports_everything(engine),
+.on_some_cpus = is_limited_to_cpus(engine) };
 
 	tasks->cpu_time.state = VALUE_EXACT;
 	scheme_fill(engine->scheme, tasks->values, VALUE_EXACT);
-	TRY(task_rows_collect(&request, engine->attribution, &engine->roster, frame, tasks));
+	return task_rows_collect(&request, engine->attribution, &engine->roster, frame, tasks);
+}
+
+static void balance_tasks(const struct engine *engine, struct frame *frame, const struct row *tasks)
+{
 	if (engine->totals == TOTALS_FROM_TASKS)
 		use_as_totals(engine, tasks, frame);
-	if (engine->demand->focus.scope == SCOPE_ALL)
-		task_rows_add_remainder(engine->scheme, frame, request.scopes);
-	return NULL;
+	if (engine->demand->focus.scope == SCOPE_ALL && !reports_everything(engine))
+		task_rows_add_remainder(engine->scheme, frame, attributed_scopes(engine));
 }
 
 static struct frame *begin_frame(const struct engine *engine, uint64_t interval_ns)
@@ -293,6 +305,10 @@ static struct error *read_counters(struct engine *engine, struct frame **out,
 		family_read(engine->family, engine->demand, frame);
 	if (engine->attribution)
 		TRY(read_tasks(engine, frame, frame_all(task_sum)));
+	if (engine->cpus)
+		cpus_sum(engine->cpus, cpu_frame);
+	if (engine->attribution)
+		balance_tasks(engine, frame, frame_all(task_sum));
 	if (engine->attribution && !engine->uses_bpf && !engine->family)
 		own_counters = frame_all(task_sum);
 	if (verdict)
@@ -309,9 +325,11 @@ static struct error *read_counters(struct engine *engine, struct frame **out,
 /* Drops what has been counted so far. Tasks that are busy now are found on the way. */
 static struct error *begin_interval(struct engine *engine)
 {
-	bool seeks_tasks = engine->attribution && engine->target->kind != TARGET_COMMAND;
+	int looks = 1;
 
-	for (int look = 0; look < (seeks_tasks ? WARM_UP_LOOKS : 1); look++) {
+	if (engine->attribution && engine->target->kind != TARGET_COMMAND)
+		looks = engine->uses_bpf ? BPF_LOOKS : WATCHER_LOOKS;
+	for (int look = 0; look < looks; look++) {
 		CLEANUP(frame_unref) struct frame *dropped = NULL;
 
 		if (look)

@@ -61,6 +61,7 @@ static struct roster_entry *add_entry(struct roster *roster, pid_t pid, pid_t ti
 
 	entry->id = identity_of(tid == NO_ID ? SCOPE_PROCESS : SCOPE_THREAD);
 	entry->first_round = roster->round;
+	entry->uid = NO_UID;
 	entry->id.pid = pid;
 	entry->id.tid = tid;
 	if (tid == NO_ID)
@@ -100,6 +101,12 @@ static void set_cgroup(struct identity *id, const char *path)
 	replace_name(&id->cgroup_label, cgroup_label(path));
 }
 
+static void name_user(const struct roster *roster, struct roster_entry *entry)
+{
+	if (roster->user_names && !entry->id.user && entry->uid != NO_UID)
+		entry->id.user = user_name(entry->uid);
+}
+
 static void describe_process(const struct roster *roster, struct roster_entry *entry,
 			     bool knows_cgroup)
 {
@@ -107,8 +114,10 @@ static void describe_process(const struct roster *roster, struct roster_entry *e
 	bool is_due = !entry->described_ns || roster->now_ns - entry->described_ns >= DESCRIPTION_NS;
 	struct task_owner owner;
 
-	if (is_due && !task_read_owner(id->pid, &owner))
-		replace_name(&id->user, user_name(owner.uid));
+	if (is_due && !task_read_owner(id->pid, &owner) && owner.uid != entry->uid) {
+		entry->uid = owner.uid;
+		name_set(&id->user, NULL);
+	}
 	if (!knows_cgroup && !id->exited && (is_due || roster->fresh_cgroups)) {
 		CLEANUP(name_unref) name_t path = task_read_cgroup(id->pid, NO_ID);
 
@@ -188,8 +197,9 @@ struct roster_entry *roster_process(struct roster *roster, const struct task_usa
 
 	if (roster->touched.count > touched_before && entry->is_in_proc)
 		describe_process(roster, entry, usage->cgroup);
-	if (!entry->id.user && usage->uid != NO_UID)
-		entry->id.user = user_name(usage->uid);
+	if (entry->uid == NO_UID)
+		entry->uid = usage->uid;
+	name_user(roster, entry);
 	set_cgroup(&entry->id, usage->cgroup);
 	return entry;
 }
@@ -253,6 +263,7 @@ struct roster_entry *roster_sleeper(struct roster *roster, pid_t pid, pid_t tid)
 		take_after(&entry->id, &process->id);
 	else if (tid == NO_ID && (!entry->described_ns || roster->cmdlines != !!entry->id.cmdline))
 		describe_process(roster, entry, false);
+	name_user(roster, entry);
 	return entry;
 }
 

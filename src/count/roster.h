@@ -6,6 +6,7 @@
 
 struct roster_entry {
 	struct identity id;
+	uid_t uid;
 	uint64_t token; /* the birth that the mechanism gives it */
 	bool has_token;
 	bool is_in_proc; /* it was there in this round */
@@ -23,6 +24,7 @@ struct roster {
 	VEC(struct roster_entry *) touched; /* in this round */
 	uint64_t round, now_ns;
 	bool cmdlines;
+	bool user_names; /* looking one up may ask a directory server */
 	bool fresh_cgroups;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/nls.h"
 #include "count/group.h"
+#include "event/grouping.h"
 #include "sys/limit.h"
 
 /* Kept for the terminal, output, /proc and BPF. */
@@ -16,24 +17,41 @@ static struct place place_to_try(const struct scheme *scheme, const struct pmu *
 	return scheme->on_cpus ? (struct place){ .pid = NO_ID, .cpu = pmu_first_cpu(pmu) } : this_thread;
 }
 
-/* Returns 0 if the kernel takes the encoding, perhaps after a change that does no harm. */
-static int try_encoding(const struct scheme *scheme, struct encoding *encoding)
+/* The encoding that leads the event's group on the same PMU. */
+static const struct encoding *leader_of(const struct scheme *scheme,
+					const struct planned_event *event,
+					const struct encoding *member)
 {
-	struct member member = { .attr = encoding->attr };
-	struct group alone = { .members = { &member, 1, 1 } };
+	vec_foreach (other, &scheme->plan->events)
+		vec_foreach (encoding, &other->encodings)
+			if (other->info.group == event->info.group && encoding->pmu == member->pmu)
+				return encoding;
+	return member;
+}
+
+/* Returns 0 if the kernel takes the encoding, perhaps after a change that does no harm. */
+static int try_encoding(const struct scheme *scheme, const struct planned_event *event,
+			struct encoding *encoding)
+{
+	struct member pair[] = { { .attr = leader_of(scheme, event, encoding)->attr },
+				 { .attr = encoding->attr } };
+	struct perf_event_attr *attr = &pair[1].attr;
+	struct group trial = { .members = { &pair[1], 1 } };
 	struct place place = place_to_try(scheme, encoding->pmu);
 
 	/* These exist wherever perf events do, and opening one patches kernel code. */
-	if (member.attr.type == PERF_TYPE_SOFTWARE && member.attr.config <= PERF_COUNT_SW_DUMMY &&
-	    (member.attr.exclude_kernel || scheme->access > ACCESS_USER_MODE))
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_DUMMY &&
+	    (attr->exclude_kernel || scheme->access > ACCESS_USER_MODE))
 		return 0;
+	if (event_needs_slots(event))
+		trial = (struct group){ .members = { pair, ARRAY_SIZE(pair) } };
 
-	int result = group_try(&alone, &place);
+	int result = group_try(&trial, &place);
 
 	if (result == -EINVAL || result == -EOPNOTSUPP) {
-		member.attr.exclude_guest = !member.attr.exclude_guest;
-		if (group_try(&alone, &place) >= 0) {
-			encoding->attr = member.attr;
+		attr->exclude_guest = !attr->exclude_guest;
+		if (group_try(&trial, &place) >= 0) {
+			encoding->attr = *attr;
 			return 0;
 		}
 	}
@@ -61,7 +79,7 @@ static void drop_refused_encodings(struct scheme *scheme, struct planned_event *
 	struct perf_event_attr refused;
 
 	for (size_t i = event->encodings.count; i-- > 0;) {
-		int failure = try_encoding(scheme, &event->encodings.items[i]);
+		int failure = try_encoding(scheme, event, &event->encodings.items[i]);
 
 		if (!failure)
 			continue;

@@ -5,7 +5,6 @@
 #include "task/cgroup.h"
 #include "task/proc.h"
 #include "task/target.h"
-#include "task/user.h"
 
 /* A smaller difference between two estimates is only their error. */
 #define ESTIMATE_ERROR 0.02
@@ -16,7 +15,6 @@ struct builder {
 	struct roster *roster;
 	struct frame *frame;
 	struct row *total;
-	name_t user;	      /* the target's, or NULL */
 	struct table counted; /* which threads each row has counted */
 };
 
@@ -57,13 +55,13 @@ static struct row *charge(struct builder *builder, const struct identity *id,
 	return row;
 }
 
-static bool is_in_target(const struct builder *builder, const struct identity *process)
+static bool is_in_target(const struct builder *builder, const struct roster_entry *process)
 {
 	const struct target *target = builder->request->target;
 
 	if (target->kind == TARGET_CGROUP)
-		return process->cgroup && cgroup_contains(target->cgroup, process->cgroup);
-	return !builder->user || process->user == builder->user;
+		return process->id.cgroup && cgroup_contains(target->cgroup, process->id.cgroup);
+	return target->kind != TARGET_USER || process->uid == target->uid;
 }
 
 static bool is_in_focus(const struct identity *focus, const struct identity *task)
@@ -93,7 +91,7 @@ static void add_task(struct builder *builder, const struct task_usage *usage)
 {
 	struct roster_entry *process = roster_process(builder->roster, usage), *thread = NULL;
 
-	if (!is_in_target(builder, &process->id))
+	if (!is_in_target(builder, process))
 		return;
 	add_usage_to(builder, builder->total, usage);
 	process->cpu_ns += usage->cpu_ns;
@@ -111,8 +109,10 @@ static void add_task(struct builder *builder, const struct task_usage *usage)
 	comm.comm = task->comm;
 	cgroup.cgroup = task->cgroup;
 	cgroup.cgroup_label = task->cgroup_label;
+	if (!cgroup.cgroup && builder->request->is_exhaustive)
+		cgroup.kind = ROW_OTHER;
 	process->row = charge(builder, &process->id, usage);
-	process->summary_row = cgroup.cgroup ? charge(builder, &cgroup, usage) : NULL;
+	process->summary_row = cgroup.cgroup || cgroup.kind ? charge(builder, &cgroup, usage) : NULL;
 
 	struct row *comm_row = comm.comm ? charge(builder, &comm, usage) : NULL;
 
@@ -122,20 +122,21 @@ static void add_task(struct builder *builder, const struct task_usage *usage)
 	}
 }
 
-static void add_idle_time(const struct builder *builder, const struct task_usage *usage)
+static void add_to_special_rows(const struct builder *builder, const struct task_usage *usage)
 {
 	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_CGROUP; scope++) {
 		struct identity id = identity_of(scope);
 
 		if (!(builder->request->scopes & SCOPE_BIT(scope)))
 			continue;
-		id.kind = ROW_IDLE;
+		id.kind = usage->kind;
 
 		struct row *row = frame_row(builder->frame, &id);
 
-		/* It has no CPU time, just as it adds none to a CPU's row. */
-		for (size_t i = 0; i < builder->request->scheme->event_count; i++)
-			value_add(&row->values[i], &usage->values[i]);
+		add_usage_to(builder, row, usage);
+		/* Idle time is no CPU time, here as in a CPU's row. */
+		if (usage->kind == ROW_IDLE)
+			row->cpu_time = (struct span){ .state = VALUE_ABSENT };
 	}
 }
 
@@ -143,15 +144,14 @@ static void add_usage(struct usage_sink *sink, const struct task_usage *usage)
 {
 	struct builder *builder = container_of(sink, struct builder, sink);
 	enum target_kind kind = builder->request->target->kind;
-	enum scope focus = builder->request->demand->focus.scope;
 
-	if (usage->kind == ROW_NORMAL)
+	if (usage->kind == ROW_NORMAL) {
 		add_task(builder, usage);
-	else if (usage->kind == ROW_OTHER && kind == TARGET_COMMAND)
+	} else if (kind == TARGET_MACHINE || (kind == TARGET_COMMAND && usage->kind == ROW_OTHER)) {
 		add_usage_to(builder, builder->total, usage);
-	else if (usage->kind == ROW_IDLE && kind == TARGET_MACHINE &&
-		 !(SCOPE_BIT(focus) & TASK_SCOPES))
-		add_idle_time(builder, usage);
+		if (!(SCOPE_BIT(builder->request->demand->focus.scope) & TASK_SCOPES))
+			add_to_special_rows(builder, usage);
+	}
 }
 
 /* Names and times that are known only once every thread has been reported. */
@@ -183,7 +183,6 @@ static void add_sleeper(const struct builder *builder, const struct roster_entry
 			bool may_have_run)
 {
 	if (!entry || !(builder->request->scopes & SCOPE_BIT(entry->id.scope)) ||
-	    !is_in_target(builder, &entry->id) ||
 	    !is_in_focus(&builder->request->demand->focus, &entry->id))
 		return;
 
@@ -210,12 +209,14 @@ static void add_sleepers(const struct builder *builder)
 	vec_foreach (pid, &pids) {
 		if (focus->scope == SCOPE_PROCESS && focus->pid != *pid)
 			continue;
-		add_sleeper(builder, roster_sleeper(builder->roster, *pid, NO_ID), false);
 
+		const struct roster_entry *sleeper = roster_sleeper(builder->roster, *pid, NO_ID);
 		const struct roster_entry *process = roster_find_process(builder->roster, *pid);
 
-		if (!(builder->request->scopes & SCOPE_BIT(SCOPE_THREAD)) ||
-		    !is_in_target(builder, &process->id))
+		if (!is_in_target(builder, process))
+			continue;
+		add_sleeper(builder, sleeper, false);
+		if (!(builder->request->scopes & SCOPE_BIT(SCOPE_THREAD)))
 			continue;
 		task_list_threads(*pid, &tids);
 		vec_foreach (tid, &tids)
@@ -230,15 +231,14 @@ struct error *task_rows_collect(const struct task_rows_request *request,
 				struct frame *frame, struct row *total)
 {
 	const struct target *target = request->target;
-	CLEANUP(name_unref) name_t user = target->kind == TARGET_USER ? user_name(target->uid) : NULL;
 	struct builder builder = { .sink = { add_usage, &frame->notes },
 				   .request = request,
 				   .roster = roster,
 				   .frame = frame,
-				   .total = total,
-				   .user = user };
+				   .total = total };
 
 	roster->cmdlines = request->demand->cmdlines;
+	roster->user_names = request->scopes & (SCOPE_BIT(SCOPE_PROCESS) | SCOPE_BIT(SCOPE_THREAD));
 	roster->fresh_cgroups =
 		target->kind == TARGET_CGROUP || (request->scopes & SCOPE_BIT(SCOPE_CGROUP));
 	roster_begin_round(roster);
@@ -306,6 +306,9 @@ static void add_remainder(const struct scheme *scheme, struct frame *frame, enum
 			*value = (struct value){ .state = VALUE_NOT_COUNTED };
 		else
 			*value = value_remainder(whole, value);
+		/* What is left of whole CPUs' time is mostly idle, and gives no frequency. */
+		if (all->capacity_ns)
+			value->covered_ns = 0;
 	}
 	id.kind = ROW_OTHER;
 	if (!row_is_idle(rest, event_count)) {

@@ -10,6 +10,7 @@ struct task_rows_request {
 	const struct target *target; /* its cgroup resolved */
 	const struct demand *demand;
 	scope_set scopes;
+	bool is_exhaustive; /* the mechanism reports all that ran, so there is no remainder */
 	bool on_some_cpus; /* so /proc's times, which are for all CPUs, do not apply */
 };
 

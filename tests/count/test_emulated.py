@@ -31,7 +31,10 @@ forbid bpf 1 pmtop-ipc -j -o /out/sorted-own -P -s ipc -d 0.1 -n 1
 pmtop-ipc -j -o /out/reversed -P -s ipc --reverse -d 0.1 -n 1
 
 wait_for() {{
-    until tmux capture-pane -p >"/out/$1" && grep -q "$2" "/out/$1"; do sleep 0.05; done
+    for try in $(seq 20); do
+        tmux capture-pane -p >"/out/$1" && grep -q "$2" "/out/$1" && return
+        sleep 0.05
+    done
 }}
 tmux new-session -d -x 100 -y 30 pmtop-ipc -d 0.2
 wait_for screen syscalls

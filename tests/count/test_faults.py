@@ -8,7 +8,9 @@ IPC = 1 / 16
 
 # after FILE N waits until pmtop has written frame N.
 PRELUDE = """
-after() { until grep -qs "\\"frame\\":$2," "/out/$1"; do sleep 0.02; done; }
+after() {
+    for try in $(seq 200); do grep -qs "\\"frame\\":$2," "/out/$1" && return; sleep 0.03; done
+}
 """
 
 

@@ -28,7 +28,10 @@ for level in {" ".join(map(str, LEVELS))}; do
 done
 
 su user -c 'tmux new-session -d -x 160 -y 24 /tmp/user -d 0.2
-    until tmux capture-pane -p >/out/screen && grep -q syscalls /out/screen; do sleep 0.05; done
+    for try in $(seq 20); do
+        tmux capture-pane -p >/out/screen && grep -q syscalls /out/screen && break
+        sleep 0.05
+    done
     tmux kill-server'
 
 echo 2 >/proc/sys/kernel/perf_event_paranoid
