@@ -1,6 +1,5 @@
 #include "cli/dashboard.h"
 
-#include <pwd.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -256,32 +255,6 @@ static struct error *run(struct dashboard *dashboard)
 	return dashboard->failure;
 }
 
-static char *describe_target(const struct options *options)
-{
-	const struct target *target = &options->target;
-	const struct passwd *user = target->kind == TARGET_USER ? getpwuid(target->uid) : NULL;
-	struct buffer text = { 0 };
-
-	if (options->input)
-		buffer_puts(&text, basename(options->input));
-	else if (user)
-		buffer_printf(&text, "-u %s", user->pw_name);
-	else if (target->kind == TARGET_USER)
-		buffer_printf(&text, "-u %u", (unsigned int)target->uid);
-	else if (target->kind == TARGET_CGROUP)
-		buffer_printf(&text, "-G %s", target->cgroup);
-	if (target->ids.count) {
-		buffer_printf(&text, "%s-%c ", text.count ? " " : "",
-			      target->kind == TARGET_THREADS ? 't' : 'p');
-		id_list_format(&target->ids, &text);
-	}
-	if (target->cpus.count) {
-		buffer_printf(&text, "%s-C ", text.count ? " " : "");
-		id_list_format(&target->cpus, &text);
-	}
-	return text.items;
-}
-
 static void override_preferences(struct preferences *preferences, const struct options *options)
 {
 	if (options->delay_ns)
@@ -329,13 +302,14 @@ static struct ui *create_ui(const struct options *options, const char *target)
 
 enum exit_status dashboard_run(const struct options *options)
 {
-	AUTO_FREE char *target = describe_target(options);
+	AUTO_VEC struct buffer target = { 0 };
 	struct dashboard dashboard = { .options = options, .config = sources_config(options) };
 	struct error *error = loop_init(&dashboard.loop, STDIN_FILENO);
 
 	if (error)
 		return message_error(error);
-	dashboard.ui = create_ui(options, target);
+	options_describe_target(options, &target);
+	dashboard.ui = create_ui(options, target.count ? target.items : NULL);
 	dashboard.host = options->input ? NULL : host_discover();
 	dashboard.config.delay_ns = options->delay_ns ? options->delay_ns : DEFAULT_DELAY_NS;
 	dashboard.config.progress = options->input ? show_progress : NULL;

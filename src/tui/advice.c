@@ -27,7 +27,7 @@ static const struct rule {
 	{ "backend_pct", ROLE_NONE, 40, 60,
 	  N_("%s%% of slots wait for memory or execution units.") },
 	{ "frontend_pct", ROLE_NONE, 25, 40, N_("%s%% of slots wait for code to be fetched.") },
-	{ "bad_spec_pct", ROLE_NONE, 10, 20, N_("%s%% of slots go to work that is thrown away.") },
+	{ "bad_spec_pct", ROLE_NONE, 15, 25, N_("%s%% of slots go to work that is thrown away.") },
 	{ NULL, ROLE_FAULTS, 50e3, 200e3,
 	  N_("%s page faults a second: it keeps taking new memory.") },
 	{ NULL, ROLE_SWITCHES, 20e3, 100e3,

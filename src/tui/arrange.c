@@ -70,7 +70,9 @@ static void arrange_overview(struct ui *ui, struct rect *area)
 		return;
 	pane_fill(ui, PANE_CPUS, SCOPE_CPU);
 	if (ui->panes[PANE_CPUS].rows.count)
-		arrange_cpus(ui, area, has_tasks ? (area->height + 1) / 2 : area->height);
+		arrange_cpus(ui, area,
+			     has_tasks ? area->height / 2 + (area->height > 2 * LEAST_TABLE_HEIGHT)
+				       : area->height);
 }
 
 static void arrange_panes(struct ui *ui)

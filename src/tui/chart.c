@@ -3,8 +3,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#define HEADROOM 1.2
-
 double series_at(const struct series *series, ptrdiff_t index)
 {
 	const struct frame *frame = index >= 0 ? series->history->items[index].frame : NULL;
@@ -48,18 +46,18 @@ static void draw_pillar(struct rect area, double figure, double full)
 	for (int line = area.height - 1; level >= 0; line--, level -= BAR_STEPS) {
 		struct pen pen = pen_in(area, line);
 
-		pen_repeat(&pen, STYLE_CHART, glyphs->rising[MIN(level, BAR_STEPS - 1)], 1);
+		pen_repeat(&pen, STYLE_CHART + (unsigned int)(line * CHART_TONES / area.height),
+			   glyphs->rising[MIN(level, BAR_STEPS - 1)], 1);
 	}
 }
 
-/* A round figure with some room above the highest, so that a steady one is no solid block. */
 static double round_top(double highest)
 {
 	static const double steps[] = { 1.5, 2, 3, 4, 5, 6, 8, 10, 15 };
 	double decade = pow(10, floor(log10(highest)));
 	size_t step = 0;
 
-	while (step + 1 < ARRAY_SIZE(steps) && steps[step] * decade < HEADROOM * highest)
+	while (step + 1 < ARRAY_SIZE(steps) && steps[step] * decade < CHART_HEADROOM * highest)
 		step++;
 	return steps[step] * decade;
 }

@@ -4,6 +4,9 @@
 #include "model/history.h"
 #include "tui/pen.h"
 
+/* A chart reaches this far above its highest figure, so that a steady one is no solid block. */
+#define CHART_HEADROOM 1.2
+
 /* One row's figure, in the frames of a history up to and including last. */
 struct series {
 	const struct history *history;

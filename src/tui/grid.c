@@ -14,7 +14,7 @@
 #define COMFORTABLE_NAME_WIDTH 32
 
 /* The parts of the top-down bar, in the order of their shades. */
-static const char *const stack_keys[SHADE_COUNT] = { "retiring_pct", "frontend_pct", "bad_spec_pct",
+static const char *const stack_keys[SHADE_COUNT] = { "retiring_pct", "bad_spec_pct", "frontend_pct",
 						     "backend_pct", "smt_pct" };
 
 static int stack_part(const struct column *column)
@@ -184,7 +184,7 @@ static void draw_name(struct pen pen, const struct slot *slot, const struct fram
 	enum style style = row->id.kernel ? STYLE_KERNEL : is_title ? STYLE_STRONG : STYLE_PLAIN;
 
 	if (!state_has_number(cell.state))
-		return;
+		cell.text = is_title ? "-" : "";
 	if (row->id.kind != ROW_NORMAL || row->id.exited)
 		style = STYLE_DIM;
 	pen = pen_take(&pen, slot->width);

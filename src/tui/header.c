@@ -10,15 +10,16 @@
 #include "tui/timeline.h"
 
 #define LEAST_NAME_WIDTH 8
+#define WIDTH_FOR_CLOCK 44
 
 static void draw_clock(struct pen *pen, const struct frame *frame)
 {
 	time_t seconds = (time_t)(frame->wall_ns / NS_PER_S);
 	struct tm local;
-	char text[sizeof(" 00:00:00")];
+	char text[sizeof("  00:00:00")];
 
 	if (frame->wall_ns && localtime_r(&seconds, &local) &&
-	    strftime(text, sizeof(text), " %H:%M:%S", &local)) {
+	    strftime(text, sizeof(text), "  %H:%M:%S", &local)) {
 		struct pen corner = pen_take_right(pen, cells(text));
 
 		pen_whole(&corner, STYLE_STRONG, text);
@@ -28,7 +29,7 @@ static void draw_clock(struct pen *pen, const struct frame *frame)
 /* Keeps room at the right for a label and its value, if they leave some for the rest. */
 static void draw_setting(struct pen *pen, const char *label, const char *value)
 {
-	int width = cells(label) + cells(value) + 4;
+	int width = cells(label) + cells(value) + 3;
 
 	if (width > pen_room(pen))
 		return;
@@ -67,7 +68,7 @@ static void draw_title(struct ui *ui, const struct frame *frame)
 		return;
 	snprintf(delay, sizeof(delay), ui->preferences.delay_ns % NS_PER_S ? "%gs" : "%.1fs",
 		 seconds);
-	if (pen_room(&pen) > 4 * LEAST_NAME_WIDTH + 2)
+	if (pen_room(&pen) > WIDTH_FOR_CLOCK)
 		draw_clock(&pen, frame);
 	if (!ui->setup.recorded) {
 		draw_setting(&pen, _("every"), delay);
@@ -78,13 +79,27 @@ static void draw_title(struct ui *ui, const struct frame *frame)
 	draw_machine(&pen, ui, frame->machine);
 }
 
-static size_t count_notes(struct ui *ui, const char **first)
+/* Notes that were read on their own page no longer take room from the tables. */
+struct note_summary {
+	const char *first_unread;
+	size_t unread, read;
+};
+
+static struct note_summary summarize_notes(struct ui *ui)
 {
 	const struct frame *frame = ui_frame(ui);
-	const struct note_list *notes = frame && frame->notes.count ? &frame->notes : &ui->notes;
+	const struct note_list *lists[] = { frame ? &frame->notes : NULL, &ui->notes };
+	struct note_summary summary = { .first_unread = "" };
 
-	*first = notes->count ? notes->items[0].text : "";
-	return ui->notes.count + (frame ? frame->notes.count : 0);
+	for (size_t i = !frame; i < ARRAY_SIZE(lists); i++) {
+		vec_foreach (note, lists[i]) {
+			if (notes_contain(&ui->read_notes, note))
+				summary.read++;
+			else if (!summary.unread++)
+				summary.first_unread = note->text;
+		}
+	}
+	return summary;
 }
 
 static struct rect note_text_area(struct rect area)
@@ -95,17 +110,17 @@ static struct rect note_text_area(struct rect area)
 int header_note_height(struct ui *ui)
 {
 	struct rect unseen = { .width = ui->screen.width };
-	const char *text;
 
-	count_notes(ui, &text);
-	return draw_paragraph(note_text_area(unseen), 0, STYLE_PLAIN, text);
+	return draw_paragraph(note_text_area(unseen), 0, STYLE_PLAIN,
+			      summarize_notes(ui).first_unread);
 }
 
 static void draw_notes(struct ui *ui)
 {
-	const char *text;
+	struct note_summary notes = summarize_notes(ui);
+	const char *text = notes.first_unread;
 	struct rect area = note_text_area(ui->plan.notes);
-	bool more = count_notes(ui, &text) > 1 || header_note_height(ui) > area.height;
+	bool more = notes.unread > 1 || header_note_height(ui) > area.height;
 
 	for (int line = 0; line < area.height; line++) {
 		struct pen pen = pen_in(area, line);
@@ -146,6 +161,7 @@ static void draw_badges(struct ui *ui, struct pen *pen)
 {
 	const struct track *track = ui_track(ui);
 	const struct frame *newest = history_newest(&track->history);
+	size_t notes_read = summarize_notes(ui).read;
 	const struct frame *frame = ui_frame(ui);
 
 	if (frame && frame->kind == FRAME_TOTAL && frame->interval_ns)
@@ -164,6 +180,8 @@ static void draw_badges(struct ui *ui, struct pen *pen)
 		draw_badge(pen, STYLE_SELECTED, "/%s", ui_place(ui)->filter);
 	if (ui->user)
 		draw_badge(pen, STYLE_SELECTED, "%s %s", _("user"), ui->user);
+	if (notes_read)
+		draw_badge(pen, STYLE_WARNING, "! %zu", notes_read);
 }
 
 static void draw_crumb(struct pen *pen, const struct identity *id)

@@ -153,7 +153,7 @@ static unsigned int heat_of(const struct scale *scale, int level)
 static void draw_legend(const struct pane *pane, const struct scale *scale)
 {
 	struct pen pen = pen_in(pane->area, 0);
-	int lines = pane->spots.items[pane->spots.count - 1].line + 1;
+	size_t shown = 0;
 	char top[CELL_TEXT_MAX];
 
 	cell_format(scale->column, (struct cell){ VALUE_EXACT, scale->full, "" }, top);
@@ -163,9 +163,11 @@ static void draw_legend(const struct pane *pane, const struct scale *scale)
 	for (int level = 0; level < HEAT_LEVELS; level++)
 		pen_whole(&pen, STYLE_HEAT + heat_of(scale, level), glyphs->rising[level]);
 	pen_printf(&pen, STYLE_HEADING, " %s ", top);
-	if (lines > pane_capacity(pane))
-		pen_printf(&pen, STYLE_HEADING, " %d/%d", pane->cursor->top + pane_capacity(pane),
-			   lines);
+	vec_foreach (spot, &pane->spots)
+		shown += spot->line >= pane->cursor->top &&
+			 spot->line < pane->cursor->top + pane_capacity(pane);
+	if (shown < pane->spots.count)
+		pen_printf(&pen, STYLE_HEADING, " %zu/%zu", shown, pane->spots.count);
 	pen_fill(&pen, STYLE_HEADING);
 }
 
@@ -184,7 +186,9 @@ static void draw_spot(struct ui *ui, struct pen pen, const struct pane *pane, co
 		pen.selected = false;
 		pen_printf(&pen, STYLE_WARNING, "%c", figure.mark);
 	} else {
-		pen_repeat(&pen, STYLE_HEAT + heat_of(scale, level), glyphs->rising[level], width);
+		/* A full block would hide the cursor's colour. */
+		pen_repeat(&pen, STYLE_HEAT + heat_of(scale, level),
+			   pen.selected ? glyphs->track : glyphs->rising[level], width);
 	}
 }
 
@@ -203,7 +207,8 @@ static void draw_label(struct pen pen, const struct pane *pane, const struct row
 static void draw_selected(struct ui *ui, const struct pane *pane)
 {
 	const struct row *row = pane_selected(pane);
-	struct pen pen = pen_in(pane->area, pane->area.height - 1);
+	int lines = pane->spots.items[pane->spots.count - 1].line + 1;
+	struct pen pen = pen_in(pane->area, 1 + MIN(lines, pane_capacity(pane)));
 	AUTO_FREE char *label = identity_label(&row->id);
 
 	pen_printf(&pen, STYLE_STRONG, " %s %s  ", glyphs->branch, label);

@@ -23,6 +23,9 @@ void help_open(struct ui *ui)
 
 void help_open_notes(struct ui *ui)
 {
+	if (ui_frame(ui))
+		notes_add_all(&ui->read_notes, &ui_frame(ui)->notes);
+	notes_add_all(&ui->read_notes, &ui->notes);
 	ui->overlay = OVERLAY_NOTES;
 	ui->scroll = 0;
 }
@@ -137,5 +140,5 @@ void help_draw(struct ui *ui)
 	keys_draw_label(&bar, "Esc", _("Back"));
 	if (ui->scroll + area.height < length)
 		keys_draw_label(&bar, "PgDn", _("more"));
-	pen_fill(&bar, STYLE_SELECTED);
+	pen_fill(&bar, STYLE_BAR);
 }

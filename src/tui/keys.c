@@ -14,6 +14,7 @@
 #include "tui/prompt.h"
 
 #define BIG_STEP 10
+#define ESSENTIAL_RANK 6 /* the key bar closes its gaps rather than drop these */
 
 static void repaint(struct ui *ui UNUSED)
 {
@@ -58,7 +59,7 @@ const struct binding key_table[] = {
 	  .act_with = action_step_time, .arguments = { -BIG_STEP, BIG_STEP } },
 	{ "b", N_("mark or drop a baseline"), N_("Baseline"), 3, .act = action_toggle_baseline },
 	{ "z", N_("totals since the start"), N_("Totals"), 4, .act = action_toggle_totals },
-	{ "!", N_("all notes"), .act = help_open_notes },
+	{ "!", N_("read and fold the notes"), .act = help_open_notes },
 	{ "W", N_("save settings"), .requests = REQUEST_SAVE },
 	{ "Ctrl-L", N_("repaint"), .act = repaint },
 	{ "q F10", N_("quit"), N_("Quit"), 14, .requests = REQUEST_QUIT },
@@ -138,17 +139,17 @@ void keys_draw_label(struct pen *pen, const char *key, const char *label)
 {
 	if (label_width(key, label) > pen_room(pen))
 		return;
-	pen_printf(pen, STYLE_STRONG, " %s", key);
-	pen_printf(pen, STYLE_SELECTED, " %s", label);
+	pen_printf(pen, STYLE_BAR_KEY, " %s", key);
+	pen_printf(pen, STYLE_BAR, " %s", label);
 }
 
-static int bar_width(struct ui *ui, unsigned int least_rank)
+static int bar_width(struct ui *ui, unsigned int least_rank, int gap)
 {
 	int width = 0;
 
 	for (const struct binding *key = key_table; key < key_table + key_table_size; key++)
 		if (key->rank >= least_rank && bar_label(ui, key))
-			width += label_width(bar_key(key, true).name, bar_label(ui, key));
+			width += gap + label_width(bar_key(key, true).name, bar_label(ui, key));
 	return width;
 }
 
@@ -159,17 +160,21 @@ static const struct binding *draw_bar(struct ui *ui, int cell)
 	const struct binding *found = NULL;
 	unsigned int least_rank = 1;
 
-	while (bar_width(ui, least_rank) > pen_room(&pen))
+	while (bar_width(ui, least_rank, least_rank < ESSENTIAL_RANK) > pen_room(&pen))
 		least_rank++;
+	bool is_roomy = bar_width(ui, least_rank, 1) <= pen_room(&pen);
+
 	for (const struct binding *key = key_table; key < key_table + key_table_size; key++) {
 		int left = pen.cell;
 
-		if (key->rank >= least_rank && bar_label(ui, key))
-			keys_draw_label(&pen, bar_key(key, true).name, bar_label(ui, key));
+		if (key->rank < least_rank || !bar_label(ui, key))
+			continue;
+		keys_draw_label(&pen, bar_key(key, true).name, bar_label(ui, key));
+		pen_repeat(&pen, STYLE_BAR, " ", is_roomy);
 		if (cell >= left && cell < pen.cell)
 			found = key;
 	}
-	pen_fill(&pen, STYLE_SELECTED);
+	pen_fill(&pen, STYLE_BAR);
 	return found;
 }
 

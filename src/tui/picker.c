@@ -223,7 +223,7 @@ static void draw_list(struct ui *ui, const struct string_list *chosen)
 	below.left++;
 	below.width--;
 	if (!picker->matches.count)
-		draw_paragraph(area, 0, STYLE_DIM,
+		draw_paragraph((struct rect){ area.top, 1, area.height, below.width }, 0, STYLE_DIM,
 			       _("Nothing matches; Enter tries the text as an event."));
 	else if (picker->matches.items[picker->index]->description)
 		draw_paragraph(below, 0, STYLE_LABEL,
@@ -248,5 +248,5 @@ void picker_draw(struct ui *ui)
 	draw_list(ui, &chosen);
 	keys_draw_label(&bar, "Enter", _("Add or remove"));
 	keys_draw_label(&bar, "Esc", _("Done"));
-	pen_fill(&bar, STYLE_SELECTED);
+	pen_fill(&bar, STYLE_BAR);
 }

@@ -102,7 +102,7 @@ struct ui {
 	struct course course;
 	struct track tracks[TRACK_COUNT];
 	struct history trend; /* the target's row alone, so it reaches further back */
-	struct note_list notes;
+	struct note_list notes, read_notes;
 	struct catalog sets, events;
 
 	bool stale; /* the plan and the panes must be arranged again */

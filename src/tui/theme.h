@@ -6,6 +6,7 @@
 #define HEAT_LEVELS 8
 #define BAR_STEPS 8
 #define SHADE_COUNT 5
+#define CHART_TONES 3
 
 enum style {
 	STYLE_PLAIN,
@@ -17,12 +18,14 @@ enum style {
 	STYLE_WARNING,
 	STYLE_BAD,
 	STYLE_KERNEL,
-	STYLE_CHART,
 	STYLE_HEADING,
 	STYLE_SELECTED,
 	STYLE_TAB,
 	STYLE_BADGE,
-	STYLE_SHADE,				    /* the parts of a stacked bar */
+	STYLE_BAR,
+	STYLE_BAR_KEY,
+	STYLE_CHART,				    /* from a chart's top to its foot */
+	STYLE_SHADE = STYLE_CHART + CHART_TONES,    /* the parts of a stacked bar */
 	STYLE_HEAT = STYLE_SHADE + SHADE_COUNT,	    /* from calm to alarming */
 	STYLE_HEAT_TILE = STYLE_HEAT + HEAT_LEVELS, /* the same, as a background */
 	STYLE_COUNT = STYLE_HEAT_TILE + HEAT_LEVELS,

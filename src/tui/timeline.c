@@ -77,8 +77,9 @@ void timeline_draw(struct ui *ui)
 			position == first ||
 			(position > first && position < timeline_moment_at(ui, start + i + 1));
 		pen_whole(&strip, STYLE_CHART,
-			  isnan(figures[i])
+			  strip.selected || isnan(figures[i])
 				  ? glyphs->track
-				  : glyphs->rising[chart_level(figures[i], full, BAR_STEPS)]);
+				  : glyphs->rising[chart_level(figures[i], CHART_HEADROOM * full,
+							       BAR_STEPS)]);
 	}
 }

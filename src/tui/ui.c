@@ -97,6 +97,7 @@ void ui_destroy(struct ui *ui)
 		track_clear(&ui->tracks[i]);
 	history_clear(&ui->trend);
 	notes_deinit(&ui->notes);
+	notes_deinit(&ui->read_notes);
 	catalog_deinit(&ui->sets);
 	catalog_deinit(&ui->events);
 	for (size_t i = 0; i < PANE_COUNT; i++)
@@ -295,6 +296,8 @@ void ui_end_of_file(struct ui *ui)
 			place->tasks = scope;
 	if (!view_is_offered(ui, place->view))
 		view_step(ui, 1);
+	if (place->view == VIEW_TARGET && total && total->rows[SCOPE_SYMBOL].count)
+		place_push(ui, VIEW_SYMBOLS, NULL);
 }
 
 bool ui_is_playing(const struct ui *ui)

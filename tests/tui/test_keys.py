@@ -87,7 +87,7 @@ class Tables(scenes.TestCase):
         terminal.wait_for(r"^ +1 +3\.\d .*\n └")
         terminal.press("m", "Enter")
         # That takes BPF, which the simulated machine lacks; all CPUs' tasks must not stand in.
-        screen = terminal.tick(r"CPU 1 › +Processes\n These rows are not available")
+        screen = terminal.tick(r"CPU 1 › +Processes\s+These rows are not available")
         self.assertNotIn("worker", screen)
 
     def test_details(self):
@@ -213,7 +213,9 @@ class Events(scenes.TestCase):
         terminal = self.open(scenes.office().seccomp(1), until="postgres$")
         terminal.press("!")
         terminal.wait_for("Notes\n !")
-        terminal.press("x", "s")
+        terminal.press("x")
+        self.assertNotIn("seccomp", terminal.wait_for(r"Overview.* ! \d"))
+        terminal.press("s")
         terminal.wait_for(r"Overview(.|\n)*\n.*(seccomp|sandbox|container).*(\n.*)?\n \? Help")
         terminal.press("C-l")
         terminal.tick("14:02:[2-5](.|\n)*postgres$", 5)

@@ -84,12 +84,11 @@ class Screens(scenes.TestCase):
         self.check("no_pmu", 2)
 
     def test_topdown_bar(self):
-        slots = 18e9
-        machine = sim.Machine("icelake").task(1, "cc1", {0: 1}, rates={
-            "slots": slots, "topdown-retiring": 0.5 * slots, "topdown-fe-bound": 0.2 * slots,
-            "topdown-bad-spec": 0.1 * slots, "topdown-be-bound": 0.2 * slots})
+        machine = sim.Machine("skylake").task(1, "cc1", {0: 1})
         screen = self.open(machine, "-g", "topdown", until="■.*cc1").screen()
-        self.assertEqual(screen.count(" ■■■■■▤▤▨▣▣ "), 2, screen)
+        # 40% retiring, 10% bad speculation, 20% front end and 30% back end.
+        self.assertRegex(screen, r"RET%■ ?SPEC%▤ +FE%▨ +BE%▣.*\n +0 .*■▤+▨+▣+ ")
+        self.assertRegex(screen, "[ ~]■■■■▤▨▨▣▣▣ .*cc1")
 
     def test_names_stay_text(self):
         machine = sim.Machine().task(1, b'a) b,"\n\x1b[31m\xe2\x82', {0: 1})
