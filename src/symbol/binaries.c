@@ -57,7 +57,7 @@ void binaries_notes(const struct binaries *binaries, struct note_list *notes)
 	table_foreach (const struct entry *, entry, &binaries->entries) {
 		const char *path = binary_missing_path(entry->object);
 
-		if (path && (!first || strcmp(path, first) < 0))
+		if (path && *path == '/' && (!first || strcmp(path, first) < 0))
 			first = path;
 	}
 	if (first && binaries->evidence)

@@ -89,9 +89,9 @@ void debug_search_destroy(struct debug_search *search)
 
 static uint32_t crc32_add(uint32_t crc, const unsigned char *bytes, size_t length)
 {
-	static uint32_t table[UCHAR_MAX + 1];
+	uint32_t table[UCHAR_MAX + 1];
 
-	for (uint32_t i = table[UCHAR_MAX] ? ARRAY_SIZE(table) : 0; i < ARRAY_SIZE(table); i++) {
+	for (uint32_t i = 0; i < ARRAY_SIZE(table); i++) {
 		table[i] = i;
 		for (int bit = 0; bit < CHAR_BIT; bit++)
 			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);

@@ -37,7 +37,7 @@ bool object_load(struct object *object, uint64_t deadline_ns);
 
 /* Loads whatever is still to be loaded first. Hidden kernel code is all named "[kernel]". */
 struct place location_describe(struct location location);
-/* Only the object's name, for which no file's symbols are read. A new reference. */
+/* Only the object's name, a new reference. It loads nothing but a live kernel's list. */
 name_t location_dso(struct location location);
 /* "file.c:12", a new reference; NULL without line tables or libdw. */
 name_t location_line(struct location location);

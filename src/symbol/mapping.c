@@ -35,13 +35,26 @@ static bool parse_maps_line(char *line, struct mapping *out)
 	return true;
 }
 
+/* Once the first thread has ended, only the others show the maps. */
+static int read_maps(struct buffer *maps, pid_t pid)
+{
+	AUTO_VEC struct id_list threads = { 0 };
+	int result = sys_read_file(maps, "/proc/%d/maps", pid);
+
+	if (result == 0 && !maps->count)
+		sys_list_ids(&threads, "/proc/%d/task", pid);
+	for (size_t i = 0; i < threads.count && !maps->count; i++)
+		sys_read_file(maps, "/proc/%d/task/%d/maps", pid, threads.items[i]);
+	return result;
+}
+
 bool mappings_of_process(pid_t pid, mapping_fn *each, void *context)
 {
 	AUTO_VEC struct buffer maps = { 0 };
 	struct mapping mapping;
 
 	sys_privilege_raise(PRIVILEGE_SYMBOLS);
-	int result = sys_read_file(&maps, "/proc/%d/maps", pid);
+	int result = read_maps(&maps, pid);
 	sys_privilege_lower();
 
 	if (result < 0)

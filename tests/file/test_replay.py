@@ -13,7 +13,7 @@ def replay(text, *args, **options):
 @harness.needs_library("JANSSON", "jansson")
 class Replay(harness.TestCase):
     def assertSame(self, actual, expected, path=""):
-        """A scaled count is stored rounded, so what is made from it may differ in the last places."""
+        """A scaled count is stored rounded, so what is made from it may differ a little."""
         if isinstance(expected, dict):
             self.assertEqual(list(actual), list(expected), path)
             for key in expected:
@@ -24,7 +24,8 @@ class Replay(harness.TestCase):
             self.assertEqual(actual, expected, path)
 
     def assertReplays(self, text, *args):
-        again, lines = harness.Recording(replay(text, *args).stdout).lines, harness.Recording(text).lines
+        again, lines = harness.Recording(replay(text,
+                                                *args).stdout).lines, harness.Recording(text).lines
         self.assertGreater(len(lines), 2)
         self.assertEqual(len(again), len(lines))
         for actual, expected in zip(again, lines):
@@ -36,18 +37,19 @@ class Replay(harness.TestCase):
         return path.read_text()
 
     @staticmethod
-    def simulated(model="icelake", *args):
+    def simulated(model="icelake", args=()):
         return sim.busy(model).run("-j", "-d", 1, "-n", 3, "--summary", *ROWS, *args).stdout
 
     def test_counters(self):
         for model, args in (("icelake", ["-g", "topdown"]), ("alderlake", []), ("no_pmu", []),
                             ("zen4", ["-e", ",".join(["cycles", "instructions"] * 6)])):
             with self.subTest(model):
-                self.assertReplays(self.simulated(model, *args), "-d", 1, *ROWS)
+                self.assertReplays(self.simulated(model, args), "-d", 1, *ROWS)
 
     @harness.needs_own_events
     def test_samples(self):
-        text = self.measured("-S", "--per-dso", "-e", "cpu-clock", "--", harness.workload("loop"), 50000000)
+        text = self.measured("-S", "--per-dso", "-e", "cpu-clock", "--", harness.workload("loop"),
+                             50000000)
         self.assertReplays(text, "-S", "--per-dso")
 
     @harness.needs_own_events
@@ -57,7 +59,8 @@ class Replay(harness.TestCase):
     def test_a_total_is_added_up_if_none_was_stored(self):
         text = self.simulated()
         rows = "".join(line for line in text.splitlines(True) if '"type":"total"' not in line)
-        self.assertSame(harness.Recording(replay(rows).stdout).total(), harness.Recording(text).total())
+        self.assertSame(harness.Recording(replay(rows).stdout).total(),
+                        harness.Recording(text).total())
 
     def test_what_is_unknown_or_foreign_is_ignored(self):
         text = self.simulated()
@@ -71,6 +74,9 @@ class Replay(harness.TestCase):
         recording = harness.Recording(replay("".join(lines[:second + 1])[:-20], "-d", 1).stdout)
         self.assertEqual(len(recording.rows()), 1)
         self.assertIn("truncated", recording.notes)
+
+    def test_reformatted_json_is_refused(self):
+        self.assertIn("line of its own", replay('[\n{\n"type": "header"\n}\n]\n', status=1).stderr)
 
     def test_damage_names_the_line(self):
         text = self.simulated()

@@ -32,8 +32,10 @@ CSV = """\
 """
 JSON = "".join(
     f'{{"counter-value" : "{value}", "unit" : "{unit}", "event" : "{event}", '
-    f'"event-runtime" : {run}, "pcnt-running" : {share}, "metric-value" : nan, "metric-unit" : ""}}\n'
-    for value, unit, event, run, share, *_ in (line.split(",") for line in CSV.splitlines()) if event)
+    f'"event-runtime" : {run}, "pcnt-running" : {share}, '
+    '"metric-value" : nan, "metric-unit" : ""}\n'
+    for value, unit, event, run, share, *_ in (line.split(",") for line in CSV.splitlines())
+    if event)
 
 
 def decimal_commas(text):
@@ -62,9 +64,11 @@ class Forms(harness.TestCase):
         total = recording.total()
         self.assertEqual(counts(total), {"task-clock": 1234560000, "page-faults": 1500,
                                          "cycles": 2e9, "instructions": 3e9, "branches": None})
-        self.assertEqual([total["events"][name]["state"] for name in ("cycles", "instructions", "branches")],
+        self.assertEqual([total["events"][name]["state"]
+                          for name in ("cycles", "instructions", "branches")],
                          ["scaled", "exact", "not_supported"])
-        self.assertEqual((total["ipc"], total["running_pct"], round(total["ghz"], 3)), (1.5, 75, 1.62))
+        self.assertEqual((total["ipc"], total["running_pct"], round(total["ghz"], 3)),
+                         (1.5, 75, 1.62))
         self.assertEqual(recording.notes, {})
 
     def test_text_in_any_locale(self):
@@ -90,11 +94,15 @@ class Forms(harness.TestCase):
             self.assertRead("\ufeff" + text.replace("\n", "\r\n"))
             self.assertRead(text.replace("\n", "\r"))
             self.assertRead(text.rstrip())
+            self.assertRead(text.replace(" ", "\xa0"))
+            self.assertRead(text.replace("75.00", "\033[1;31m75.00\033[m"))
             self.assertRead(re.sub("(?m)^ +", "", text))
             self.assertRead("$ perf stat -e cycles,instructions ./loop\n1000 cycles\n5,cycles\n"
                             + text.replace("\n", "\n12 files copied\n5 out.txt\n7,8,9\n"))
-        self.assertRead("".join('"' + line.replace(",", '","') + '"\n' for line in CSV.splitlines()))
+        self.assertRead("".join('"' + line.replace(",", '","') + '"\n'
+                                for line in CSV.splitlines()))
         self.assertRead(CSV.replace(".00,", ","))
+        self.assertRead(CSV.replace("000,", "000.0,"))
         self.assertRead("value,unit,event,time,percent\n" + CSV)
 
     def test_run_time_and_percentage_get_their_names(self):
@@ -110,19 +118,24 @@ class Forms(harness.TestCase):
 
     def test_names(self):
         lines = ("7,,cha/event=0x34,umask=0x1/,5,100.00,,\n10,,cycles:u,5,100.00,,\n"
-                 "20,,instructions,5,100.00,,\n30,,ref-cycles,5,100.00,,\n21,,instructions,5,100.00,,\n"
+                 "20,,instructions,5,100.00,,\n30,,ref-cycles,5,100.00,,\n"
+                 "21,,instructions,5,100.00,,\n"
                  "1.25,Joules,power/energy-pkg/,5,100.00,,\n,225849327050,100.00,,,,TopdownL1\n")
         total = read(lines).total()
-        self.assertEqual(counts(total), {"cha/event=0x34,umask=0x1/": 7, "cycles:u": 10, "instructions": 20,
-                                         "ref-cycles": 30, "instructions#2": 21, "power/energy-pkg/": 1.25})
+        self.assertEqual(counts(total),
+                         {"cha/event=0x34,umask=0x1/": 7, "cycles:u": 10, "instructions": 20,
+                                         "ref-cycles": 30, "instructions#2": 21,
+                                         "power/energy-pkg/": 1.25})
         self.assertNotIn("ipc", total)
 
     def test_repeated_runs(self):
-        total = read(TEXT.replace("':", "' (4 runs):").replace("K/sec", "K/sec ( +-  2.00% )")).total()
+        total = read(TEXT.replace("':", "' (4 runs):").replace("K/sec",
+                                                               "K/sec ( +-  2.00% )")).total()
         self.assertEqual((total["runs"], total["events"]["page-faults"]["stddev"]), (4, 60))
         for line in "75,,cs,2.00%,9,50.00,,", "75,,cs,9,50.00,2.00%,,", "75,,cs,2,00%,9,50,00,,":
             recording = read(line + "\n")
-            self.assertEqual((count(recording.total(), "cs"), recording.total()["running_pct"]), (75, 50))
+            self.assertEqual((count(recording.total(), "cs"), recording.total()["running_pct"]),
+                             (75, 50))
             self.assertIn("means", recording.notes)
 
     def test_appended_reports_are_added_up_and_say_so(self):
@@ -134,11 +147,13 @@ class Forms(harness.TestCase):
 
     def test_threads_and_cgroups(self):
         for text in ("my, 1-x-12,5,,cs,9,100.00,,\nb-13,6,,cs,9,100.00,,\n",
-                     " Performance counter stats for process id '12':\n my, 1-x-12   5   cs\n b-13   6   cs\n"):
+                     " Performance counter stats for process id '12':\n"
+                     " my, 1-x-12   5   cs\n b-13   6   cs\n"):
             recording = read(text.replace(", ", ","), "-H")
             self.assertEqual(recording.total("thread", tid=12)["comm"], "my,1-x")
             self.assertEqual(count(recording.total(), "cs"), 11)
-        recording = read("9,,cs,a,9,100.00,,\n4,,cs,a/b,9,100.00,,\n1,,cs,c,9,100.00,,\n", "--per-cgroup")
+        recording = read("9,,cs,a,9,100.00,,\n4,,cs,a/b,9,100.00,,\n1,,cs,c,9,100.00,,\n",
+                         "--per-cgroup")
         self.assertEqual(count(recording.total("cgroup", cgroup="a/b"), "cs"), 4)
         self.assertEqual(count(recording.total(), "cs"), 10)
 
@@ -156,7 +171,8 @@ class Intervals(harness.TestCase):
 
     def test_a_summary_is_not_added_again_but_another_report_is(self):
         for prefix, value, expected in ("summary,", 60, 123), ("", 60, 123), ("", 7, 193):
-            text = f"{self.LINES}{prefix}CPU0,{value},,cs,1,100.00,,\n{prefix}CPU1,63,,cs,1,100.00,,\n"
+            text = (f"{self.LINES}{prefix}CPU0,{value},,cs,1,100.00,,\n"
+                    f"{prefix}CPU1,63,,cs,1,100.00,,\n")
             self.assertEqual(count(read(text).total(), "cs"), expected)
 
     def test_time_goes_on_over_appended_series(self):
@@ -180,7 +196,8 @@ class Hybrid(harness.TestCase):
 
     def test_a_machines_cores_are_added(self):
         total = read(self.lines((4000, 800, 100), (2000, 800, 100))).total()
-        self.assertEqual((count(total, "cycles"), total["ipc"], total["ipc_cpu_atom"]), (6000, 2, 2))
+        self.assertEqual((count(total, "cycles"), total["ipc"], total["ipc_cpu_atom"]),
+                         (6000, 2, 2))
 
     def test_a_tasks_counts_are_scaled_once(self):
         total = read(self.lines((4000, 750, 75), (2000, 250, 25))).total()
@@ -199,7 +216,11 @@ class Refusals(harness.TestCase):
     def test_the_line_and_the_cause_are_named(self):
         self.assertRegex(refusal(CSV.replace("1234.56", "1.234")), "line 1: .*1234 or 1.234")
         self.assertRegex(refusal(CSV.replace("2000000000", "2E+09")), r"line 3: .*2E\+09")
-        self.assertRegex(refusal(TEXT.replace("2,000,000,000", "2,000,0,00")), "line 6: .*2,000,0,00")
+        self.assertRegex(refusal(TEXT.replace("2,000,000,000", "2,000,0,00")),
+                         "line 6: .*2,000,0,00")
+
+    def test_a_clock_in_an_unknown_unit(self):
+        self.assertRegex(refusal(CSV.replace("msec", "sec")), "line 1: task-clock .*'sec'")
 
     def test_other_files(self):
         self.assertIn("no counts found", refusal(""))
@@ -222,10 +243,12 @@ class FromPerf(harness.TestCase):
                 faults, rows = re.search(rf"(?m)^{re.escape(path.name)} +(\d+) +(\S+)",
                                          (FIXTURES / "README").read_text()).groups()
                 recording = harness.record("-i", path, *[f"--per-{rows}"] * (rows != "all"))
-                self.assertEqual(sum(count(row, "page-faults") or 0 for row in recording.totals(rows)),
+                self.assertEqual(sum(count(row, "page-faults") or 0
+                                     for row in recording.totals(rows)),
                                  int(faults))
                 self.assertEqual(count(recording.total(), "page-faults"), int(faults))
-                self.assertEqual(list(recording.total()["events"]), ["task-clock", "page-faults", "cycles"])
+                self.assertEqual(list(recording.total()["events"]),
+                                 ["task-clock", "page-faults", "cycles"])
                 self.assertLessEqual(set(recording.notes), {"means"})
 
 
@@ -244,5 +267,6 @@ class Corpus(harness.TestCase):
                 recording = harness.record("-i", path)
                 by_role = {event.get("role"): count(recording.total(), event["name"])
                            for event in recording.header["events"]}
-                self.assertEqual((by_role["cycles"], by_role["instructions"]), (cycles, instructions))
+                self.assertEqual((by_role["cycles"], by_role["instructions"]),
+                                 (cycles, instructions))
                 self.assertAlmostEqual(recording.total()["ipc"], ipc, places=4)

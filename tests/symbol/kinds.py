@@ -8,6 +8,7 @@ import subprocess
 
 HERE = pathlib.Path(__file__).resolve().parent
 GUEST_PREFIX = "aarch64-linux-gnu-"
+LIBRARIES = ("-ldl", "-pthread")
 MANGLED = {
     "cxx": ("_ZN5split3hotEm", "_ZN5split4coldIiEEvm"),
     "rust": ("_ZN5split3hot17h0123456789abcdefE", "_RNvCs1234_5split4cold"),
@@ -24,7 +25,7 @@ class Kinds:
         self.compile("")
         for name, (hot, cold) in MANGLED.items():
             self.compile(name, f"-DHOT={hot}", f"-DCOLD={cold}")
-            self.tool("gcc", "-o", name, f"{name}split.o", f"{name}split_functions.o", "-ldl")
+            self.tool("gcc", "-o", name, f"{name}split.o", f"{name}split_functions.o", *LIBRARIES)
         self.link_all("bfd")
         if self.has_lld:
             # A cross compiler looks for a linker only under its own prefix.
@@ -42,7 +43,8 @@ class Kinds:
                       "-o", f"{tag}{source}.o")
 
     def link(self, name, *flags):
-        self.tool("gcc", "-o", name, "split.o", "split_functions.o", "-Wl,--build-id", *flags, "-ldl")
+        self.tool("gcc", "-o", name, "split.o", "split_functions.o", "-Wl,--build-id", *flags,
+                  *LIBRARIES)
 
     def link_all(self, linker):
         flags = ["-B.", f"-fuse-ld={linker}"]
@@ -52,7 +54,8 @@ class Kinds:
         self.link_to_library(f"{linker}-shared", linker, *flags)
 
     def link_to_library(self, name, library, *flags):
-        self.tool("gcc", "-o", name, "split.o", "-L.", f"-l{library}", "-Wl,-rpath,$ORIGIN", "-ldl",
+        self.tool("gcc", "-o", name, "split.o", "-L.", f"-l{library}", "-Wl,-rpath,$ORIGIN",
+                  *LIBRARIES,
                   *flags)
 
     def split_off(self, whole, name, debug, link=True):

@@ -44,6 +44,9 @@ start ./bfd-pie "$steps" 0 jit
 attach jit
 rm "/tmp/perf-$pid.map"
 
+start ./bfd-pie "$steps" 0 thread
+attach thread
+
 cp bfd-pie deleted
 start ./deleted "$steps" 0
 rm deleted

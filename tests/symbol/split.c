@@ -1,11 +1,12 @@
 /*
- * split STEPS ROUNDS [jit | vdso | plt | kernel | dlopen LIBRARY | fork]
+ * split STEPS ROUNDS [jit | vdso | plt | kernel | dlopen LIBRARY | fork | thread]
  *
  * With 0 rounds it prints its pid, and runs until it is killed.
  */
 #include "split.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,13 +54,42 @@ static void ask_kernel(unsigned long steps)
 		getppid();
 }
 
+static spin_fn *hot = HOT, *cold;
+static unsigned long round_steps, rounds;
+
+static void *work(void *first_thread)
+{
+	if (first_thread)
+		pthread_join(*(pthread_t *)first_thread, NULL);
+	if (!rounds)
+		dprintf(STDOUT_FILENO, "%d\n", getpid());
+	for (unsigned long round = 0; !rounds || round < rounds; round++) {
+		hot(3 * round_steps);
+		if (cold)
+			cold(round_steps);
+		else
+			COLD(round_steps);
+	}
+	exit(EXIT_SUCCESS);
+}
+
+static void work_without_first_thread(void)
+{
+	static pthread_t first, second;
+
+	first = pthread_self();
+	pthread_create(&second, NULL, work, &first);
+	pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
-	spin_fn *hot = HOT, *cold = NULL;
 	const char *mode = argc > 3 ? argv[3] : "";
 
 	if (argc < 3)
 		return EXIT_FAILURE;
+	round_steps = strtoul(argv[1], NULL, 10);
+	rounds = strtoul(argv[2], NULL, 10);
 	if (strcmp(mode, "jit") == 0) {
 		cold = generate(HOT, "JS: cold loop");
 		hot = generate(HOT, "JS: hot loop");
@@ -74,20 +104,10 @@ int main(int argc, char **argv)
 		hot = call_through_plt;
 	} else if (strcmp(mode, "kernel") == 0) {
 		hot = ask_kernel;
+	} else if (strcmp(mode, "thread") == 0) {
+		work_without_first_thread();
 	} else if (strcmp(mode, "fork") == 0 && fork() > 0) {
 		return wait(NULL) < 0;
 	}
-
-	unsigned long steps = strtoul(argv[1], NULL, 10), rounds = strtoul(argv[2], NULL, 10);
-
-	if (!rounds)
-		dprintf(STDOUT_FILENO, "%d\n", getpid());
-	for (unsigned long round = 0; !rounds || round < rounds; round++) {
-		hot(3 * steps);
-		if (cold)
-			cold(steps);
-		else
-			COLD(steps);
-	}
-	return EXIT_SUCCESS;
+	work(NULL);
 }

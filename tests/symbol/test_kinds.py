@@ -66,6 +66,9 @@ class Checks:
         self.assertSplit("fork", "bfd-pie")
         self.assertSplit("exec", "bfd-fixed")
 
+    def test_first_thread_has_ended(self):
+        self.assertSplit("thread", "bfd-pie")
+
     def test_deleted_and_replaced(self):
         self.assertSplit("deleted")
         self.assertSplit("replaced")
@@ -101,7 +104,8 @@ class ThisKernel(Checks, harness.TestCase):
             scratch = pathlib.Path(scratch)
             kinds.Kinds(scratch)
             (scratch / "out").mkdir()
-            subprocess.run(["sh", kinds.HERE / "kinds.sh", "out", "4000000", "0.3", "-e", "cpu-clock:u",
+            subprocess.run(["sh", kinds.HERE / "kinds.sh", "out", "4000000", "0.3", "-e",
+                            "cpu-clock:u",
                             "-F", "5000"], cwd=scratch, check=True, timeout=300,
                            env=harness.environment(PATH=f"{harness.BUILD}:{os.environ['PATH']}"))
             cls.outputs = {path.name: path.read_text() for path in (scratch / "out").iterdir()}
@@ -137,4 +141,5 @@ class EmulatedPmu(Checks, harness.TestCase):
     def test_hidden_kernel_is_one_row_with_the_reason(self):
         rows = [row for row in self.symbols("hidden") if row["mode"] == "k"]
         self.assertEqual([(row["dso"], row["symbol"]) for row in rows], [("[kernel]", "[kernel]")])
-        self.assertIn("kptr_restrict", harness.Recording(self.outputs["hidden"]).notes["kernel_hidden"])
+        self.assertIn("kptr_restrict",
+                      harness.Recording(self.outputs["hidden"]).notes["kernel_hidden"])

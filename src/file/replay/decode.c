@@ -65,7 +65,7 @@ static uint64_t parse_timestamp(const char *text)
 	struct tm utc = { 0 };
 	const char *fraction = text ? strptime(text, "%FT%T", &utc) : NULL;
 
-	if (!fraction)
+	if (!fraction || strcmp(fraction + strspn(fraction, ".0123456789"), "Z") != 0)
 		return 0;
 	return whole((double)timegm(&utc)) * NS_PER_S +
 	       whole(strtod(fraction, NULL) * 1000) * NS_PER_MS;

@@ -170,6 +170,9 @@ static struct error *replay_read(struct source *source, struct frame **out)
 		}
 		TRY(lines_blame(&replay->lines, take_line(replay, text)));
 	}
+	if (!replay->events)
+		return error_new(ERROR_FORMAT,
+				 _("no header found; each JSON object needs a line of its own"));
 	if (replay->finished)
 		stored_keep_focus(replay->finished, &replay->focus);
 	*out = steal(replay->finished);

@@ -1,5 +1,6 @@
 /* [time] [place [cpus]] count unit event [cgroup] [error%] run-time percent [metric name] */
 #include <ctype.h>
+#include <math.h>
 
 #include "base/buffer.h"
 #include "file/stat/formats.h"
@@ -106,7 +107,7 @@ static bool take_tail(struct fields *fields, struct reading *out)
 	struct number run, percent;
 
 	take_error(fields, out);
-	if (!number_parse(field(fields, fields->at++), &run) || run.decimals)
+	if (!number_parse(field(fields, fields->at++), &run) || run.value != floor(run.value))
 		return false;
 
 	CLEANUP(name_unref) name_t text = take_number(fields);
@@ -208,7 +209,7 @@ static bool take_event(struct fields *fields, struct reading *out)
 	return false;
 }
 
-/* Before perf 4.1 a line ended with the event or its error, and before 3.14 it had no unit. */
+/* In perf 3.x a line ended with the event or its error, and at first it had no unit. */
 static bool take_old_event(struct fields *fields, size_t unit, struct reading *out)
 {
 	size_t event = is_known_event(field(fields, unit)) ? unit : unit + 1;
@@ -292,7 +293,7 @@ enum fit stat_parse_csv(const char *line, char separator[SEPARATOR_MAX + 1], str
 	enum fit best = *separator ? parse_with(line, separator, out) : FIT_NONE;
 	const char *at = line;
 
-	for (int i = 0; best != FIT_SURE && i < GUESSES_MAX && (at = next_guess(at)); i++) {
+	for (int i = 0; best < FIT_DAMAGED && i < GUESSES_MAX && (at = next_guess(at)); i++) {
 		char guess[SEPARATOR_MAX + 1] = { 0 };
 
 		for (size_t length = 0; length < SEPARATOR_MAX && at[length] &&

@@ -11,9 +11,9 @@
 #define WHOLE_DIGITS_MAX 20
 #define DECIMALS_MAX 17
 
-/* Besides the obvious: no-break, narrow no-break and thin spaces, U+2019, and Latin-1's space. */
+/* Besides the obvious: narrow no-break and thin spaces, U+2019, and Latin-1's no-break space. */
 static const char *const group_marks[] = {
-	",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99", "\xa0",
+	",", ".", " ", "'", "\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99", "\xa0",
 };
 
 static size_t take_digits(const char **text, double *value)

@@ -45,6 +45,22 @@ void stat_reader_deinit(struct stat_reader *reader)
 	lines_deinit(&reader->lines);
 }
 
+/* Undoes what a terminal log or a web page adds: colours, and no-break spaces. */
+static void tidy(char *line)
+{
+	for (const char *from = line; (*line = *from); from++) {
+		if (strncmp(from, "\033[", 2) == 0 && from[2 + strspn(from + 2, "0123456789;")]) {
+			from += 2 + strspn(from + 2, "0123456789;");
+			continue;
+		}
+		if (strncmp(from, "\xc2\xa0", 2) == 0) {
+			from++;
+			*line = ' ';
+		}
+		line++;
+	}
+}
+
 static struct error *parse_any(struct stat_reader *reader, const char *line, struct reading *out,
 			       enum fit *fit)
 {
@@ -161,6 +177,7 @@ static struct error *fill_pending(struct stat_reader *reader)
 		TRY(lines_next(&reader->lines, &line));
 		if (!line)
 			return NULL;
+		tidy(line);
 		if (follow_boundary(reader, line)) {
 			if (block->readings.count)
 				return NULL;

@@ -46,12 +46,17 @@ bool reading_parse_count(struct reading *reading, const char *text)
 	return reading_scan_count(reading, &text) && !*text;
 }
 
-/* Without a unit, a clock was in milliseconds up to perf 4.19, and is in nanoseconds since 6.17. */
+static bool is_clock(const char *event)
+{
+	return strstr(event, "task-clock") || strstr(event, "cpu-clock");
+}
+
+/* Without a unit, a clock was in milliseconds in old versions, and is in nanoseconds in 6.17. */
 static bool is_in_milliseconds(const struct reading *reading)
 {
 	if (reading->unit)
 		return strcmp(reading->unit, "msec") == 0;
-	if (!strstr(reading->event, "task-clock") && !strstr(reading->event, "cpu-clock"))
+	if (!is_clock(reading->event))
 		return false;
 	if (reading->run_ns > 0)
 		return reading->count.value * (reading->count.doubtful ? 1 : 1000) <
@@ -65,9 +70,12 @@ struct error *reading_settle_unit(struct reading *reading)
 		name_set(&reading->unit, NULL);
 
 	bool milliseconds = is_in_milliseconds(reading);
+	bool other_unit = reading->unit && strcmp(reading->unit, "ns") != 0;
 
-	if (reading->count.doubtful &&
-	    (milliseconds || (reading->unit && strcmp(reading->unit, "ns") != 0)))
+	if (other_unit && !milliseconds && is_clock(reading->event))
+		return error_new(ERROR_FORMAT, _("%s must be in msec or ns, not '%s'"),
+				 reading->event, reading->unit);
+	if (reading->count.doubtful && (milliseconds || other_unit))
 		return error_new(ERROR_FORMAT,
 				 _("the count of %s could be %.0f or %.3f; save it with two "
 				   "decimals, as perf does"),

@@ -38,8 +38,8 @@ bool stat_parse_title(const char *line, struct stat_title *out)
 	*out = (struct stat_title){ .target = STAT_TARGET_TASKS };
 	if (strstr(subject, "'system wide'") == subject || strstr(subject, "'CPU(s) ") == subject)
 		out->target = STAT_TARGET_CPUS;
-	if (runs++ && number_scan(&runs, &count) && strstr(runs, " runs)") == runs &&
-	    count.value <= RUNS_MAX)
+	runs = runs ? runs + 1 : "";
+	if (number_scan(&runs, &count) && strstr(runs, " runs)") == runs && count.value <= RUNS_MAX)
 		out->runs = (unsigned int)count.value;
 	return true;
 }
