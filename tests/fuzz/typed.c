@@ -1,0 +1,94 @@
+/* What users type: event lists, formulas and the settings file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/replace.h"
+#include "cli/settings.h"
+#include "event/plan.h"
+#include "fuzz.h"
+#include "model/formula.h"
+#include "sys/perf.h"
+
+/* The linker's --wrap keeps made-up attributes from the kernel. Every third config is lacking. */
+__typeof__(sys_perf_open) __wrap_sys_perf_open;
+
+int __wrap_sys_perf_open(const struct perf_event_attr *attr, pid_t pid UNUSED, int cpu UNUSED,
+			 int group_fd UNUSED, unsigned long flags UNUSED)
+{
+	return attr->config % 3 == 2 ? -ENOENT : open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void fuzz_events(const struct buffer *input)
+{
+	static struct host *host;
+
+	if (!host) {
+		/* A short list of vendor names, as each unknown event is compared with them all. */
+		setenv("LIBPFM_FORCE_PMU", "core", 1);
+		host = host_discover();
+	}
+
+	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
+	CLEANUP(error_free)
+	struct error *error = event_plan_create(host, input->items, NULL, &plan);
+
+	if (error)
+		return;
+
+	CLEANUP(event_list_unref) struct event_list *events = event_plan_describe(plan);
+
+	require(events->events.count > 0 && events->events.count <= EVENTS_MAX);
+}
+
+void fuzz_formula(const struct buffer *input)
+{
+	CLEANUP(frame_unref) struct frame *frame = fuzz_frame();
+	struct formula *formula = formula_compile(input->items, frame->events);
+
+	if (!formula)
+		return;
+
+	struct cell cell = formula_evaluate(formula, frame, frame_all(frame));
+
+	require(!state_has_number(cell.state) || isfinite(cell.number));
+	formula_free(formula);
+}
+
+static char home[] = "/tmp/pmtop-fuzz.XXXXXX";
+static char *directory, *settings_path;
+
+static void remove_home(void)
+{
+	unlink(settings_path);
+	rmdir(directory);
+	rmdir(home);
+}
+
+static void make_home(void)
+{
+	require(mkdtemp(home));
+	directory = xasprintf("%s/pmtop", home);
+	settings_path = xasprintf("%s/config", directory);
+	require(!mkdir(directory, 0700) && !setenv("XDG_CONFIG_HOME", home, 1));
+	require(!atexit(remove_home));
+}
+
+void fuzz_settings(const struct buffer *input)
+{
+	struct preferences preferences;
+	struct note_list mistakes = { 0 };
+	AUTO_FREE char *saved = NULL;
+
+	if (!settings_path)
+		make_home();
+	require(!replace_file(settings_path, input, REPLACE_CACHED));
+	settings_load(&preferences, &mistakes);
+	require(preferences.view < VIEW_COUNT && preferences.theme < THEME_COUNT);
+	error_free(settings_save(&preferences, &saved));
+	notes_deinit(&mistakes);
+	preferences_deinit(&preferences);
+}
