@@ -69,15 +69,14 @@ struct verdict health_check(struct health *health, struct frame *frame, bool cou
 		const char *name = scheme->list->events.items[i].name;
 		struct symptoms symptoms = examine(health, frame, i, counts_cpus, tasks);
 		bool is_planned = scheme->events[i].grouping == GROUPING_PLANNED;
+		bool others_starve_it = symptoms.cpus_starve || (symptoms.tasks_starve && !counts_cpus);
 
-		if (!starved && (symptoms.cpus_starve || symptoms.tasks_starve))
+		if (!starved && others_starve_it)
 			starved = name;
 		if (!split && !is_planned && symptoms.ran && !symptoms.ran_throughout)
 			split = name;
-		if (counts_cpus && symptoms.tasks_starve && !symptoms.cpus_starve)
-			verdict.tasks_starve = true;
-		else if (health->can_regroup && is_planned &&
-			 (symptoms.cpus_starve || symptoms.tasks_starve))
+		verdict.tasks_starve |= symptoms.tasks_starve && !others_starve_it;
+		if (health->can_regroup && is_planned && others_starve_it)
 			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_SPLIT);
 		all_ran_throughout &= symptoms.ran_throughout;
 		verdict.tasks_thrive &= tasks && (double)tasks->values[i].running_ns >=

@@ -73,7 +73,34 @@ static void limit_to_user_mode(struct planned_event *event)
 	}
 }
 
-static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event)
+/* Events that the PMU lacks are only listed, to share one note. */
+static void explain_refusal(struct scheme *scheme, const struct refusal *refusal,
+			    struct string_list *lacking)
+{
+	struct note_list notes = { 0 };
+
+	diagnose_note(scheme->host, refusal, &notes);
+	if (notes_find(&notes, "not_supported"))
+		vec_push(lacking, xstrdup(refusal->event));
+	else
+		notes_add_all(&scheme->notes, &notes);
+	notes_deinit(&notes);
+}
+
+static void note_lacking(struct scheme *scheme, const struct string_list *lacking)
+{
+	AUTO_VEC struct buffer names = { 0 };
+
+	vec_foreach (name, lacking)
+		buffer_printf(&names, "%s%s", names.count ? ", " : "", *name);
+	if (lacking->count)
+		notes_add(&scheme->notes, "not_supported",
+			  P_("%s is not supported here; see --list",
+			     "%s are not supported here; see --list", lacking->count),
+			  buffer_text(&names));
+}
+
+static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event, struct string_list *lacking)
 {
 	struct refusal refusal = { .event = event->info.name, .pid = scheme->on_cpus ? NO_ID : 0 };
 	struct perf_event_attr refused;
@@ -89,7 +116,7 @@ static void drop_refused_encodings(struct scheme *scheme, struct planned_event *
 		vec_remove(&event->encodings, i);
 	}
 	if (refusal.attr && !event->encodings.count && !event->optional)
-		diagnose_note(scheme->host, &refusal, &scheme->notes);
+		explain_refusal(scheme, &refusal, lacking);
 }
 
 static size_t count_encodings(const struct planned_event *event, enum pmu_kind kind)
@@ -101,9 +128,12 @@ static size_t count_encodings(const struct planned_event *event, enum pmu_kind k
 	return count;
 }
 
-static void vet_event(struct scheme *scheme, struct planned_event *event, struct scheme_event *out)
+static void vet_event(struct scheme *scheme, size_t index, struct string_list *lacking)
 {
-	if (scheme->access == ACCESS_NONE || (event->cpus_only && !scheme->on_cpus))
+	struct planned_event *event = &scheme->plan->events.items[index];
+	struct scheme_event *out = &scheme->events[index];
+
+if (scheme->access == ACCESS_NONE || (event->cpus_only && !scheme->on_cpus))
 		event->encodings.count = 0;
 	/* Precision is for sampling, and some PMUs refuse it on a counter. */
 	vec_foreach (encoding, &event->encodings)
@@ -118,7 +148,7 @@ static void vet_event(struct scheme *scheme, struct planned_event *event, struct
 	}
 	if (scheme->access == ACCESS_USER_MODE && !event->mode_given)
 		limit_to_user_mode(event);
-	drop_refused_encodings(scheme, event);
+	drop_refused_encodings(scheme, event, lacking);
 	event->info.unsupported = !event->encodings.count;
 
 	size_t core_types = count_encodings(event, PMU_CORE);
@@ -240,23 +270,31 @@ void scheme_regroup(struct scheme *scheme)
 
 bool scheme_crowds_out_tasks(const struct scheme *scheme)
 {
-	bool any_tried = false;
+	bool any_tried = false, any_fits = false;
 
-	/* On a hybrid machine, only the groups for the core that pmtop is on can run. */
-	vec_foreach (group, &scheme->groups) {
-		if (!group->ran || !group->on_tasks || !group_is_on(group, PMU_CORE))
-			continue;
-		if (group_try(group, &this_thread) > 0)
-			return false;
-		any_tried = true;
+	/* On a hybrid machine, only the groups for the core that pmtop is on can run at all. */
+	vec_foreach (pmu, &scheme->host->cores) {
+		size_t tried = 0, fit = 0;
+
+		vec_foreach (group, &scheme->groups) {
+			if (group->pmu != *pmu || !group->ran || !group->on_tasks)
+				continue;
+			tried++;
+			fit += group_try(group, &this_thread) > 0;
+		}
+		if (fit && fit < tried)
+			return true;
+		any_tried |= tried > 0;
+		any_fits |= fit > 0;
 	}
-	return any_tried;
+	return any_tried && !any_fits;
 }
 
 struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wants_cpus)
 {
 	struct scheme *scheme = xcalloc(1, sizeof(*scheme));
 	size_t limit = sys_raise_descriptor_limit();
+	AUTO_STRING_LIST struct string_list lacking = { 0 };
 
 	scheme->host = host;
 	scheme->plan = plan;
@@ -269,7 +307,8 @@ struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wa
 	if (scheme->access != ACCESS_NONE)
 		notes_add_all(&scheme->notes, &plan->notes);
 	for (size_t i = 0; i < scheme->event_count; i++)
-		vet_event(scheme, &plan->events.items[i], &scheme->events[i]);
+		vet_event(scheme, i, &lacking);
+	note_lacking(scheme, &lacking);
 	if (scheme->access != ACCESS_MACHINE)
 		diagnose_limit(host, &scheme->limits);
 	vec_foreach (note, &scheme->limits)

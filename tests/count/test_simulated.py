@@ -189,3 +189,22 @@ class Refusals(harness.TestCase):
         self.assertWithin(own["user_ghz"], 2.7, 0.1)
         self.assertWithin(theirs["cpu_pct"], 90, 1)
         self.assertEqual(state(theirs), "not_counted")
+
+
+class Sharing(harness.TestCase):
+    def test_cpus_and_tasks_take_turns_on_five_free_counters(self):
+        recording = sim.busy("zen4").watchdog().record("-A", "-P", "-n", 2)
+        rows = recording.rows("cpu", cpu=1) + recording.rows("process", pid=4711)
+        self.assertEqual(len(rows), 4)
+        for row in rows:
+            self.assertEqual(state(row), "scaled")
+            self.assertWithin(count(row, "cycles"), 2.7e9, 0.5)
+            self.assertWithin(row["ipc"], 2, 0.1)
+            self.assertWithin(row["cache_miss_pct"], 20, 0.1)
+        self.assertNotIn("not_counted", recording.notes)
+
+    def test_they_stop_when_counters_come_free(self):
+        machine = sim.busy("zen4").pin(3)
+        machine.at(1.5).pin(0)
+        rows = machine.record("-g", "ipc", "-P", "-n", 4).rows()
+        self.assertEqual([state(rows[0]), state(rows[-1])], ["scaled", "exact"])
