@@ -12,8 +12,8 @@ static int open_member(const struct member *member, const struct place *place, i
 {
 	struct perf_event_attr attr = member->attr;
 
-	attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			   PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	/* A member that joins a running leader misses events until the next reschedule. */
 	attr.disabled = leader_fd < 0;
 	attr.enable_on_exec = leader_fd < 0 && place->from_exec;
@@ -72,7 +72,9 @@ int group_try(const struct group *group, const struct place *place)
 	if (failure)
 		return failure;
 
-	bool ran = group_read(group, fds[0], reading) && reading->running_ns;
+	/* A coarse clock may not have moved at all, which is no evidence against it. */
+	bool ran =
+		group_read(group, fds[0], reading) && (reading->running_ns || !reading->enabled_ns);
 
 	group_close(group, fds);
 	return ran;
