@@ -370,9 +370,10 @@ struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid)
 	return sampled_task_identity(registry_get(&profile->registry, pid, tid), SCOPE_THREAD);
 }
 
+/* Even the name of an object needs the kernel's symbols, which tell its modules apart. */
 static bool load_until(struct profile *profile, uint64_t deadline_ns)
 {
-	return !(profile->demand.scopes & NAMED_SCOPES) || tally_load(&profile->tally, deadline_ns);
+	return tally_load(&profile->tally, !(profile->demand.scopes & NAMED_SCOPES), deadline_ns);
 }
 
 bool profile_work(struct profile *profile)

@@ -28,6 +28,13 @@ static struct location location_of(const struct node *node)
 	return (struct location){ node->subject, node->number };
 }
 
+static name_t dso_of(const struct builder *builder, struct location location)
+{
+	if (object_is_kernel(location.object) && !tally_is_loaded(builder->tally, location.object))
+		return name_new("[kernel]");
+	return location_dso(location);
+}
+
 static bool is_at(const void *item, const void *wanted)
 {
 	const struct location *a = &((const struct named_location *)item)->location, *b = wanted;
@@ -48,7 +55,8 @@ static const struct place *place_of(struct builder *builder, const struct node *
 	if (tally_is_loaded(builder->tally, location.object))
 		named->place = location_describe(location);
 	else
-		named->place = (struct place){ name_new(LOADING), location_dso(location), false };
+		named->place =
+			(struct place){ name_new(LOADING), dso_of(builder, location), false };
 	table_add(&builder->places, hash, named);
 	return &named->place;
 }
@@ -85,7 +93,7 @@ static bool is_chosen_function(struct builder *builder, const struct node *node)
 static void add_code(struct builder *builder, const struct node *node)
 {
 	if (wants(builder, SCOPE_DSO)) {
-		CLEANUP(name_unref) name_t dso = location_dso(location_of(node));
+		CLEANUP(name_unref) name_t dso = dso_of(builder, location_of(node));
 
 		add_code_row(builder, node, SCOPE_DSO, NULL, dso);
 	}

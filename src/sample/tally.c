@@ -73,20 +73,26 @@ struct node *tally_child(struct tally *tally, const struct node *parent, enum no
 	return find_or_add(tally, &wanted);
 }
 
-bool tally_load(struct tally *tally, uint64_t deadline_ns)
+bool tally_load(struct tally *tally, bool kernel_only, uint64_t deadline_ns)
 {
-	while (tally->unloaded.count) {
-		struct object *object = tally->unloaded.items[0];
+	for (size_t i = 0; i < tally->unloaded.count;) {
+		struct object *object = tally->unloaded.items[i];
+
+		if (kernel_only && !object_is_kernel(object)) {
+			i++;
+			continue;
+		}
+
 		bool loaded = object_load(object, deadline_ns);
 
 		/* A large library goes to the back, so that it does not hold up the small ones. */
-		vec_remove(&tally->unloaded, 0);
+		vec_remove(&tally->unloaded, i);
 		if (!loaded)
 			vec_push(&tally->unloaded, object);
 		if (sys_now_ns() >= deadline_ns)
-			break;
+			return false;
 	}
-	return !tally->unloaded.count;
+	return true;
 }
 
 bool tally_is_loaded(const struct tally *tally, const struct object *object)

@@ -43,7 +43,7 @@ struct node *tally_root(struct tally *tally, int event);
 struct node *tally_child(struct tally *tally, const struct node *parent, enum node_kind kind,
 			 void *subject, uint64_t number);
 /* Loads the symbols of the code seen so far, until a time. True once all are in. */
-bool tally_load(struct tally *tally, uint64_t deadline_ns);
+bool tally_load(struct tally *tally, bool kernel_only, uint64_t deadline_ns);
 bool tally_is_loaded(const struct tally *tally, const struct object *object);
 
 static inline uint64_t saturating_add(uint64_t a, uint64_t b)
