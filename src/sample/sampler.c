@@ -84,12 +84,18 @@ static struct error *dispatch(struct sampler *sampler, const void *bytes, size_t
 	return profile_feed(sampler->profile, &record);
 }
 
+/* Anything slow calls this between its steps, or the rings would overflow meanwhile. */
+static void drain(struct sampler *sampler)
+{
+	rings_drain(&sampler->rings, &sampler->session->blueprint.decoder, &sampler->order);
+}
+
 static void collect(struct sampler *sampler, uint64_t until_ns)
 {
 	struct ordered next;
 	bool any = false;
 
-	rings_drain(&sampler->rings, &sampler->session->blueprint.decoder, &sampler->order);
+	drain(sampler);
 	for (; order_take(&sampler->order, until_ns, &next); any = true)
 		if (!sampler->failure)
 			sampler->failure = dispatch(sampler, next.bytes, next.size);
@@ -125,9 +131,12 @@ static struct error *introduce(struct sampler *sampler)
 
 	if (first)
 		TRY(forge_kernel(sampler->sink, id));
-	if (sampler->target.kind != TARGET_COMMAND)
-		vec_foreach (pid, &pids)
-			TRY(forge_process(sampler->sink, id, *pid));
+	if (sampler->target.kind == TARGET_COMMAND)
+		return NULL;
+	vec_foreach (pid, &pids) {
+		drain(sampler);
+		TRY(forge_process(sampler->sink, id, *pid));
+	}
 	return NULL;
 }
 
@@ -198,6 +207,8 @@ static struct error *sampler_read(struct source *source, struct frame **out)
 
 	if (sampler->failure)
 		return steal(sampler->failure);
+	while (!sampler->config->interactive && profile_work(sampler->profile))
+		drain(sampler);
 
 	struct frame *frame =
 		profile_take(sampler->profile, sampler->host->machine, session->blueprint.events);
@@ -308,7 +319,6 @@ struct error *sampler_open(struct host *host, const struct source_config *config
 		.machine = host->machine,
 		.samples = config->samples,
 		.live = true,
-		.patient = !config->interactive,
 	});
 	TRY(rings_init(&sampler->rings, ring_size_for(&config->sampling)));
 	step_down_if_refused(sampler);

@@ -175,8 +175,9 @@ static struct error *open_taps(struct session *session, struct error **failure)
 		TRY(find_cgroup(session));
 	target_list_cpus(&(struct target){ 0 }, &cpus);
 	if (target_is_cpu_wide(session->target)) {
+		TRY(cover_cpus(session, &cpus, failure));
 		target_list_processes(session->target, &session->adopted);
-		return cover_cpus(session, &cpus, failure);
+		return NULL;
 	}
 	/* Heirs cannot be given events later, so CPUs that may yet come online get theirs now. */
 	sys_read_ids(&cpus, "/sys/devices/system/cpu/present");
