@@ -100,10 +100,10 @@ def bench_running_tasks():
     require_bpf()
     bench.require(root=True)
     usages = []
-    for threads in 1000, 10000:
+    for threads in 200, 2000:
         with sleepers(threads, period_ms=400):
             usages += bench.medians([bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 6], runs=1)
-    report_growth("running threads", 1000, 10000, usages)
+    report_growth("running threads", 200, 2000, usages)
 
 
 def bench_simulated_cpus():
