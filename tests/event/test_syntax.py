@@ -120,6 +120,13 @@ class Hybrid(SyntaxCase):
         self.assertWithin(harness.count(row, "cpu_atom/cycles/"), 1.2e9, 0.001)
         self.assertNotIn("ipc", row)
 
+    def test_a_task_is_not_scaled_for_its_time_on_the_other_cores(self):
+        machine = sim.Machine("alderlake").task(100, "work", {0: 0.25, 3: 0.75})
+        row = machine.record("-p", 100, "-n", 1, "-e", "cpu_core/cycles/,cycles").rows()[0]
+        self.assertWithin(harness.count(row, "cpu_core/cycles/"), 0.75e9, 0.001)
+        self.assertWithin(harness.count(row, "cycles"), 3e9, 0.001)
+        self.assertEqual(row["running_pct"], 100)
+
     def test_big_little_with_and_without_extended_types(self):
         self.count("cycles,instructions", "big_little")
         self.assertGroups([[(HARDWARE, 9 << 32), (HARDWARE, 9 << 32 | 1)]], 3)
