@@ -31,7 +31,7 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 		(vec)->items[(vec)->count++] = pushed_;          \
 	} while (0)
 
-/* Declares item as a pointer to each element in turn. */
+/* Declares item as a pointer to each element in turn. The vector is evaluated at every turn. */
 #define vec_foreach(item, vec)                                 \
 	for (__typeof__(*(vec)->items) *(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)

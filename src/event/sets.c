@@ -78,8 +78,8 @@ static const struct recipe power_recipes[] = {
 		.extras = "power/energy-cores/,power/energy-ram/",
 		.witness = "power/energy-pkg/",
 		.metrics = { { "watts", NULL, WATTS("pkg") },
-			     { "core_watts", "CoreW", WATTS("cores") },
-			     { "ram_watts", "RamW", WATTS("ram") } },
+			     { "core_watts", NULL, WATTS("cores") },
+			     { "ram_watts", NULL, WATTS("ram") } },
 	},
 	{
 		.fits = power_has,

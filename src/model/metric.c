@@ -173,8 +173,10 @@ struct cell metric_running(const struct column *column UNUSED, const struct fram
 struct cell metric_share(const struct column *column, const struct frame *frame,
 			 const struct row *row)
 {
-	return percent(of_value(&row->values[column->event]),
-		       of_value(&frame_all(frame)->values[column->event]));
+	struct value part = sum_over_pmus(frame, row, column->event);
+	struct value whole = sum_over_pmus(frame, frame_all(frame), column->event);
+
+	return percent(of_value(&part), of_value(&whole));
 }
 
 struct cell metric_samples(const struct column *column, const struct frame *frame,
@@ -182,7 +184,7 @@ struct cell metric_samples(const struct column *column, const struct frame *fram
 {
 	if (!frame->events->events.items[column->event].sampled)
 		return (struct cell){ .state = VALUE_ABSENT };
-	return exact((double)row->values[column->event].samples);
+	return exact((double)sum_over_pmus(frame, row, column->event).samples);
 }
 
 struct cell metric_rate(const struct column *column, const struct frame *frame,

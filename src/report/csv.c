@@ -124,6 +124,6 @@ void csv_write(struct report *report, const struct frame *frame)
 	vec_foreach (key, &report->keys)
 		vec_push(&columns, column_find(frame->events, *key));
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		vec_foreach (row, report_rows(report, frame, scope))
+		vec_foreach (row, &report->rows[scope])
 			put_row(report, frame, *row, &columns);
 }

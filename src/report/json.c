@@ -332,6 +332,6 @@ void json_write(struct report *report, const struct frame *frame)
 		if (report_is_new_note(report, note))
 			put_note(&report->out, frame, note);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		vec_foreach (row, report_rows(report, frame, scope))
+		vec_foreach (row, &report->rows[scope])
 			put_row(report, frame, *row);
 }

@@ -151,7 +151,7 @@ void perf_csv_write(struct report *report, const struct frame *frame)
 	enum scope first = report->config.scopes == SCOPE_BIT(SCOPE_ALL) ? SCOPE_ALL : SCOPE_CPU;
 
 	for (enum scope scope = first; scope < SCOPE_COUNT && frame->kind != FRAME_RUN; scope++) {
-		const struct row_list *rows = report_rows(report, frame, scope);
+		const struct row_list *rows = &report->rows[scope];
 
 		for (size_t event = 0; event < frame->events->events.count; event++)
 			vec_foreach (row, rows)

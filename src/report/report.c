@@ -18,7 +18,8 @@ void report_destroy(struct report *report)
 	if (!report)
 		return;
 	vec_free(&report->out);
-	vec_free(&report->rows);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_free(&report->rows[scope]);
 	vec_free(&report->heading);
 	string_list_deinit(&report->keys);
 	notes_deinit(&report->notes);
@@ -27,13 +28,12 @@ void report_destroy(struct report *report)
 	free(report);
 }
 
-const struct row_list *report_rows(struct report *report, const struct frame *frame,
-				   enum scope scope)
+static void choose_rows(struct report *report, const struct frame *frame)
 {
-	report->rows.count = 0;
-	if (report->config.scopes & SCOPE_BIT(scope))
-		selection_apply(&report->config.selection, frame, scope, &report->rows);
-	return &report->rows;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		if (report->config.scopes & SCOPE_BIT(scope))
+			selection_apply(&report->config.selection, frame, scope,
+					&report->rows[scope]);
 }
 
 bool report_is_new_note(const struct report *report, const struct note *note)
@@ -58,7 +58,7 @@ static void folded_write(struct report *report, const struct frame *frame)
 
 	if (frame->kind != FRAME_TOTAL || !share)
 		return;
-	vec_foreach (row, report_rows(report, frame, SCOPE_STACK)) {
+	vec_foreach (row, &report->rows[SCOPE_STACK]) {
 		const struct identity *id = &(*row)->id;
 
 		if ((*row)->values[share->event].count == 0)
@@ -102,6 +102,7 @@ int report_frame(struct report *report, const struct frame *frame)
 		notes_add_all(&report->notes, &report->said);
 	if (format != REPORT_JSON)
 		print_notes(report, frame);
+	choose_rows(report, frame);
 	buffer_clear(&report->out);
 	if (format == REPORT_TEXT && frame->kind == FRAME_INTERVAL)
 		text_write_interval(report, frame);

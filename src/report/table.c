@@ -187,7 +187,7 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 void table_write_scopes(struct report *report, const struct frame *frame, enum scope first)
 {
 	for (enum scope scope = first; scope < SCOPE_COUNT; scope++) {
-		const struct row_list *rows = report_rows(report, frame, scope);
+		const struct row_list *rows = &report->rows[scope];
 		struct table_layout layout = { 0 };
 
 		if (!rows->count)
@@ -221,7 +221,7 @@ static void put_heading_if_due(struct report *report, const struct table_layout 
 
 void text_write_interval(struct report *report, const struct frame *frame)
 {
-	const struct row_list *cpus = report_rows(report, frame, SCOPE_CPU);
+	const struct row_list *cpus = &report->rows[SCOPE_CPU];
 	struct table_layout layout = { 0 };
 
 	/* As in mpstat, the sum heads the CPUs' own table. */

@@ -7,13 +7,13 @@
 
 struct report {
 	struct report_config config;
-	struct buffer out;	   /* the frame being written */
-	struct event_list *events; /* of the frame before; NULL at first */
-	struct note_list notes;	   /* likewise */
-	struct note_list said;	   /* of any frame so far */
-	struct row_list rows;	   /* scratch, for report_rows */
-	struct string_list keys;   /* CSV: the columns that the heading promised */
-	struct buffer heading;	   /* text: the last one written */
+	struct buffer out;		   /* the frame being written */
+	struct event_list *events;	   /* of the frame before; NULL at first */
+	struct note_list notes;		   /* likewise */
+	struct note_list said;		   /* of any frame so far */
+	struct row_list rows[SCOPE_COUNT]; /* of the frame being written: those asked for, sorted */
+	struct string_list keys;	   /* CSV: the columns that the heading promised */
+	struct buffer heading;		   /* text: the last one written */
 	size_t lines_since_heading;
 	bool wrote_any;
 };
@@ -25,9 +25,6 @@ void csv_write(struct report *report, const struct frame *frame);
 void json_write(struct report *report, const struct frame *frame);
 void perf_csv_write(struct report *report, const struct frame *frame);
 
-/* The scope's rows, chosen and sorted, until the next call; none if it was not asked for. */
-const struct row_list *report_rows(struct report *report, const struct frame *frame,
-				   enum scope scope);
 /* Whether the note is news: the frame before did not have it. */
 bool report_is_new_note(const struct report *report, const struct note *note);
 /* "row", "total" or "run". */

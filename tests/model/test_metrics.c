@@ -109,6 +109,11 @@ TEST(a_ratio_covers_every_core_type)
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 		frame_all(frame)->values[i] = value_from_deltas(counts[i], 1, 1);
 	assert_near(cell_by_key(frame, frame_all(frame), "ipc").number, 2, 1e-9);
+
+	struct row *row = frame_cpu_row(frame, 0);
+
+	row->values[1] = value_from_deltas(100, 1, 1);
+	assert_near(cell_by_key(frame, row, "share_pct").number, 25, 1e-9);
 }
 
 TEST(formulas_follow_arithmetic)
