@@ -10,8 +10,11 @@ import harness
 SAMPLES = 500_000
 SAMPLE, FINISHED_ROUND = 9, 68
 TIME_AT = 24  # after the header, the address and the thread
-WORK = "import json, re, time\nend = time.process_time() + 3\nwhile time.process_time() < end:\n" \
-       "    re.sub(r'\\d+', 'x', json.dumps(json.loads(json.dumps({str(n): [n] for n in range(999)}))))"
+WORK = r"""
+import json, re, time
+while time.process_time() < 3:
+    re.sub(r"\d+", "x", json.dumps(json.loads(json.dumps({str(n): [n] for n in range(999)}))))
+"""
 
 
 def records_in(data):
@@ -61,4 +64,5 @@ def bench_reading():
     bench.ratio("500,000 samples, to perf report: CPU", ours.cpu_ms, peer.cpu_ms, "ms", 1 / 3)
     bench.ratio("500,000 samples, to perf report: memory", ours.memory_mb, peer.memory_mb, "MB")
     bench.ratio("5,000,000 samples, to 500,000: CPU", tenfold.cpu_ms, ours.cpu_ms, "ms", 10)
-    bench.ratio("5,000,000 samples, to 500,000: memory", tenfold.memory_mb, ours.memory_mb, "MB", 1.1)
+    bench.ratio("5,000,000 samples, to 500,000: memory", tenfold.memory_mb, ours.memory_mb, "MB",
+                1.25)

@@ -59,7 +59,8 @@ class Forge:
         trailer = ((TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)),
                    (ID, self.pack("Q", event_id)), (CPU, bytes(8)),
                    (IDENTIFIER, self.pack("Q", event_id)))
-        return self.record(kind, body + b"".join(data for bit, data in trailer if fields & bit), misc)
+        body += b"".join(data for bit, data in trailer if fields & bit)
+        return self.record(kind, body, misc)
 
     def sample(self, event_id, time, period=0, pid=10, tid=None, cpu=0, ip=0x1000, reads=(),
                chain=(), raw=bytes(4)):
@@ -73,7 +74,8 @@ class Forge:
         return self.record(9, b"".join(data for bit, data in parts if fields & bit), USER_MODE)
 
     def comm(self, pid, name, time=0, tid=None):
-        return self.kernel_record(3, self.pack("ii", pid, tid or pid) + padded(name), time, pid, tid)
+        body = self.pack("ii", pid, tid or pid) + padded(name)
+        return self.kernel_record(3, body, time, pid, tid)
 
     def mmap(self, pid, start, length, path, time=0):
         body = self.pack("iiQQQIIQQII", pid, pid, start, length, 0, 8, 1, 99, 0, 5, 2)
@@ -87,7 +89,8 @@ class Forge:
         return self.kernel_record(2, self.words([event_id, count]), time, event_id=event_id)
 
     def throttle(self, event_id, time):
-        return self.kernel_record(5, self.words([time, event_id, event_id]), time, event_id=event_id)
+        body = self.words([time, event_id, event_id])
+        return self.kernel_record(5, body, time, event_id=event_id)
 
     def read(self, event_id, time, pid, tid, value, enabled, running):
         body = self.pack("ii", pid, tid) + self.words([value, enabled, running, event_id])

@@ -18,7 +18,8 @@ class Corpus(harness.TestCase):
         self.assertTrue(found, f"{FOLDER} holds no recordings")
         for path in found:
             expected = json.loads(path.read_text())
-            if harness.built_with("ZSTD") or not any("COMPRESSED" in kind for kind in expected["records"]):
+            compressed = any("COMPRESSED" in kind for kind in expected["records"])
+            if harness.built_with("ZSTD") or not compressed:
                 yield str(path)[:-len(SUFFIX)], expected
 
     def check(self, out, expected):
@@ -47,4 +48,5 @@ class Corpus(harness.TestCase):
                 self.check(out, expected)
                 for rows in (out.rows(), out.totals("process"), out.totals("dso")):
                     for name, event in out.total()["events"].items():
-                        self.assertEqual(sum(harness.count(row, name) for row in rows), event["count"])
+                        self.assertEqual(sum(harness.count(row, name) for row in rows),
+                                         event["count"])

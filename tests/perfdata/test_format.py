@@ -28,9 +28,10 @@ def story(f):
         f.round(),
         f.sample(1, START, 1000), f.sample(3, START + 1, chain=[0x1000, 0x1100]),
         f.fork(10, 11, START + 2), f.sample(1, START + 3, 2000, pid=11),
-        f.comm(11, "worker", START + 4), f.mmap(11, 0x5000, 0x1000, "/nonexistent/lib.so", START + 5),
-        f.sample(3, START + 6, pid=11, ip=0x5020), f.lost(1, 7, START + 7), f.throttle(3, START + 8),
-        f.round(),
+        f.comm(11, "worker", START + 4),
+        f.mmap(11, 0x5000, 0x1000, "/nonexistent/lib.so", START + 5),
+        f.sample(3, START + 6, pid=11, ip=0x5020), f.lost(1, 7, START + 7),
+        f.throttle(3, START + 8), f.round(),
     ]
 
 
@@ -61,7 +62,8 @@ class Case(harness.TestCase):
         self.assertEqual(total["records"]["SAMPLE"], 5)
         self.assertEqual(out.header["host"], "example")
         self.assertEqual(self.counts(out.totals("cpu"), "cpu"), {0: 3000, 1: 4000})
-        self.assertEqual(self.counts(out.totals("process"), "comm"), {"shell": 1000, "worker": 6000})
+        self.assertEqual(self.counts(out.totals("process"), "comm"),
+                         {"shell": 1000, "worker": 6000})
         self.assertEqual(self.counts(out.totals("comm"), "comm"), {"shell": 3000, "worker": 4000})
         self.assertEqual(self.counts(out.totals("dso"), "dso"), {"shell": 3000, "lib.so": 4000})
         self.assertNotIn("truncated", out.notes)
@@ -119,7 +121,8 @@ class Containers(Case):
             records = [f.record(65, f.words([77]) + forge.padded("sched:sched_switch")),
                        f.sample(1, 1), f.sample(2, 2, cpu=1), f.sample(9, 3)]
             out = self.read(f.pipe(records), "-A")
-            self.assertEqual({name: event["count"] for name, event in out.total()["events"].items()},
+            events = out.total()["events"]
+            self.assertEqual({name: event["count"] for name, event in events.items()},
                              {"cycles:u": 1000, "sched:sched_switch": 1})
             self.assertEqual(self.counts(out.totals("cpu"), "cpu", "sched:sched_switch"), {1: 1})
             self.assertIn("unknown_samples", out.notes)
@@ -140,8 +143,8 @@ class Figures(Case):
     def test_intervals_start_at_the_first_sample(self):
         f = two_events()
         out = self.read(f.file(story(f)), "-d", 1, *ROWS)
-        self.assertEqual([(row["time"], row["interval"], count(row, "cycles")) for row in out.rows()],
-                         [(1, 1, 3000), (2, 1, 0), (2.5, 0.5, 4000)])
+        self.assertEqual([(row["time"], row["interval"], count(row, "cycles"))
+                          for row in out.rows()], [(1, 1, 3000), (2, 1, 0), (2.5, 0.5, 4000)])
         self.assertEqual([bool(row.get("cut_short")) for row in out.rows()], [False, False, True])
         self.assertStory(out)
 
@@ -173,7 +176,8 @@ class Figures(Case):
         f = Forge(*(Event(f"{pmu}/{name}/P", [2 * config + kind], config=kind << 32 | config)
                     for config, name in enumerate(("cycles", "instructions"))
                     for kind, pmu in ((8, "cpu_atom"), (7, "cpu_core"))))
-        data = f.file([f.sample(8, 1, 100), f.sample(7, 2, 300), f.sample(10, 3, 50), f.sample(9, 4, 750)])
+        data = f.file([f.sample(8, 1, 100), f.sample(7, 2, 300),
+                       f.sample(10, 3, 50), f.sample(9, 4, 750)])
         total = self.read(data).total()
         self.assertEqual((count(total, "cpu_atom/cycles/P"), total["ipc"]), (100, 2))
         self.assertEqual(count(self.read(data, "-e", "cycles").total(), "cycles"), 400)
@@ -221,8 +225,9 @@ class ThreadCounts(Case):
                 f.read(1, 3, 10, 11, 1200, 100, 60), f.read(2, 4, 10, 11, 34, 100, 40),
                 f.read(1, 5, 10, 12, 5, 100, 100), f.read(2, 6, 10, 12, 0, 100, 0),
                 f.read(1, 7, 10, 13, 40, 100, 30), f.read(2, 8, 10, 13, 10, 100, 20)]), "-H")
-            self.assertEqual(self.threads(out, "cycles"), {10: (1000, "sampled"), 11: (1234, "exact"),
-                                                           12: (5, "exact"), 13: (100, "scaled")})
+            self.assertEqual(self.threads(out, "cycles"),
+                             {10: (1000, "sampled"), 11: (1234, "exact"), 12: (5, "exact"),
+                              13: (100, "scaled")})
 
     def test_without_read_records_it_says_so(self):
         f = Forge(Event("cycles", [1], **self.OPTIONS))
@@ -258,7 +263,7 @@ class StatRecord(Case):
                 f.stat_round(SECOND), *last, f.stat_round(SECOND * 3 // 2), *last]
             for wrap in (f.file, f.pipe):
                 out = self.read(wrap(records), "-d", 1, "-A")
-                self.assertEqual([(row["interval"], count(row, "cycles"), bool(row.get("cut_short")),
+                self.assertEqual([(row["interval"], count(row, "cycles"), "cut_short" in row,
                                    row["events"]["cycles"]["state"]) for row in out.rows()],
                                  [(1, 150, False, "exact"), (0.5, 420, True, "scaled")])
                 self.assertEqual(self.counts(out.totals("cpu"), "cpu"), {2: 500, 5: 70})

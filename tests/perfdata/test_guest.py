@@ -14,7 +14,8 @@ perf stat -x, -o /out/stat -e cycles:u -- loop 50000000
 record fixed -e cycles:u -c 1000000; show fixed -S
 record paced -e cycles:u -F 2000; show paced -d 0.05
 record group -e '{cycles:u,instructions:u}:S' -c 1000000; show group
-perf stat record -o counted.data -e cycles:u,instructions:u -- loop 50000000 2>/dev/null; show counted
+perf stat record -o counted.data -e cycles:u,instructions:u -- loop 50000000 2>/dev/null
+show counted
 
 pmtop -w own.data -o /dev/null -- loop 50000000; show own -S
 perf report -i own.data --stdio -q -F overhead,sym >/out/report 2>&1

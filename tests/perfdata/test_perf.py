@@ -105,9 +105,11 @@ class Reading(Case):
 
     def test_counts_for_each_thread(self):
         self.perf_record("-s", "-e", CLOCK, workload("threads"), 4, ROUNDS // 4)
-        table = perf("report", "-i", self.path, "-T", "--stdio").partition("PID")[2].splitlines()[1:]
+        report = perf("report", "-i", self.path, "-T", "--stdio")
+        table = report.partition("PID")[2].splitlines()[1:]
         theirs = {int(tid): int(value) for _, tid, value in map(str.split, filter(None, table))}
-        ours = {row["tid"]: count(row, CLOCK) for row in harness.record("-i", self.path, "-H").totals("thread")
+        rows = harness.record("-i", self.path, "-H").totals("thread")
+        ours = {row["tid"]: count(row, CLOCK) for row in rows
                 if row["events"][CLOCK]["state"] == "exact"}
         self.assertGreaterEqual(len(theirs), 3)
         self.assertEqual(ours, theirs)
@@ -145,7 +147,8 @@ class Writing(Case):
         link.symlink_to(self.path)
         for content, path in (("precious", self.path), ("precious", link), ("", link)):
             self.path.write_text(content)
-            self.assertIn("exists", harness.run("-w", path, "-e", CLOCK, "--", "true", status=125).stderr)
+            done = harness.run("-w", path, "-e", CLOCK, "--", "true", status=125)
+            self.assertIn("exists", done.stderr)
             self.assertEqual(self.path.read_text(), content)
 
     def test_a_failed_start_leaves_no_file(self):
@@ -162,7 +165,8 @@ class Writing(Case):
         pmtop = self.spawn(harness.PMTOP, "-w", self.path, "-e", CLOCK, "-p", busy.pid, "-d", 0.05,
                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         deadline = time.monotonic() + 60
-        while time.monotonic() < deadline and not (self.path.exists() and self.path.stat().st_size > 40000):
+        while not self.path.exists() or self.path.stat().st_size < 40000:
+            self.assertLess(time.monotonic(), deadline)
             time.sleep(0.02)
         pmtop.kill()
         pmtop.wait()
