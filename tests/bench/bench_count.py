@@ -10,7 +10,7 @@ import sim
 import vm
 
 SOFTWARE = "task-clock,context-switches,cpu-migrations,page-faults"
-PINGPONG_ROUNDS = 20000
+PINGPONG_ROUNDS = 10000
 
 
 def require_bpf():

@@ -199,11 +199,11 @@ TEST(a_thread_has_its_last_name_but_not_its_successors)
 	run_interval(NO_ID);
 
 	assert_int_equal(report_count, 3);
-	assert_string_equal(reports[0].comm, "cc1");
-	assert_true(reports[0].usage.exited);
+	assert_string_equal(reports[0].comm, "as");
+	assert_false(reports[0].usage.exited);
 	assert_string_equal(reports[1].comm, "cc1");
-	assert_string_equal(reports[2].comm, "as");
-	assert_false(reports[2].usage.exited);
+	assert_true(reports[1].usage.exited);
+	assert_string_equal(reports[2].comm, "cc1");
 }
 
 int main(void)

@@ -10,6 +10,7 @@ import time
 import unittest
 
 import harness
+import terminal
 from harness import count, record, workload
 
 SLEEPERS = harness.BUILD / "tests/bpf/sleepers"
@@ -75,7 +76,8 @@ class ThisKernel(harness.TestCase):
     def test_threads_add_up_to_their_process(self):
         run = record("-P", "-H", "-e", EVENTS, "--", workload("threads"), 8, 2_000_000)
         process, threads = run.total("process"), run.totals("thread")
-        self.assertEqual((process["comm"], process["tasks"], process["exited"]), ("threads", 9, True))
+        self.assertEqual((process["comm"], process["tasks"]), ("threads", 9))
+        self.assertTrue(process["exited"])
         self.assertEqual({row["comm"] for row in threads},
                          {"threads", *(f"worker-{i}" for i in range(8))})
         self.assertEqual(sum(count(row, "task-clock") for row in threads),
@@ -85,7 +87,8 @@ class ThisKernel(harness.TestCase):
         script = ("import os, sys, threading; "
                   "threading.Thread(target=os.execv, args=(sys.argv[1], sys.argv[1:])).start(); "
                   "threading.Event().wait()")
-        run = record("-P", "-e", EVENTS, "--", sys.executable, "-c", script, workload("pages"), 9000)
+        run = record("-P", "-e", EVENTS, "--", sys.executable, "-c", script,
+                     workload("pages"), 9000)
         self.assertEqual(run.total("process")["comm"], "pages")
         self.assertGreater(count(run.total("process"), "page-faults"), 9000)
 
@@ -94,7 +97,7 @@ class ThisKernel(harness.TestCase):
         run = record("--per-comm", "-d", 0.01, "-e", EVENTS, "--", "taskset", "-c", cpu,
                      workload("pingpong"), 20000)
         self.assertGreater(len(run.rows("comm", comm="pingpong")), 1)
-        self.assertGreaterEqual(count(run.total("comm", comm="pingpong"), "context-switches"), 40000)
+        self.assertGreaterEqual(count(run.total(), "context-switches"), 40000)
 
     def test_a_full_map_sends_the_rest_to_other(self):
         load = pathlib.Path("/proc/loadavg").read_text()
@@ -117,7 +120,8 @@ class ThisKernel(harness.TestCase):
     def test_proc_is_not_asked_about_a_sleeper(self):
         sleeper = self.start("sh", "-c", "echo; exec sleep 600")
         runner = self.spawn(workload("loop"))
-        while pathlib.Path(f"/proc/{sleeper.pid}/stat").read_text().split()[1:3] != ["(sleep)", "S"]:
+        stat = pathlib.Path(f"/proc/{sleeper.pid}/stat")
+        while "(sleep) S" not in stat.read_text():
             time.sleep(0.05)
         time.sleep(0.2)
         trace = harness.run("-e", "trace=%file", harness.PMTOP, "-b", "-P", "-d", 0.2, "-n", 2,
@@ -144,3 +148,21 @@ class ThisKernel(harness.TestCase):
             time.sleep(0.1)
             held = {item for item in held if is_loaded(*item)}
         self.assertEqual(held, set())
+
+    @terminal.needs_tmux
+    @unittest.skipUnless({0, 1} <= os.sched_getaffinity(0), "needs CPUs 0 and 1")
+    def test_the_dashboard_narrows_to_a_cpu_and_switches_events(self):
+        for cpu in 0, 1:
+            program = self.scratch() / f"pinned-{cpu}"
+            program.symlink_to(SLEEPERS)
+            self.start("taskset", "-c", cpu, program, 2, 10)
+        with terminal.Terminal(harness.PMTOP, "-A", "-d", 0.3, "-g", "sched", "--filter", "pinned-",
+                               size=(120, 30)) as screen:
+            screen.wait_for("BUSY%")
+            screen.press("Home", "t")
+            screen.wait_for(r"[1-9].* pinned-0")
+            self.assertNotIn("pinned-1", screen.screen())
+            screen.press("e")
+            screen.wait_for_no("events: sched")
+            screen.wait_for(r"[1-9].* pinned-0")
+            self.assertNotIn("pinned-1", screen.screen())

@@ -19,6 +19,7 @@ enum origin {
 struct charge {
 	struct ledger_task task;
 	uint64_t time_ns, last_ns;
+	uint64_t cgroup;
 	size_t first_value;
 };
 
@@ -170,7 +171,7 @@ static void take_task(void *context, const struct ledger_entry *entry)
 	struct bpf_attribution *self = context;
 
 	vec_push(&self->charges, (struct charge){ entry->task, entry->time_ns, entry->last_ns,
-						  push_values(self, entry) });
+						  entry->task.cgroup, push_values(self, entry) });
 }
 
 static void take_rest(void *context, enum ledger_rest rest, const struct ledger_entry *entry)
@@ -199,7 +200,7 @@ static void take_rest(void *context, enum ledger_rest rest, const struct ledger_
 			    "shorter delay or a restart makes room."));
 }
 
-static int compare_charges(const void *left, const void *right)
+static int compare_by_thread(const void *left, const void *right)
 {
 	const struct charge *a = left, *b = right;
 	int order = ORDER(a->task.serial, b->task.serial);
@@ -207,9 +208,17 @@ static int compare_charges(const void *left, const void *right)
 	return order ? order : ORDER(a->last_ns, b->last_ns);
 }
 
-static void report_charge(struct bpf_attribution *self, const struct charge *charge,
-			  const struct ledger_task *task)
+static int compare_for_report(const void *left, const void *right)
 {
+	const struct charge *a = left, *b = right;
+	int order = ORDER(a->task.life != LIFE_RUNNING, b->task.life != LIFE_RUNNING);
+
+	return order ? order : ORDER(a->last_ns, b->last_ns);
+}
+
+static void report_charge(struct bpf_attribution *self, const struct charge *charge)
+{
+	const struct ledger_task *task = &charge->task;
 	pid_t pid = (pid_t)task->pid, tid = (pid_t)task->tid;
 	const struct task_usage usage = {
 		.kind = ROW_NORMAL,
@@ -222,7 +231,7 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 		.ppid = task->ppid ? (pid_t)task->ppid : NO_ID,
 		.uid = task->uid,
 		.comm = task->comm,
-		.cgroup = cgroup_ids_path(&self->cgroups, charge->task.cgroup, pid, tid),
+		.cgroup = cgroup_ids_path(&self->cgroups, charge->cgroup, pid, tid),
 		.cpu_ns = charge->time_ns,
 		.values = &self->values.items[charge->first_value],
 	};
@@ -230,18 +239,21 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 	self->sink->add(self->sink, &usage);
 }
 
-/* A thread's charges go in the order of time, all under the name and ids that it had last. */
+/*
+ * A thread's charges all take the name and ids that it had last. The living go first, as a process
+ * can outlive its main thread; the rest go by time, as an exec can give a process a new one.
+ */
 static void report_charges(struct bpf_attribution *self)
 {
-	const struct charge *charges = self->charges.items;
-	size_t count = self->charges.count;
+	struct charge *charges = self->charges.items;
 
-	vec_sort(&self->charges, compare_charges);
-	for (size_t i = 0, last = 0; i < count; i++) {
-		while (last + 1 < count && charges[last + 1].task.serial <= charges[i].task.serial)
-			last++;
-		report_charge(self, &charges[i], &charges[last].task);
-	}
+	vec_sort(&self->charges, compare_by_thread);
+	for (size_t i = self->charges.count; i-- > 1;)
+		if (charges[i - 1].task.serial == charges[i].task.serial)
+			charges[i - 1].task = charges[i].task;
+	vec_sort(&self->charges, compare_for_report);
+	vec_foreach (charge, &self->charges)
+		report_charge(self, charge);
 }
 
 static struct error *collect(struct attribution *attribution, struct usage_sink *sink)
