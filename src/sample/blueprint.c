@@ -13,7 +13,6 @@
 #include "task/target.h"
 
 #define DEFAULT_EVENTS "{cycles,instructions}"
-#define FALLBACK_EVENTS "cpu-clock"
 /* A prime, so that it does not beat with timers. */
 #define DEFAULT_FREQUENCY_HZ 1999
 /* Level 3 would compete for the one counter that has it. */
@@ -257,19 +256,28 @@ static void add_event(struct trials *trials, struct event_plan *plan, struct pla
 	event->info.auxiliary = false;
 }
 
-/* Returns through wanted_cycles whether a clock would be a fair substitute. */
-static struct error *add_events(struct trials *trials, const char *events, bool *wanted_cycles)
+/* A clock is a fair substitute for cycles only, and only in the same mode. */
+static const char *substitute_for(const struct planned_event *event)
+{
+	if (event->info.role != ROLE_CYCLES)
+		return NULL;
+	if (event->info.mode == MODE_ALL)
+		return "cpu-clock";
+	return event->info.mode == MODE_USER ? "cpu-clock:u" : "cpu-clock:k";
+}
+
+static struct error *add_events(struct trials *trials, const char *events, const char **substitute)
 {
 	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
 	struct blueprint *blueprint = trials->blueprint;
 
 	TRY(event_plan_create(trials->host, events, NULL, &plan));
+	*substitute = substitute_for(&plan->events.items[0]);
 	vec_foreach (event, &plan->events) {
 		add_event(trials, plan, event);
 		if (trials->by_default && !blueprint->placements.count)
 			break;
 	}
-	*wanted_cycles = plan->events.items[0].info.role == ROLE_CYCLES;
 	if (blueprint->placements.count) {
 		notes_add_all(&blueprint->notes, &plan->notes);
 		blueprint->events = event_plan_describe(plan);
@@ -304,16 +312,16 @@ static void add_tracking(struct trials *trials)
 static struct error *negotiate(struct trials *trials, const char *events)
 {
 	struct blueprint *blueprint = trials->blueprint;
-	bool wanted_cycles;
+	const char *substitute;
 
 	target_list_cpus(trials->target, &trials->cpus);
 	if (!trials->cpus.count)
 		return target_check(trials->target);
 	choose_common(trials);
-	TRY(add_events(trials, events ? events : DEFAULT_EVENTS, &wanted_cycles));
-	if (!blueprint->events && wanted_cycles) {
+	TRY(add_events(trials, events ? events : DEFAULT_EVENTS, &substitute));
+	if (!blueprint->events && substitute) {
 		error_free(steal(trials->failure));
-		TRY(add_events(trials, FALLBACK_EVENTS, &wanted_cycles));
+		TRY(add_events(trials, substitute, &substitute));
 		notes_add(&blueprint->notes, "fallback",
 			  _("sampling cpu-clock in place of cycles"));
 	}

@@ -27,6 +27,8 @@ mkdir -p /etc; echo 'user:x:1000:1000::/:/bin/sh' >>/etc/passwd; chmod 777 /out
 su user -c '/job/pmtop -S -- true' 2>/out/denied
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 su user -c 'PATH=/job:$PATH; loop 0 & pmtop -j -o /out/own -S -P -d 0.1 -n 2 --summary; kill $!'
+cp /job/loop /tmp/setuid; chmod u+s /tmp/setuid
+su user -c '/job/pmtop -j -o /out/setuid --per-dso -d 0.02 -- /tmp/setuid 30000000'
 echo 64 >/proc/sys/kernel/perf_event_mlock_kb
 su user -c 'PATH=/job:$PATH; ulimit -l 0; pmtop -j -o /out/small -S -- loop 50000000'
 echo 0 >/proc/sys/kernel/perf_event_mlock_kb
@@ -91,6 +93,10 @@ class OneCpu(harness.TestCase):
         self.assertEqual(set(shares(run, "process", "user")), {"user"})
         self.assertLessEqual({"own_tasks_only", "user_mode_only"}, set(run.notes))
         self.assertIn("perf_event_paranoid", self.out.text("denied"))
+
+    def test_a_setuid_program_is_not_shown_as_idle_without_a_word(self):
+        self.assertIn("detached", self.out.recording("setuid").notes)
+        self.assertNotIn("detached", self.out.recording("own").notes)
 
     def test_rings_shrink_to_the_locked_memory_allowance(self):
         self.assertGreater(shares(self.out.recording("small"))["spin"], 95)

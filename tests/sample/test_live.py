@@ -9,7 +9,7 @@ import sys
 import time
 
 import harness
-from profiles import folded, share_of_stacks, shares, value
+from profiles import folded, sampled_events, share_of_stacks, shares, value
 
 CALLS = harness.BUILD / "tests/sample/calls"
 RAMP = harness.BUILD / "tests/sample/ramp"
@@ -69,6 +69,11 @@ class Commands(harness.TestCase):
                          {(10, "pages", "pages")})
         times = [sample["time"] for sample in samples]
         self.assertEqual(times, sorted(times))
+
+    def test_a_clock_that_stands_in_for_cycles_keeps_their_mode(self):
+        run = harness.record("-S", "-e", "cycles:u", "--", CALLS, 20)
+        event = "cpu-clock:u" if "fallback" in run.notes else "cycles:u"
+        self.assertEqual(sampled_events(run), {event: "user"})
 
     def test_limits_are_applied_with_a_note(self):
         self.assertIn("frequency_clamped",
