@@ -72,7 +72,7 @@ struct error *lines_rewind(struct lines *lines)
 
 struct error *lines_blame(const struct lines *lines, struct error *error)
 {
-	return error_prefix(error, _("line %lu"), lines->number);
+	return error ? error_prefix(error, _("line %lu"), lines->number) : NULL;
 }
 
 void lines_deinit(struct lines *lines)

@@ -17,6 +17,15 @@ void stored_note_truncated(struct note_list *notes)
 		  _("the file is cut off, so its last counts are missing"));
 }
 
+void stored_note_lacking(struct frame *frame, scope_set wanted)
+{
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		if (wanted & ~frame->scopes & SCOPE_BIT(scope))
+			notes_add(&frame->notes, "rows_not_stored",
+				  _("the file has no '%s' rows; ask for them when recording"),
+				  scope_name(scope));
+}
+
 static bool lies_outside(const struct row *row, void *context)
 {
 	const struct identity *focus = context, *id = &row->id;

@@ -4,6 +4,9 @@
 
 #ifdef HAVE_IBERTY
 
+/* Keeps out libiberty.h, whose xcalloc and the like are not ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>

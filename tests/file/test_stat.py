@@ -124,8 +124,7 @@ class Forms(harness.TestCase):
         total = read(lines).total()
         self.assertEqual(counts(total),
                          {"cha/event=0x34,umask=0x1/": 7, "cycles:u": 10, "instructions": 20,
-                                         "ref-cycles": 30, "instructions#2": 21,
-                                         "power/energy-pkg/": 1.25})
+                          "ref-cycles": 30, "instructions#2": 21, "power/energy-pkg/": 1.25})
         self.assertNotIn("ipc", total)
 
     def test_repeated_runs(self):
@@ -221,6 +220,9 @@ class Refusals(harness.TestCase):
 
     def test_a_clock_in_an_unknown_unit(self):
         self.assertRegex(refusal(CSV.replace("msec", "sec")), "line 1: task-clock .*'sec'")
+
+    def test_rows_that_the_file_lacks(self):
+        self.assertIn("'process'", read(CSV, "-P").notes["rows_not_stored"])
 
     def test_other_files(self):
         self.assertIn("no counts found", refusal(""))

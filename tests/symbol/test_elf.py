@@ -61,6 +61,14 @@ class Native(harness.TestCase):
                                     self.directory / name)
                     self.assertEqual([symbol for symbol, _ in found], list(stubs))
 
+    def test_32_bit_library(self):
+        if self.prefix or platform.machine() != "x86_64":
+            self.skipTest("needs a compiler for x86")
+        (self.directory / "narrow.c").write_text("void far(void); void near(void) { far(); }")
+        self.kinds.tool("gcc", "-m32", "-fPIC", "-shared", "-nostdlib", "-o", "narrow", "narrow.c")
+        for name in "near", "far@plt":
+            self.assertEqual(self.name_at("narrow", self.labels("narrow")[name]), name)
+
     def test_padding_does_not_take_a_neighbours_name(self):
         self.assertEqual(self.name_at("bfd-pie", self.hot), "hot_function")
         self.assertEqual(self.name_at("bfd-pie", self.hot + 60), hex(self.hot + 60))

@@ -330,6 +330,36 @@ TEST(another_kernel_gives_objects_but_no_names)
 	notes_deinit(&notes);
 }
 
+static void keep_kernel(const struct mapping *mapping, void *context)
+{
+	struct mapping *kernel = context;
+
+	if (!kernel->path)
+		*kernel = *mapping;
+}
+
+TEST(the_same_kernel_is_named_wherever_it_was_loaded)
+{
+	SYMBOLIZER(SYMBOLS_RECORDED);
+	CLEANUP(symbolizer_destroy) struct symbolizer *live = symbolizer_create(SYMBOLS_LIVE);
+	struct mapping kernel = { 0 };
+
+	mappings_of_kernel(keep_kernel, &kernel);
+
+	uint64_t address = kernel.start + kernel.length / 2, moved = 0x200000;
+	struct place today = location_describe(symbolizer_locate(live, 0, address, true));
+
+	if (!kernel.path) {
+		assert_string_equal(today.symbol, "[kernel]");
+	} else if (today.named && kernel.build_id.size) {
+		kernel.start = kernel.offset += moved;
+		symbolizer_map(symbolizer, KERNEL_PID, &kernel);
+		assert_kernel(address + moved, "[kernel]", today.symbol);
+	}
+	name_unref(today.symbol);
+	name_unref(today.dso);
+}
+
 TEST(a_name_that_would_expand_without_end_stays_mangled)
 {
 	AUTO_VEC struct buffer symbol = { 0 };
@@ -361,6 +391,7 @@ int main(void)
 		cmocka_unit_test(a_jit_map_must_be_the_users_own_regular_file),
 		cmocka_unit_test(kernel_functions_end_with_their_region),
 		cmocka_unit_test(another_kernel_gives_objects_but_no_names),
+		cmocka_unit_test(the_same_kernel_is_named_wherever_it_was_loaded),
 		cmocka_unit_test(a_name_that_would_expand_without_end_stays_mangled),
 	};
 

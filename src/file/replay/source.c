@@ -28,6 +28,7 @@ struct replay {
 	struct source source;
 	struct lines lines;
 	struct identity focus;
+	scope_set wanted;
 	struct machine *machine;
 	struct event_list *events;
 	struct frame *frame;	/* until the next frame starts, more rows may come */
@@ -57,6 +58,7 @@ static struct error *replay_configure(struct source *source, const struct demand
 
 	TRY(lines_rewind(&replay->lines));
 	identity_copy(&replay->focus, &demand->focus);
+	replay->wanted = replay->lines.config->interactive ? 0 : demand->scopes;
 	forget_position(replay);
 	return NULL;
 }
@@ -110,7 +112,7 @@ static struct error *take_row(struct replay *replay, const json_t *line, enum fr
 	    replay->frame->kind != kind)
 		return error_new(ERROR_FORMAT,
 				 _("a row must follow a header and its frame's \"all\" row"));
-	TRY(stored_check_size(replay->frame->index.count, replay->events->events.count));
+	TRY(stored_check_size(replay->frame->index.count, replay->frame->events->events.count));
 	return decode_row(line, replay->frame);
 }
 
@@ -173,6 +175,9 @@ static struct error *replay_read(struct source *source, struct frame **out)
 	if (!replay->events)
 		return error_new(ERROR_FORMAT,
 				 _("no header found; each JSON object needs a line of its own"));
+	/* An interval may lack rows only because nothing ran. */
+	if (replay->finished && replay->finished->kind == FRAME_TOTAL)
+		stored_note_lacking(replay->finished, replay->wanted);
 	if (replay->finished)
 		stored_keep_focus(replay->finished, &replay->focus);
 	*out = steal(replay->finished);

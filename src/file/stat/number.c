@@ -43,7 +43,7 @@ static bool starts_group(const char *text, const char *mark)
 static const char *find_group_mark(const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(group_marks); i++)
-		if (starts_group(text, group_marks[i]))
+		if (*text == *group_marks[i] && starts_group(text, group_marks[i]))
 			return group_marks[i];
 	return NULL;
 }

@@ -49,11 +49,12 @@ void stat_reader_deinit(struct stat_reader *reader)
 static void tidy(char *line)
 {
 	for (const char *from = line; (*line = *from); from++) {
-		if (strncmp(from, "\033[", 2) == 0 && from[2 + strspn(from + 2, "0123456789;")]) {
+		if (*from == '\033' && from[1] == '[' &&
+		    from[2 + strspn(from + 2, "0123456789;")]) {
 			from += 2 + strspn(from + 2, "0123456789;");
 			continue;
 		}
-		if (strncmp(from, "\xc2\xa0", 2) == 0) {
+		if (*from == '\xc2' && from[1] == '\xa0') {
 			from++;
 			*line = ' ';
 		}

@@ -20,11 +20,9 @@ void reading_deinit(struct reading *reading)
 
 static bool skip(const char **text, const char *prefix)
 {
-	size_t length = strlen(prefix);
-
-	if (strncmp(*text, prefix, length) != 0)
+	if (**text != *prefix || strncmp(*text, prefix, strlen(prefix)) != 0)
 		return false;
-	*text += length;
+	*text += strlen(prefix);
 	return true;
 }
 

@@ -15,6 +15,7 @@ struct stat_source {
 	struct block block;
 	struct machine *machine;
 	struct identity focus;
+	scope_set wanted;
 
 	/* What a first reading of the whole file found. */
 	struct inventory inventory;
@@ -113,6 +114,7 @@ static struct error *stat_configure(struct source *source, const struct demand *
 	struct stat_source *stat = stat_of(source);
 
 	identity_copy(&stat->focus, &demand->focus);
+	stat->wanted = stat->reader.lines.config->interactive ? 0 : demand->scopes;
 	stat->given = stat->time_ns = 0;
 	return stat_reader_rewind(&stat->reader);
 }
@@ -149,6 +151,7 @@ static struct error *stat_read(struct source *source, struct frame **out)
 	frame->cut_short = stat->given == stat->blocks && stat->last_is_short;
 	if (stat->given == stat->blocks && stat->last_is_incomplete)
 		mark_incomplete(frame);
+	stored_note_lacking(frame, stat->wanted);
 	stored_keep_focus(frame, &stat->focus);
 	*out = frame;
 	return NULL;
