@@ -1,6 +1,7 @@
 #include "cli/batch.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/nls.h"
@@ -25,6 +26,7 @@ struct batch {
 	struct record_sink *sink;
 	struct command command;
 	int status;	  /* the command's */
+	bool cannot_run;  /* its exec failed, which the status says */
 	bool interrupted; /* by a signal, so no further run starts */
 };
 
@@ -146,6 +148,7 @@ static struct error *start_command(struct batch *batch)
 
 	if (!result)
 		return NULL;
+	batch->cannot_run = true;
 	batch->status = result == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 	return error_errno(result, _("cannot run %s"), batch->options->command[0]);
 }
@@ -165,6 +168,28 @@ static struct error *measure(struct batch *batch, struct frame **total)
 	return watch(batch, source, total);
 }
 
+/* Whatever became of the counting, a command that started runs to its end. */
+static void finish_command(struct batch *batch, struct frame *total)
+{
+	bool started = batch->command.running;
+	uint64_t sys_ns;
+
+	loop_set_timer(&batch->loop, 0, 0);
+	if (started && !sys_command_has_ended(&batch->command))
+		wait_for_tick(batch, NULL);
+
+	int status = sys_command_finish(&batch->command, &sys_ns);
+
+	if (started)
+		batch->status = status;
+	/* /proc has this only in steps of 10 ms, which is all of a short command. */
+	if (total && batch->options->target.kind == TARGET_COMMAND) {
+		struct row *all = frame_all(total);
+
+		all->sys_time = (struct span){ MIN(sys_ns, all->cpu_time.ns), all->cpu_time.state };
+	}
+}
+
 static struct error *run_once(struct batch *batch, struct frame **total)
 {
 	char **words = batch->options->command;
@@ -179,14 +204,7 @@ static struct error *run_once(struct batch *batch, struct frame **total)
 
 	struct error *error = measure(batch, total);
 
-	/* Whatever became of the counting, the command runs to its end. */
-	loop_set_timer(&batch->loop, 0, 0);
-	if (batch->command.running && !sys_command_has_ended(&batch->command))
-		wait_for_tick(batch, NULL);
-	if (batch->command.running && (!error || error->errnum == EPIPE))
-		batch->status = sys_command_finish(&batch->command);
-	else
-		sys_command_finish(&batch->command);
+	finish_command(batch, *total);
 	return error;
 }
 
@@ -258,8 +276,7 @@ int batch_run(const struct options *options)
 
 	if (!options->command)
 		return (int)status;
-	if (status != STATUS_OK && batch.status != STATUS_NOT_FOUND &&
-	    batch.status != STATUS_CANNOT_RUN)
+	if (status != STATUS_OK && !batch.cannot_run)
 		return STATUS_OWN_FAILURE;
 	return batch.status;
 }

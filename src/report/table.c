@@ -10,9 +10,11 @@
 
 #define TIME_WIDTH 8
 #define CHANGE_WIDTH 9
+#define MAX_NAME_WIDTH 40
 
 struct table_layout {
 	struct column_list columns;
+	VEC(size_t) widths;	       /* of those; a name's is that of the longest */
 	const struct column *compared; /* the one whose change from the baseline is shown */
 	bool timed;		       /* lines begin with the time */
 };
@@ -85,6 +87,26 @@ static void choose_default(const struct report *report, const struct frame *fram
 	layout_fit(out, MAX(width, layout_width(out, PRIORITY_ESSENTIAL)), sorted);
 }
 
+static size_t width_needed(const struct column *column, const struct frame *frame,
+			   const struct row_list *rows)
+{
+	size_t width = column->width;
+
+	for (size_t i = 0; column->format == FORMAT_TEXT && i < rows->count; i++) {
+		const char *name = column_cell(column, frame, rows->items[i]).text;
+
+		if (name)
+			width = MAX(width, MIN(text_width(name), MAX_NAME_WIDTH));
+	}
+	return width;
+}
+
+static void layout_deinit(struct table_layout *layout)
+{
+	vec_free(&layout->columns);
+	vec_free(&layout->widths);
+}
+
 static void lay_out(const struct report *report, const struct frame *frame, enum scope scope,
 		    struct table_layout *layout)
 {
@@ -101,11 +123,8 @@ static void lay_out(const struct report *report, const struct frame *frame, enum
 		choose_named(report, frame, scope, &layout->columns);
 	else
 		choose_default(report, frame, scope, width, &layout->columns);
-}
-
-static bool is_last(const struct table_layout *layout, const struct column *const *column)
-{
-	return column == &layout->columns.items[layout->columns.count - 1];
+	vec_foreach (column, &layout->columns)
+		vec_push(&layout->widths, width_needed(*column, frame, &report->rows[scope]));
 }
 
 static void put_heading(struct buffer *out, const struct table_layout *layout)
@@ -114,11 +133,13 @@ static void put_heading(struct buffer *out, const struct table_layout *layout)
 		buffer_printf(out, "%*s ", TIME_WIDTH, "TIME");
 	if (layout->compared)
 		buffer_printf(out, "%*s ", CHANGE_WIDTH, "CHANGE%");
-	vec_foreach (column, &layout->columns) {
-		if ((*column)->format == FORMAT_TEXT)
-			table_put_left(out, (*column)->heading, (*column)->width);
+	for (size_t i = 0; i < layout->columns.count; i++) {
+		const struct column *column = layout->columns.items[i];
+
+		if (column->format == FORMAT_TEXT)
+			table_put_left(out, column->heading, layout->widths.items[i]);
 		else
-			table_put_right(out, (*column)->heading, (*column)->width);
+			table_put_right(out, column->heading, column->width);
 		buffer_puts(out, " ");
 	}
 	table_end_line(out);
@@ -148,19 +169,23 @@ static void put_change(struct buffer *out, struct change change)
 		buffer_printf(out, "%*s ", CHANGE_WIDTH, "-");
 }
 
-static void put_cell(struct buffer *out, const struct column *column, struct cell cell, bool last)
+static void put_cell(struct buffer *out, const struct table_layout *layout, size_t index,
+		     struct cell cell)
 {
+	const struct column *column = layout->columns.items[index];
+	size_t width = layout->widths.items[index];
 	char text[CELL_TEXT_MAX];
 
-	if (column->format == FORMAT_TEXT) {
-		const char *name = cell.text ? cell.text : "-";
-		size_t used = text_put_printable(out, name, last ? SIZE_MAX : column->width);
-
-		buffer_repeat(out, ' ', last ? 0 : column->width + 1U - used);
-		return;
+	if (column->format != FORMAT_TEXT) {
+		cell_format(column, cell, text);
+		buffer_printf(out, "%*s%c", column->width, text, cell_mark(cell));
+	} else if (index + 1 == layout->columns.count) {
+		text_put_printable(out, cell.text ? cell.text : "-", SIZE_MAX);
+	} else {
+		buffer_repeat(out, ' ',
+			      width + 1 -
+				      text_put_printable(out, cell.text ? cell.text : "-", width));
 	}
-	cell_format(column, cell, text);
-	buffer_printf(out, "%*s%c", column->width, text, cell_mark(cell));
 }
 
 static void put_row(struct report *report, const struct frame *frame, const struct row *row,
@@ -173,12 +198,13 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 	if (layout->compared)
 		put_change(out,
 			   runs_compare(report->config.baseline, frame, row, layout->compared));
-	vec_foreach (column, &layout->columns) {
-		if (row->id.scope == SCOPE_ALL && !strcmp((*column)->key, "cpu"))
-			buffer_printf(out, "%*s ", (*column)->width, "all");
+	for (size_t i = 0; i < layout->columns.count; i++) {
+		const struct column *column = layout->columns.items[i];
+
+		if (row->id.scope == SCOPE_ALL && !strcmp(column->key, "cpu"))
+			buffer_printf(out, "%*s ", column->width, "all");
 		else
-			put_cell(out, *column, column_cell(*column, frame, row),
-				 is_last(layout, column));
+			put_cell(out, layout, i, column_cell(column, frame, row));
 	}
 	table_end_line(out);
 	report->lines_since_heading++;
@@ -197,7 +223,7 @@ void table_write_scopes(struct report *report, const struct frame *frame, enum s
 		put_heading(&report->out, &layout);
 		vec_foreach (row, rows)
 			put_row(report, frame, *row, &layout);
-		vec_free(&layout.columns);
+		layout_deinit(&layout);
 	}
 }
 
@@ -231,6 +257,6 @@ void text_write_interval(struct report *report, const struct frame *frame)
 	put_row(report, frame, frame_all(frame), &layout);
 	vec_foreach (row, cpus)
 		put_row(report, frame, *row, &layout);
-	vec_free(&layout.columns);
+	layout_deinit(&layout);
 	table_write_scopes(report, frame, SCOPE_CORE);
 }

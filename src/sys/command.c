@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "sys/limit.h"
 #include "sys/privilege.h"
 
@@ -69,12 +71,15 @@ bool sys_command_has_ended(const struct command *command)
 		info.si_pid);
 }
 
-int sys_command_finish(struct command *command)
+int sys_command_finish(struct command *command, uint64_t *sys_ns)
 {
+	struct rusage usage = { 0 };
 	int status = 0;
 
 	close(command->channel);
-	waitpid(command->pid, &status, 0);
+	wait4(command->pid, &status, 0, &usage);
+	*sys_ns = (uint64_t)usage.ru_stime.tv_sec * NS_PER_S +
+		  (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
 	*command = (struct command){ 0 };
 	return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct command {
@@ -17,5 +18,8 @@ int sys_command_hold(struct command *command, char **words, const sigset_t *mask
 int sys_command_release(struct command *command);
 /* Leaves the zombie, whose figures can still be read. */
 bool sys_command_has_ended(const struct command *command);
-/* Reaps it, and returns its status as a shell would. One that was never released never runs. */
-int sys_command_finish(struct command *command);
+/*
+ * Reaps it, and returns its status as a shell would, and the time that it and the descendants that
+ * it waited for spent in the kernel. One that was never released never runs.
+ */
+int sys_command_finish(struct command *command, uint64_t *sys_ns);

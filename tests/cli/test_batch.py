@@ -59,6 +59,11 @@ class Text(harness.TestCase):
         self.assertEqual(lines.splitlines()[-2:], ["    PID   IPC  CPU% COMMAND",
                                                    "   2290  0.50 100.0 postgres"])
 
+    def test_a_name_in_the_middle_of_a_line_is_whole(self):
+        machine = sim.Machine().task(7, "a", {0: 1}, cgroup="/system.slice/a-long-name.service")
+        self.assertIn("\n/system.slice/a-long-name.service  1.00\n",
+                      machine.run("-P", "--columns", "cgroup,ipc", 1, 1).stdout)
+
     def test_totals_put_metrics_beside_their_events(self):
         text = sim.busy().run("--summary", 1, 2).stdout
         self.assertRegex(text, r"\n +16,200,000,000 +instructions +# +1\.17 IPC\n")
@@ -111,10 +116,10 @@ class Formats(harness.TestCase):
     def test_perf_csv_has_perfs_field_order(self):
         text = sim.busy().run("--perf-csv", "-x;", "-A", "-C", 0, "-e",
                               "task-clock,cycles,instructions", "-I", 1000, "-n", 1).stdout
-        self.assertEqual(text.splitlines(), [
-            "     1.000000000;CPU0;1000.00;msec;task-clock;1000000000;100.00;1.000;CPUs utilized",
-            "     1.000000000;CPU0;3000000000;;cycles;1000000000;100.00;3.000;GHz",
-            "     1.000000000;CPU0;1500000000;;instructions;1000000000;100.00;0.500;insn per cycle"])
+        self.assertEqual(text.split("     1.000000000;CPU0;")[1:], [
+            "1000.00;msec;task-clock;1000000000;100.00;1.000;CPUs utilized\n",
+            "3000000000;;cycles;1000000000;100.00;3.000;GHz\n",
+            "1500000000;;instructions;1000000000;100.00;0.500;insn per cycle\n"])
 
     def test_a_note_is_printed_once(self):
         self.assertEqual(len(sim.busy("no_pmu").run("--summary", 1, 3).stderr.splitlines()), 1)

@@ -61,6 +61,11 @@ class Command(harness.TestCase):
         self.assertEqual(pmtop.wait(30), 0)
         self.assertNotIn("pipe", pmtop.stderr.read())
 
+    def test_a_short_command_has_its_kernel_time(self):
+        runs = harness.record("-r", 5, *FAULTS, *pages(20000)).select("run")
+        self.assertTrue(any(run["sys_ns"] % 10_000_000 for run in runs))
+        self.assertTrue(all(run["sys_ns"] <= run["cpu_ns"] for run in runs))
+
     def test_repeats_give_mean_and_spread(self):
         recording = harness.record("-r", 4, *FAULTS, *pages(2000))
         counts = [harness.count(run, "page-faults") for run in recording.select("run")]
