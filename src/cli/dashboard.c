@@ -1,5 +1,6 @@
 #include "cli/dashboard.h"
 
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -132,7 +133,7 @@ static struct error *steer_source(struct dashboard *dashboard)
 	return NULL;
 }
 
-static struct error *follow_demand(struct dashboard *dashboard)
+static struct error *take_up_demand(struct dashboard *dashboard)
 {
 	struct error *error;
 
@@ -141,6 +142,26 @@ static struct error *follow_demand(struct dashboard *dashboard)
 	error = dashboard->host ? NULL : read_file(dashboard);
 	dashboard->loop.source_has_work = dashboard->source->ops->work;
 	start_timer(dashboard);
+	return error;
+}
+
+/* A pipe may keep a read waiting for ever, and Ctrl-C must work all the same. */
+static struct error *follow_demand(struct dashboard *dashboard)
+{
+	sigset_t endings, former;
+
+	sigemptyset(&endings);
+	if (!dashboard->host) {
+		sigaddset(&endings, SIGINT);
+		sigaddset(&endings, SIGTERM);
+		sigaddset(&endings, SIGQUIT);
+		sigaddset(&endings, SIGHUP);
+	}
+	sigprocmask(SIG_UNBLOCK, &endings, &former);
+
+	struct error *error = take_up_demand(dashboard);
+
+	sigprocmask(SIG_SETMASK, &former, NULL);
 	return error;
 }
 

@@ -4,17 +4,17 @@
 #include "tui/state.h"
 
 struct binding {
-	const char *names;  /* as struct input has them, separated by spaces */
-	const char *help;   /* marked with N_() */
-	const char *label;  /* likewise, for the key bar; or NULL */
-	unsigned char rank; /* a narrow bar keeps the highest */
-	/* What it does: one of these, and the requests, if any. */
+	const char *names; /* as struct input has them, separated by spaces */
+	const char *help;  /* marked with N_() */
+	const char *label; /* likewise, for the key bar; or NULL */
+	unsigned int rank; /* a narrow bar keeps the highest */
+			   /* What it does: one of these. */
+	request_set requests;
 	void (*act)(struct ui *ui);
 	void (*act_with)(struct ui *ui, int argument);
 	void (*act_on)(struct ui *ui, const struct input *input);
 	request_set (*ask)(struct ui *ui);
 	int arguments[2]; /* for act_with: one for each name */
-	request_set requests;
 };
 
 extern const struct binding key_table[];

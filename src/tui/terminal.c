@@ -17,9 +17,11 @@
 #define ESCAPE 0x1b
 #define DELETE 0x7f
 
-/* Those that end the program, and that the event loop does not wait for. */
-static const int fatal_signals[] = { SIGSEGV, SIGBUS,  SIGFPE,	SIGILL,	 SIGABRT, SIGSYS,
-				     SIGTRAP, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM };
+/* Those that end the program. The last three are the event loop's, unless it cannot run. */
+static const int fatal_signals[] = {
+	SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGABRT, SIGSYS,  SIGTRAP,
+	SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM, SIGINT,  SIGTERM, SIGQUIT
+};
 
 static const struct {
 	wint_t code;

@@ -57,7 +57,7 @@ void timeline_draw(struct ui *ui)
 	struct pen strip = strip_of(ui);
 	int width = pen_room(&strip), start = strip.cell;
 
-	if (!width)
+	if (!width || !last)
 		return;
 
 	struct series series = { &track->history, 0, &frame_all(last)->id, plotted_key(ui, last) };

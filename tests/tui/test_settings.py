@@ -24,10 +24,11 @@ class Settings(scenes.TestCase):
         return scenes.office().run("-b", "-n", 1, *args, env=self.env)
 
     def test_sets_and_columns_however_they_are_typed(self):
-        for text in [DEFINITIONS, "\ufeff" + DEFINITIONS.replace("\n", "\r\n"),
-                     DEFINITIONS.replace(" = ", "=").replace(" / ", "/").replace(" * ", "*").strip(),
-                     DEFINITIONS.replace(",", ", ").replace("set ", "\tSet  ").replace("\n", " # x\n"),
-                     DEFINITIONS.replace("= ", '= "').replace("s\n", 's"\n').replace("0\n", '0"\n')]:
+        clean = DEFINITIONS
+        for text in [clean, "\ufeff" + clean.replace("\n", "\r\n"),
+                     clean.replace(" = ", "=").replace(" / ", "/").replace(" * ", "*").strip(),
+                     clean.replace(",", ", ").replace("set ", "\tSet  ").replace("\n", " # x\n"),
+                     clean.replace("= ", '= "').replace("s\n", 's"\n').replace("0\n", '0"\n')]:
             with self.subTest(text):
                 self.write(text)
                 recording = scenes.office().record("-g", "memory", "-n", 1, env=self.env)
@@ -42,7 +43,7 @@ class Settings(scenes.TestCase):
         mistakes = {"dleay = 1": "'delay'", "delay = soon": "soon", "view = task": "'tasks'",
                     "ipc": "KEY = VALUE", "column x = cycles": "EVENT / EVENT",
                     "column y = a / b * 1,000": "EVENT / EVENT", "column z = a / b / c": "EVENT",
-                    "column ipc = a / b": "built-in", "set a b = cycles": "a name", "set e =": "'e'"}
+                    "column ipc = a / b": "built-in", "set a b = cs": "a name", "set e =": "'e'"}
         self.write("\n".join(mistakes) + "\n" + DEFINITIONS)
         errors = self.batch("-g", "memory").stderr.splitlines()
         for number, expected in enumerate(mistakes.values()):

@@ -23,7 +23,8 @@ class Samples(harness.TestCase):
         terminal.press("Enter")
         terminal.wait_for(rf"Sampling c.* \d+ samples/s(.|\n)*loop {process.pid} ›.*\n.*\n"
                           r" *(9\d|100)\.\d .* u +loop +spin\n")
-        for key, shown in [("z", "TOTAL"), ("Tab", "OBJECT\n.* loop\n"), ("Tab", "COMMAND\n.* loop\n"),
+        for key, shown in [("z", "TOTAL"), ("Tab", "OBJECT\n.* loop\n"),
+                           ("Tab", "COMMAND\n.* loop\n"),
                            ("Tab", "spin\n └"), ("Enter", "spin › +Callers.*\n.*SYMBOL\n.*main"),
                            ("Escape", "Functions"), ("s", "Overview"), ("s", "Functions"),
                            ("Escape", "Overview")]:

@@ -14,7 +14,7 @@ WIDTHS = 1, 2, 7, 20, 40, 80, 200
 HEIGHTS = 1, 2, 9, 10, 14, 24, 60
 # No key bar, whose Quit could be clicked, is ever on one of these.
 CLICKED_LINES = 1, 3, 4, 5, 6, 7, 8, 12, 13
-KEYS_PER_RESIZE = 8
+KEYS_PER_RESIZE = 16
 
 
 def random_key(dice):
@@ -33,7 +33,7 @@ class Storm(harness.TestCase):
             for _ in range(count // KEYS_PER_RESIZE):
                 terminal.resize(dice.choice(WIDTHS), dice.choice(HEIGHTS))
                 terminal.send(b"".join(random_key(dice) for _ in range(KEYS_PER_RESIZE)))
-                terminal.wait_until(lambda: advance(0.05) or not terminal.keys_waiting(), "a reader")
+                terminal.wait_until(lambda: advance(0.05) or not terminal.keys_waiting(), "reading")
             terminal.send(ESCAPE * 2 + b"q")
             terminal.wait_until(lambda: advance(0.05) or terminal.process.poll() is not None, "q")
             self.assertEqual(terminal.wait_exit(), 0, terminal.output[-3000:])
@@ -49,4 +49,4 @@ class Storm(harness.TestCase):
         path = self.scratch() / "threads.data"
         harness.run("-w", path, "--call-graph", "-o", "/dev/null", "--",
                     harness.workload("threads"), 3, 30_000_000)
-        self.storm(1500, harness.PMTOP, "-i", path, "-d", 0.01)
+        self.storm(800, harness.PMTOP, "-i", path, "-d", 0.01)

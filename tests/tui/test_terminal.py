@@ -37,6 +37,17 @@ class Endings(scenes.TestCase):
                 for sequence in LEAVE_SCREEN, SHOW_CURSOR, MOUSE_OFF:
                     self.assertIn(sequence, terminal.output.split(b"COMMAND")[-1])
 
+    def test_interrupting_a_read_that_waits(self):
+        path = self.scratch() / "silent"
+        os.mkfifo(path)
+        with open(path, "r+b", buffering=0):
+            terminal = self.start("-i", path)
+            terminal.wait_for(b"Reading")
+            terminal.send(b"\3")
+            terminal.wait_exit()
+        self.assertEqual(terminal.modes(), terminal.first_modes)
+        self.assertIn(LEAVE_SCREEN, terminal.output)
+
     def test_hang_up(self):
         terminal = self.start()
         terminal.wait_for(b"COMMAND")
