@@ -57,6 +57,13 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
+static bool needs_tasks(const struct profile *profile)
+{
+	scope_set scopes = profile->demand.scopes | SCOPE_BIT(profile->demand.focus.scope);
+
+	return profile->setup.samples || scopes & (TASK_SCOPES | SCOPE_BIT(SCOPE_STACK));
+}
+
 bool profile_configure(struct profile *profile, const struct demand *demand)
 {
 	struct demand *own = &profile->demand;
@@ -67,6 +74,7 @@ bool profile_configure(struct profile *profile, const struct demand *demand)
 	identity_copy(&own->focus, &demand->focus);
 	name_set(&own->symbol, demand->symbol);
 	name_set(&own->dso, demand->dso);
+	profile->registry.details = profile->setup.live && needs_tasks(profile);
 	registry_want_cmdlines(&profile->registry, demand->cmdlines);
 	if (changed)
 		profile_restart(profile);

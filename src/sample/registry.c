@@ -125,9 +125,9 @@ struct sampled_task *registry_get(struct registry *registry, pid_t pid, pid_t ti
 	struct sampled_task *task = find_or_add(registry, pid, tid);
 
 	task->quiet_rounds = 0;
-	if (registry->live && !task->described)
+	if (registry->details && !task->described)
 		describe(registry, task);
-	if (registry->live && !task->leader->described)
+	if (registry->details && !task->leader->described)
 		describe(registry, task->leader);
 	return task;
 }

@@ -24,7 +24,8 @@ struct identity sampled_task_identity(const struct sampled_task *task, enum scop
 struct registry {
 	struct table tasks; /* by tid */
 	uint64_t births;
-	bool live; /* /proc may be asked */
+	bool live;    /* /proc may be asked */
+	bool details; /* and is, as someone wants to know who the tasks are */
 	bool cmdlines;
 };
 
