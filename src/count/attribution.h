@@ -52,9 +52,10 @@ struct attribution;
 
 struct attribution_ops {
 	/*
-	 * Only for one that borrows the CPUs' counters. Gives a CPU's enabled descriptors, one for each event, with -1 where it is not
-	 * open; or NULL when they are about to be closed. Called for each watched CPU before the
-	 * first collect, and straight after a collect when a CPU has left or was reopened.
+	 * Only for one that borrows the CPUs' counters. Gives a CPU's enabled descriptors, one for
+	 * each event, with -1 where it is not open; or NULL when they are about to be closed.
+	 * Called for each watched CPU before the first collect, and straight after a collect when a
+	 * CPU has left or was reopened.
 	 */
 	struct error *(*set_cpu)(struct attribution *attribution, int cpu, const int *fds);
 	/* Reports the time since the last call. The first call only sets the baseline. */

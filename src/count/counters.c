@@ -88,8 +88,9 @@ struct error *counters_open(struct host *host, const struct source_config *confi
 	char *cgroup = NULL;
 
 	if (target->cpus.count && (target_names_tasks(target) || target->kind == TARGET_COMMAND))
-		return error_new(ERROR_USAGE,
-				 _("tasks are counted wherever they run, so -C cannot go with -p or -t"));
+		return error_new(
+			ERROR_USAGE,
+			_("tasks are counted wherever they run, so -C cannot go with -p or -t"));
 	TRY(target_check(target));
 	if (target->kind == TARGET_CGROUP)
 		TRY(cgroup_resolve(target->cgroup, &cgroup));
@@ -100,7 +101,9 @@ struct error *counters_open(struct host *host, const struct source_config *confi
 	counters->host = host;
 	counters->target = *target;
 	counters->target.cgroup = counters->cgroup = cgroup;
-	counters->engine = (struct engine){ .config = config, .target = &counters->target, .demand = &counters->demand };
+	counters->engine = (struct engine){ .config = config,
+					    .target = &counters->target,
+					    .demand = &counters->demand };
 	*out = &counters->source;
 	return NULL;
 }

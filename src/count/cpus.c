@@ -40,7 +40,7 @@ static int compare_cpus(const void *a, const void *b)
 }
 
 /* A CPU that is new is marked as interrupted: it has yet to be opened. */
-static void update_online(struct cpus *cpus)
+void cpus_look_for_hotplug(struct cpus *cpus)
 {
 	AUTO_VEC struct id_list online = { 0 };
 	AUTO_VEC struct id_list known = { 0 };
@@ -126,7 +126,7 @@ struct cpus *cpus_open(struct scheme *scheme, const struct target *target, enum 
 
 		cpus->cgroup_directory = xasprintf("%s%s", mount ? mount : "", target->cgroup);
 	}
-	update_online(cpus);
+	cpus_look_for_hotplug(cpus);
 	vec_foreach (cpu, &cpus->list)
 		open_cpu(cpus, cpu);
 	vec_foreach (pmu, &scheme->host->pmus)
@@ -198,7 +198,6 @@ static void read_package(const struct cpus *cpus, struct package *package, struc
 
 void cpus_read(struct cpus *cpus, struct frame *frame)
 {
-	update_online(cpus);
 	vec_foreach (cpu, &cpus->list) {
 		if (cpu->online && cpu->interrupted)
 			host_refresh_cpu(cpus->scheme->host, cpu->id);

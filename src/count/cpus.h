@@ -19,6 +19,8 @@ void cpus_close(struct cpus *cpus);
 /* Whether any CPU has its counters. */
 bool cpus_are_counting(const struct cpus *cpus);
 
+/* Before a read: learns which CPUs have left or come. */
+void cpus_look_for_hotplug(struct cpus *cpus);
 /* Adds the CPU rows, with their counts. */
 void cpus_read(struct cpus *cpus, struct frame *frame);
 /* The slow part of a read: gives those rows their times, and sums them in the "all" row. */

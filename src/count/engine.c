@@ -114,9 +114,10 @@ static void note_lack_of_bpf(struct engine *engine, const char *reason)
 		notes_add(notes, "no_breakdown",
 			  _("a CPU cannot be broken down by task without BPF (%s)"), reason);
 	else if (engine->scheme->access != ACCESS_NONE)
-		notes_add(notes, "no_bpf",
-			  _("tasks that live for less than an interval are missed without BPF (%s)"),
-			  reason);
+		notes_add(
+			notes, "no_bpf",
+			_("tasks that live for less than an interval are missed without BPF (%s)"),
+			reason);
 }
 
 static void open_attribution(struct engine *engine)
@@ -147,8 +148,9 @@ static struct error *open_family(struct engine *engine)
 {
 	struct refusal refusal;
 	int failure = family_open(engine->scheme, engine->config, &engine->family, &refusal);
-	bool has_fallback = engine->target->kind != TARGET_COMMAND &&
-			    (engine->config->interactive || failure == -EMFILE || failure == -ENFILE);
+	bool has_fallback =
+		engine->target->kind != TARGET_COMMAND &&
+		(engine->config->interactive || failure == -EMFILE || failure == -ENFILE);
 
 	engine->totals = failure ? TOTALS_FROM_TASKS : TOTALS_FROM_FAMILY;
 	return failure && !has_fallback ? diagnose_error(engine->scheme->host, &refusal) : NULL;
@@ -261,7 +263,7 @@ static struct error *read_tasks(struct engine *engine, struct frame *frame, stru
 					     .demand = engine->demand,
 					     .scopes = attributed_scopes(engine),
 					     .is_exhaustive = reports_everything(engine),
-.on_some_cpus = is_limited_to_cpus(engine) };
+					     .on_some_cpus = is_limited_to_cpus(engine) };
 
 	tasks->cpu_time.state = VALUE_EXACT;
 	scheme_fill(engine->scheme, tasks->values, VALUE_EXACT);
@@ -285,16 +287,23 @@ static struct frame *begin_frame(const struct engine *engine, uint64_t interval_
 	return frame;
 }
 
-/* Reads every counter, and starts the next interval. Only given a verdict is their health checked. */
+/* Reads every counter, and starts the next interval. Only given a verdict is their health checked.
+ */
 static struct error *read_counters(struct engine *engine, struct frame **out,
 				   struct verdict *verdict)
 {
+	/* Nothing slow may come between the clock and the counters, or rates would be off. */
+	if (engine->cpus)
+		cpus_look_for_hotplug(engine->cpus);
+
 	uint64_t now_ns = sys_now_ns(), interval_ns = now_ns - engine->read_at_ns;
 	CLEANUP(frame_unref) struct frame *frame = begin_frame(engine, interval_ns);
-	/* CPUs that are counted only for BPF to read stay out of the frame, apart from their notes. */
-	CLEANUP(frame_unref) struct frame *cpu_frame =
-		shows_cpus(engine) || !engine->cpus ? frame_ref(frame)
-						    : begin_frame(engine, interval_ns);
+	/* CPUs that are counted only for BPF to read stay out of the frame, apart from their notes.
+	 */
+	CLEANUP(frame_unref)
+	struct frame *cpu_frame = shows_cpus(engine) || !engine->cpus
+					  ? frame_ref(frame)
+					  : begin_frame(engine, interval_ns);
 	CLEANUP(frame_unref) struct frame *task_sum = begin_frame(engine, interval_ns);
 	const struct row *own_counters = engine->family ? frame_all(frame) : NULL;
 
@@ -448,8 +457,9 @@ struct error *engine_read(struct engine *engine, struct frame **out)
 	mark_unsupported(frame);
 	notes_add_all(&frame->notes, &engine->task_notes);
 	if (engine->sharing_timer >= 0)
-		notes_add(&frame->notes, "counters_shared",
-			  _("too few counters are free for both CPUs and tasks, so they take turns"));
+		notes_add(
+			&frame->notes, "counters_shared",
+			_("too few counters are free for both CPUs and tasks, so they take turns"));
 	if (!has_ended)
 		TRY(follow_verdict(engine, verdict));
 	*out = steal(frame);

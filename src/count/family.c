@@ -21,7 +21,7 @@ struct accounts {
 
 struct process {
 	struct identity id;
-	struct task_owner owner;      /* when it was attached */
+	struct task_owner owner;     /* when it was attached */
 	VEC(struct tally *) tallies; /* one for each thread that it had then */
 	struct accounts accounted;
 	uint64_t counted_ns; /* seen by the counters, and not in those accounts */
@@ -292,7 +292,8 @@ void family_read(struct family *family, const struct demand *demand, struct fram
 		row_add(frame_all(frame), row, event_count);
 		if (process->was_cut_off)
 			note_counting_ended(&frame->notes, process->id.pid);
-		if (!family->is_command && !process->id.exited && (demand->scopes & SCOPE_BIT(SCOPE_PROCESS)))
+		if (!family->is_command && !process->id.exited &&
+		    (demand->scopes & SCOPE_BIT(SCOPE_PROCESS)))
 			task_describe(&process->id, demand->cmdlines);
 		if (!family->is_command && is_shown(demand, &process->id))
 			row_add(frame_row(frame, &process->id), row, event_count);

@@ -12,7 +12,8 @@ struct place {
 	const char *cgroup; /* its directory, or NULL */
 	enum inheritance inheritance;
 	bool from_exec;
-	const struct pmu *package; /* only this PMU's groups; NULL for all that are not a package's */
+	const struct pmu
+		*package; /* only this PMU's groups; NULL for all that are not a package's */
 };
 
 /* As the kernel lays out a group's lifetime totals. */

@@ -50,7 +50,8 @@ static struct symptoms examine(struct health *health, const struct frame *frame,
 	symptoms.ran_throughout &= symptoms.ran;
 	symptoms.cpus_starve = state->cpu_wait_ns >= patience_ns;
 	/* A command may be over before that, and has no second chance. */
-	symptoms.tasks_starve = tasks && state->task_wait_ns >= (health->can_regroup ? patience_ns : 1);
+	symptoms.tasks_starve =
+		tasks && state->task_wait_ns >= (health->can_regroup ? patience_ns : 1);
 	return symptoms;
 }
 
@@ -69,7 +70,8 @@ struct verdict health_check(struct health *health, struct frame *frame, bool cou
 		const char *name = scheme->list->events.items[i].name;
 		struct symptoms symptoms = examine(health, frame, i, counts_cpus, tasks);
 		bool is_planned = scheme->events[i].grouping == GROUPING_PLANNED;
-		bool others_starve_it = symptoms.cpus_starve || (symptoms.tasks_starve && !counts_cpus);
+		bool others_starve_it =
+			symptoms.cpus_starve || (symptoms.tasks_starve && !counts_cpus);
 
 		if (!starved && others_starve_it)
 			starved = name;
@@ -79,11 +81,12 @@ struct verdict health_check(struct health *health, struct frame *frame, bool cou
 		if (health->can_regroup && is_planned && others_starve_it)
 			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_SPLIT);
 		all_ran_throughout &= symptoms.ran_throughout;
-		verdict.tasks_thrive &= tasks && (double)tasks->values[i].running_ns >=
-							 (double)tasks->values[i].enabled_ns *
-								 THRIVING_SHARE;
+		verdict.tasks_thrive &=
+			tasks && (double)tasks->values[i].running_ns >=
+					 (double)tasks->values[i].enabled_ns * THRIVING_SHARE;
 	}
-	for (size_t i = 0; health->can_regroup && all_ran_throughout && i < scheme->event_count; i++)
+	for (size_t i = 0; health->can_regroup && all_ran_throughout && i < scheme->event_count;
+	     i++)
 		if (scheme->events[i].grouping == GROUPING_SPLIT)
 			verdict.regroup |= scheme_set_grouping(scheme, i, GROUPING_PLANNED);
 	if (starved)
@@ -101,7 +104,8 @@ static bool is_silent(const struct health *health, const struct frame *frame, si
 {
 	const struct planned_event *planned = &health->scheme->plan->events.items[event];
 	const struct row *all = frame_all(frame);
-	bool is_vital = planned->info.role == ROLE_CYCLES || planned->info.role == ROLE_INSTRUCTIONS;
+	bool is_vital =
+		planned->info.role == ROLE_CYCLES || planned->info.role == ROLE_INSTRUCTIONS;
 
 	return is_vital && !health->events[event].has_counted && all->values[event].running_ns &&
 	       (planned->info.mode == MODE_ALL || !planned->mode_given);

@@ -39,8 +39,8 @@ static bool drop_if_over(void *item, void *context)
 	const struct roster *roster = context;
 	struct roster_entry *entry = item;
 
-	if (!entry->id.exited && (entry->round == roster->round ||
-				  roster->now_ns - entry->seen_ns < FORGET_NS))
+	if (!entry->id.exited &&
+	    (entry->round == roster->round || roster->now_ns - entry->seen_ns < FORGET_NS))
 		return false;
 	free_entry(entry);
 	return true;
@@ -111,7 +111,8 @@ static void describe_process(const struct roster *roster, struct roster_entry *e
 			     bool knows_cgroup)
 {
 	struct identity *id = &entry->id;
-	bool is_due = !entry->described_ns || roster->now_ns - entry->described_ns >= DESCRIPTION_NS;
+	bool is_due =
+		!entry->described_ns || roster->now_ns - entry->described_ns >= DESCRIPTION_NS;
 	struct task_owner owner;
 
 	if (is_due && !task_read_owner(id->pid, &owner) && owner.uid != entry->uid) {

@@ -14,7 +14,8 @@ static const struct place this_thread = { .pid = 0, .cpu = NO_ID };
 
 static struct place place_to_try(const struct scheme *scheme, const struct pmu *pmu)
 {
-	return scheme->on_cpus ? (struct place){ .pid = NO_ID, .cpu = pmu_first_cpu(pmu) } : this_thread;
+	return scheme->on_cpus ? (struct place){ .pid = NO_ID, .cpu = pmu_first_cpu(pmu) }
+			       : this_thread;
 }
 
 /* The encoding that leads the event's group on the same PMU. */
@@ -100,7 +101,8 @@ static void note_lacking(struct scheme *scheme, const struct string_list *lackin
 			  buffer_text(&names));
 }
 
-static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event, struct string_list *lacking)
+static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event,
+				   struct string_list *lacking)
 {
 	struct refusal refusal = { .event = event->info.name, .pid = scheme->on_cpus ? NO_ID : 0 };
 	struct perf_event_attr refused;
@@ -133,7 +135,7 @@ static void vet_event(struct scheme *scheme, size_t index, struct string_list *l
 	struct planned_event *event = &scheme->plan->events.items[index];
 	struct scheme_event *out = &scheme->events[index];
 
-if (scheme->access == ACCESS_NONE || (event->cpus_only && !scheme->on_cpus))
+	if (scheme->access == ACCESS_NONE || (event->cpus_only && !scheme->on_cpus))
 		event->encodings.count = 0;
 	/* Precision is for sampling, and some PMUs refuse it on a counter. */
 	vec_foreach (encoding, &event->encodings)
@@ -337,5 +339,6 @@ void scheme_destroy(struct scheme *scheme)
 void scheme_fill(const struct scheme *scheme, struct value *values, enum value_state state)
 {
 	for (size_t i = 0; i < scheme->event_count; i++)
-		values[i] = (struct value){ .state = scheme->events[i].on_tasks ? state : VALUE_ABSENT };
+		values[i] = (struct value){ .state = scheme->events[i].on_tasks ? state
+										: VALUE_ABSENT };
 }

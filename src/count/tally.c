@@ -37,8 +37,7 @@ static bool applies(const struct group *group, const struct place *place)
 		return group->pmu == place->package;
 	if (place->cpu == NO_ID)
 		return group->on_tasks;
-	return !group->pmu || !group->pmu->cpus.count ||
-	       id_list_has(&group->pmu->cpus, place->cpu);
+	return !group->pmu || !group->pmu->cpus.count || id_list_has(&group->pmu->cpus, place->cpu);
 }
 
 size_t tally_task_cost(const struct scheme *scheme)
@@ -83,8 +82,9 @@ int tally_open(struct scheme *scheme, const struct place *place, struct tally **
 		int failure = applies(group, place) ? add_group(tally, group, place, &refused) : 0;
 
 		if (failure) {
-			*refusal = (struct refusal){ scheme->list->events.items[refused->event].name,
-						     &refused->attr, place->pid, failure };
+			*refusal =
+				(struct refusal){ scheme->list->events.items[refused->event].name,
+						  &refused->attr, place->pid, failure };
 			tally_close(tally);
 			return failure;
 		}
@@ -121,7 +121,8 @@ static bool read_differences(const struct tally *tally, struct open_group *open,
 	last->enabled_ns += out->enabled_ns -= MIN(out->enabled_ns, last->enabled_ns);
 	last->running_ns += out->running_ns -= MIN(out->running_ns, last->running_ns);
 	for (size_t i = 0; i < out->members; i++)
-		if (!tally->scheme->plan->events.items[open->group->members.items[i].event].snapshot)
+		if (!tally->scheme->plan->events.items[open->group->members.items[i].event]
+			     .snapshot)
 			last->counts[i] += out->counts[i] -= MIN(out->counts[i], last->counts[i]);
 
 	bool spans_one_interval = !open->last_is_old;
@@ -164,7 +165,8 @@ static struct value scale(const struct tally *tally, size_t event, const struct 
 	struct value value = value_from_deltas(delta->raw, enabled_ns, running_ns);
 
 	/* Time on other core types cannot be told from multiplexing, and must not be scaled for. */
-	if (tally->on_task && tally->scheme->events[event].confined && value.state == VALUE_SCALED) {
+	if (tally->on_task && tally->scheme->events[event].confined &&
+	    value.state == VALUE_SCALED) {
 		value.count = (double)value.raw;
 		value.covered_ns = running_ns;
 		value.state = VALUE_PARTIAL;
@@ -203,9 +205,9 @@ struct tally_times tally_read(struct tally *tally, struct value *values)
 			continue;
 		}
 		if (was_paused)
-			reading->enabled_ns = (uint64_t)((double)reading->enabled_ns *
-							 (double)passed_ns /
-							 (double)(passed_ns - paused_ns));
+			reading->enabled_ns =
+				(uint64_t)((double)reading->enabled_ns * (double)passed_ns /
+					   (double)(passed_ns - paused_ns));
 		if (!was_paused || !reading->enabled_ns)
 			times.fell_behind |=
 				reading->enabled_ns + LAG_NS + passed_ns / LAG_SHARE < passed_ns;

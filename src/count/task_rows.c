@@ -112,7 +112,8 @@ static void add_task(struct builder *builder, const struct task_usage *usage)
 	if (!cgroup.cgroup && builder->request->is_exhaustive)
 		cgroup.kind = ROW_OTHER;
 	process->row = charge(builder, &process->id, usage);
-	process->summary_row = cgroup.cgroup || cgroup.kind ? charge(builder, &cgroup, usage) : NULL;
+	process->summary_row =
+		cgroup.cgroup || cgroup.kind ? charge(builder, &cgroup, usage) : NULL;
 
 	struct row *comm_row = comm.comm ? charge(builder, &comm, usage) : NULL;
 
@@ -269,7 +270,8 @@ static struct value value_remainder(const struct value *whole, const struct valu
 			      .raw = excess(whole->raw, rows->raw),
 			      .enabled_ns = excess(whole->covered_ns, rows->covered_ns),
 			      .state = whole->state };
-	bool is_estimate = whole->running_ns < whole->enabled_ns || rows->running_ns < rows->covered_ns;
+	bool is_estimate =
+		whole->running_ns < whole->enabled_ns || rows->running_ns < rows->covered_ns;
 
 	if (is_estimate && rest.count < whole->count * ESTIMATE_ERROR)
 		return (struct value){ .state = VALUE_NOT_COUNTED };
@@ -292,8 +294,8 @@ static void add_remainder(const struct scheme *scheme, struct frame *frame, enum
 	vec_foreach (row, &frame->rows[scope])
 		row_add(rest, *row, event_count);
 	rest->tasks = rest->tasks_exited = 0;
-	rest->cpu_time = (struct span){ excess(all->cpu_time.ns, rest->cpu_time.ns),
-					all->cpu_time.state };
+	rest->cpu_time =
+		(struct span){ excess(all->cpu_time.ns, rest->cpu_time.ns), all->cpu_time.state };
 	rest->sys_time = (struct span){ .state = VALUE_ABSENT };
 	for (size_t i = 0; i < event_count; i++) {
 		const struct value *whole = &all->values[i];

@@ -11,7 +11,7 @@ struct task_rows_request {
 	const struct demand *demand;
 	scope_set scopes;
 	bool is_exhaustive; /* the mechanism reports all that ran, so there is no remainder */
-	bool on_some_cpus; /* so /proc's times, which are for all CPUs, do not apply */
+	bool on_some_cpus;  /* so /proc's times, which are for all CPUs, do not apply */
 };
 
 /* Also adds all that the target's tasks did to total, whatever the focus. */

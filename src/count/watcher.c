@@ -23,7 +23,7 @@ struct watcher {
 	struct id_list pids;
 	struct table processes;
 	VEC(struct watched_thread *) attached;
-	size_t room;	    /* for how many threads there are descriptors */
+	size_t room;	     /* for how many threads there are descriptors */
 	size_t most_threads; /* that the processes which ran have had at one time */
 	bool lacked_room;
 	struct note_list notes;
@@ -132,10 +132,10 @@ static bool attach(struct watcher *watcher, struct watched_thread *thread, size_
 		watcher->lacked_room = true;
 	} else if (failure && failure != -ESRCH) {
 		/* Whoever lacks access to the machine has been told whose tasks are counted. */
-		bool is_expected = failure == -EACCES &&
-				   (thread->process->was_cut_off ||
-				    (watch->target->kind == TARGET_MACHINE &&
-				     watch->scheme->access != ACCESS_MACHINE));
+		bool is_expected =
+			failure == -EACCES &&
+			(thread->process->was_cut_off || (watch->target->kind == TARGET_MACHINE &&
+							  watch->scheme->access != ACCESS_MACHINE));
 
 		if (!is_expected && !watcher->notes.count)
 			diagnose_note(watch->scheme->host, &refusal, &watcher->notes);
@@ -157,8 +157,9 @@ static void attach_busiest(struct watcher *watcher)
 			continue;
 		if (attached >= watcher->room) {
 			watcher->lacked_room = true;
-			if (!weakest || watcher->attached.items[--weakest]->ran_ns * EVICTION_RATIO >=
-						(*thread)->ran_ns)
+			if (!weakest ||
+			    watcher->attached.items[--weakest]->ran_ns * EVICTION_RATIO >=
+				    (*thread)->ran_ns)
 				break;
 			watched_detach(watcher->attached.items[weakest]);
 			attached--;

@@ -48,8 +48,10 @@ int main(int argc, char **argv)
 		start(spin_for, 0);
 	puts("ready");
 	fflush(stdout);
-	while (churn_rounds)
-		pthread_join(start(spin_for, churn_rounds), NULL);
-	pause();
-	return 0;
+	for (;;) {
+		if (churn_rounds)
+			pthread_join(start(spin_for, churn_rounds), NULL);
+		else
+			pause();
+	}
 }

@@ -16,7 +16,9 @@ int main(int argc, char **argv)
 
 	/* Limits are read with the same call as they are set, but with no new value. */
 	bool is_limit = !strcmp(argv[1], "setrlimit");
-	uint32_t call = is_limit ? SYS_prlimit64 : strcmp(argv[1], "bpf") ? SYS_perf_event_open : SYS_bpf;
+	uint32_t call = is_limit		 ? SYS_prlimit64
+			: strcmp(argv[1], "bpf") ? SYS_perf_event_open
+						 : SYS_bpf;
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, is_limit ? 0 : 2, 3),

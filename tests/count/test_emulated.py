@@ -20,12 +20,14 @@ pmtop -j -o /out/threads -e instructions:u -- threads 4 {ROUNDS // 4}
 sh -c 'sleep 0.3; exec threads 4 {ROUNDS // 4} 20' &
 pmtop -j -o /out/later -e instructions:u --summary -H -d 0.05 -p $!
 
-nice -n 19 loop 0 & plain=$!
+loop 0 & plain=$!
+renice -n 19 $plain
 four='{{cycles,instructions}},{{cycles:u,instructions:u}}'
 pin 2 forbid bpf 1 pmtop -j -o /out/shared -e "$four" -A -P -d 0.2 -n 2
 pin 2 pmtop -j -o /out/pinned -e "$four" -A -P -d 0.1 -n 2
 
-nice -n 19 syscalls 0 & calls=$!
+syscalls 0 & calls=$!
+renice -n 19 $calls
 pmtop-ipc -j -o /out/sorted -P -s ipc -d 0.1 -n 1
 forbid bpf 1 pmtop-ipc -j -o /out/sorted-own -P -s ipc -d 0.1 -n 1
 pmtop-ipc -j -o /out/reversed -P -s ipc --reverse -d 0.1 -n 1

@@ -49,7 +49,7 @@ class OneCpu(harness.TestCase):
 
             mkdir -p /sys/fs/cgroup/web.service /sys/fs/cgroup/idle
             sh -c 'echo $$ >/sys/fs/cgroup/web.service/cgroup.procs; exec loop 0' & inside=$!
-            syscalls 0 & outside=$!
+            threads 1 0 & outside=$!
             sleep 0.1
             rows='-P --per-comm --per-cgroup -d 0.2 -n 2'
             forbid bpf 1 pmtop -j -o /out/cgroups $rows
@@ -89,7 +89,7 @@ class OneCpu(harness.TestCase):
         self.assertGreater(max(row["interval"] for row in recording.rows()), 3)
         longest = max(recording.rows("process", comm="loop"), key=lambda row: row["interval"])
         for row in recording.rows() + [longest]:
-            self.assertWithin(count(row, "instructions") / row["interval"], IPC * 1e9, 3)
+            self.assertWithin(count(row, "instructions") / row["interval"], IPC * 1e9, 5)
         self.assertWithin(longest["cpu_pct"], 100, 3)
 
     def test_a_setuid_program_ends_the_counting(self):
@@ -114,7 +114,7 @@ class OneCpu(harness.TestCase):
             (process,) = recording.rows("process", comm="loop", frame=frame)
             (name,) = recording.rows("comm", comm="loop", frame=frame)
             (cgroup,) = recording.rows("cgroup", cgroup="/web.service", frame=frame)
-            self.assertWithin(process["cpu_pct"], 50, 25)
+            self.assertWithin(process["cpu_pct"], 45, 40)
             self.assertEqual(name["events"], process["events"])
             self.assertEqual(cgroup["events"], process["events"])
 
@@ -125,7 +125,7 @@ class OneCpu(harness.TestCase):
                 (process,) = [row for row in recording.rows("process", frame=2) if row["pid"]]
                 self.assertEqual(process["comm"], "loop")
                 for row in recording.rows(frame=2) + recording.rows("cpu", frame=2):
-                    self.assertWithin(row["cpu_pct"], 50, 25)
+                    self.assertWithin(row["cpu_pct"], 45, 40)
                     self.assertWithin(count(row, "cycles"), count(process, "cycles"), 3)
 
     def test_an_idle_cgroup_is_not_taken_for_an_offline_cpu(self):

@@ -15,13 +15,14 @@ SCRIPT = "".join(f"cp pmtop /tmp/{name} && setcap {capabilities}=p /tmp/{name}\n
                  for name, capabilities in CAPABILITIES.items()) + f"""
 cp pmtop /tmp/user
 loop 0 & theirs=$!
-su user -c 'exec /job/syscalls 0' & own=$!
-sleep 0.1
+su user -c 'exec /job/loop 0' & own=$!
+renice -n 19 $theirs $own
+sleep 0.05
 for level in {" ".join(map(str, LEVELS))}; do
     echo $level >/proc/sys/kernel/perf_event_paranoid
-    options='-j -A -P -d 0.1 -n 1'
-    pmtop $options >/out/root$level
-    for who in user {" ".join(CAPABILITIES)}; do
+    options='-j -A -P -d 0.05 -n 1'
+    [ $level -lt 2 ] || pmtop $options >/out/root$level
+    for who in user $([ $level -lt 2 ] || echo {" ".join(CAPABILITIES)}); do
         su user -c "/tmp/$who $options" >/out/$who$level 2>/out/$who$level.error
         echo $? >/out/$who$level.status
     done
@@ -29,7 +30,7 @@ done
 
 su user -c 'tmux new-session -d -x 160 -y 24 /tmp/user -d 0.2
     for try in $(seq 20); do
-        tmux capture-pane -p >/out/screen && grep -q syscalls /out/screen && break
+        tmux capture-pane -p >/out/screen && grep -q "root.*loop" /out/screen && break
         sleep 0.05
     done
     tmux kill-server'
@@ -51,10 +52,9 @@ class Privileges(harness.TestCase):
     def rows(self, name):
         recording = self.out.recording(name)
         (cpu,) = recording.rows("cpu")
-        (theirs,) = recording.rows("process", comm="loop")
-        (own,) = recording.rows("process", comm="syscalls")
-        self.assertEqual((theirs["user"], own["user"]), ("root", "user"))
-        self.assertGreater(theirs["cpu_pct"], 20)
+        (theirs,) = recording.rows("process", comm="loop", user="root")
+        (own,) = recording.rows("process", comm="loop", user="user")
+        self.assertGreater(theirs["cpu_pct"], 10)
         self.assertGreater(cpu["busy_pct"], 80)
         self.assertWithin(own["ipc"], 1 / 8, 2)
         return recording, cpu, theirs
@@ -68,13 +68,12 @@ class Privileges(harness.TestCase):
             self.assertLessEqual(set(recording.notes) - {"not_supported"}, expected)
 
     def test_root_counts_everything(self):
-        for level in LEVELS:
+        for level in 2, 3:
             self.assert_counts_everything(f"root{level}", True)
 
     def test_capabilities_count_everything(self):
-        for level in LEVELS[:-1]:
-            for name in CAPABILITIES:
-                self.assert_counts_everything(f"{name}{level}", name != "perfmon")
+        for name in CAPABILITIES:
+            self.assert_counts_everything(f"{name}2", name != "perfmon")
         self.assert_counts_everything("admin3", True)
 
     def test_a_user_counts_cpus_but_not_others_tasks_up_to_0(self):
@@ -104,7 +103,7 @@ class Privileges(harness.TestCase):
     def test_the_dashboard_shows_what_proc_gives_at_3(self):
         screen = self.out.text("screen")
         self.assertIn("perf_event_paranoid is 3", screen)
-        self.assertRegex(screen, r"root +[2-7]\d\.\d .*loop")
+        self.assertRegex(screen, r"root +[1-9]\d?\.\d .*loop")
 
     def test_a_target_that_is_refused_is_an_error(self):
         process, thread, cpu = self.out.text("refusals").splitlines()

@@ -1,6 +1,7 @@
 """The engine on simulated machines, where every count is known."""
 
 import errno
+import itertools
 
 import harness
 import sim
@@ -41,7 +42,8 @@ class Metrics(harness.TestCase):
     def test_an_event_that_never_ran_is_not_0(self):
         machine = sim.busy().starve("cache-misses")
         recording = machine.record("-A", "-P", "-n", 2)
-        for row in recording.rows() + recording.rows("cpu", cpu=0) + recording.rows("process", pid=812):
+        for row in (recording.rows() + recording.rows("cpu", cpu=0)
+                    + recording.rows("process", pid=812)):
             self.assertEqual(state(row, "cache-misses"), "not_counted")
             self.assertIsNone(count(row, "cache-misses"))
             self.assertIsNone(row["cache_miss_pct"])
@@ -72,7 +74,8 @@ class Topology(harness.TestCase):
             machine = sim.Machine(model).task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2, ipc=1.5)
             for target in [], ["-p", 100], ["-t", 100]:
                 with self.subTest(model, target=target):
-                    (row,) = machine.record(*target, "-g", "ipc", "-P", "-n", 1).rows("process", pid=100)
+                    recording = machine.record(*target, "-g", "ipc", "-P", "-n", 1)
+                    (row,) = recording.rows("process", pid=100)
                     self.assertWithin(count(row, "cycles"), 2e9, 0.01)
                     self.assertWithin(count(row, "instructions"), 3e9, 0.01)
                     self.assertEqual((state(row), row["running_pct"]), ("exact", 100))
@@ -95,7 +98,8 @@ class Topology(harness.TestCase):
         self.assertWithin(recording.rows()[0]["watts"], 200, 0.1)
         self.assertEqual([round(row["watts"]) for row in recording.rows("socket")], [100, 100])
         self.assertEqual({row.get("watts") for row in recording.rows("process")}, {None})
-        self.assertWithin(machine.record("-g", "power", "-C", "6,7", "-n", 1).rows()[0]["watts"], 100, 0.1)
+        (second_socket,) = machine.record("-g", "power", "-C", "6,7", "-n", 1).rows()
+        self.assertWithin(second_socket["watts"], 100, 0.1)
 
     def test_a_task_cannot_count_a_package(self):
         recording = sim.busy().record("-p", 812, "-e", "cycles,power/energy-pkg/", "-n", 1)
@@ -107,7 +111,8 @@ class Topology(harness.TestCase):
         recording = machine.record("-A", "--per-core", "--per-socket", "--per-node", "-n", 1)
         for scope, rows in ("cpu", 8), ("core", 4), ("socket", 2), ("node", 2):
             self.assertEqual(len(recording.rows(scope)), rows)
-            self.assertWithin(sum(count(row, "cycles") for row in recording.rows(scope)), 6.9e9, 0.01)
+            cycles = sum(count(row, "cycles") for row in recording.rows(scope))
+            self.assertWithin(cycles, 6.9e9, 0.01)
 
     def test_cpus_beyond_the_descriptor_limit_make_the_total_partial(self):
         recording = sim.busy(cpus=64).limits(64, 64).record("-n", 1)
@@ -182,6 +187,23 @@ class Refusals(harness.TestCase):
                 self.assertIsNone(count(recording.rows()[0], "branch-misses"))
                 self.assertIsNotNone(recording.rows()[0]["ipc"])
                 self.assertIn("branch-misses", "".join(recording.notes.values()))
+
+    def test_each_level_and_right_gives_the_most_that_it_allows(self):
+        rights = [("root",), ("postgres",), ("postgres", "perfmon"), ("postgres", "perfmon", "bpf"),
+                  ("postgres", "sys_admin")]
+        for level, who in itertools.product(range(-1, 4), rights):
+            with self.subTest(level=level, who=who):
+                machine = sim.busy().paranoid(level).user(*who)
+                if level == 3 and not {"root", "sys_admin"} & set(who):
+                    self.assertIn("paranoid is 3", machine.run("-b", "-n", 1, status=1).stderr)
+                    continue
+                recording = machine.record("-A", "-P", "-g", "ipc", "-n", 1)
+                rows = [recording.rows("process", pid=2290), recording.rows("cpu", cpu=0),
+                        recording.rows("process", pid=4711)]
+                privileged = who != ("postgres",)
+                self.assertEqual([row["ipc"] is not None for (row,) in rows],
+                                 [True, privileged or level <= 0, privileged])
+                self.assertEqual("user_mode_only" in recording.notes, not privileged and level == 2)
 
     def test_user_mode_is_labelled(self):
         recording = sim.busy().user("postgres").record("-P", "-n", 1)

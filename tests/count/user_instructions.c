@@ -13,7 +13,8 @@ int __wrap_sys_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
 {
 	struct perf_event_attr changed = *attr;
 
-	if (attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_INSTRUCTIONS)
+	if (attr->type == PERF_TYPE_HARDWARE &&
+	    (uint32_t)attr->config == PERF_COUNT_HW_INSTRUCTIONS)
 		changed.exclude_kernel = 1;
 	return __real_sys_perf_open(&changed, pid, cpu, group_fd, flags);
 }
