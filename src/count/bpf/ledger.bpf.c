@@ -288,7 +288,7 @@ int ledger_rename(struct bpf_raw_tracepoint_args *context)
 }
 
 SEC("raw_tp/sched_process_exit")
-int ledger_exit(void *context)
+int ledger_exit(void)
 {
 	struct task_state *task = current_state(bpf_get_current_task());
 
