@@ -17,7 +17,7 @@ record group -e '{cycles:u,instructions:u}:S' -c 1000000; show group
 perf stat record -o counted.data -e cycles:u,instructions:u -- loop 50000000 2>/dev/null
 show counted
 
-pmtop -w own.data -o /dev/null -- loop 50000000; show own -S
+pmtop -w own.data -j -o /out/live -S -- loop 50000000; show own -S
 perf report -i own.data --stdio -q -F overhead,sym >/out/report 2>&1
 """
 
@@ -45,5 +45,9 @@ class Guest(harness.TestCase):
             self.assertWithin(self.out.recording(name).total()["ipc"], 0.5, 1)
 
     def test_our_own_recording(self):
-        self.assertWithin(self.out.recording("own").total("symbol", symbol="spin")["ipc"], 0.5, 2)
+        live, saved = (self.out.recording(name).total("symbol", symbol="spin")
+                       for name in ("live", "own"))
+        self.assertEqual([event["count"] for event in saved["events"].values()],
+                         [event["count"] for event in live["events"].values()])
+        self.assertWithin(saved["ipc"], live["ipc"], 0.1)
         self.assertRegex(self.out.text("report"), r"(9\d|100)\.\d+%\s+\[\.\] spin")

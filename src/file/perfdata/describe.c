@@ -6,6 +6,8 @@
 #include "base/ids.h"
 
 #define WORD sizeof(uint64_t)
+/* perf works out how far it has read in a feature by assuming this padding. */
+#define STRING_ALIGN 64
 
 static void put_u32(struct buffer *out, size_t number)
 {
@@ -33,7 +35,7 @@ static void put_text(struct buffer *out, const char *text, size_t size)
 
 static void put_string(struct buffer *out, const char *text)
 {
-	size_t size = padded_size(text ? text : "", 0);
+	size_t size = (strlen(text ? text : "") / STRING_ALIGN + 1) * STRING_ALIGN;
 
 	put_u32(out, size);
 	put_text(out, text ? text : "", size);
