@@ -37,7 +37,7 @@ static int try_encoding(const struct scheme *scheme, const struct planned_event 
 	struct member pair[] = { { .attr = leader_of(scheme, event, encoding)->attr },
 				 { .attr = encoding->attr } };
 	struct perf_event_attr *attr = &pair[1].attr;
-	struct group trial = { .members = { &pair[1], 1 } };
+	struct group trial = { .members = { .items = &pair[1], .count = 1 } };
 	struct place place = place_to_try(scheme, encoding->pmu);
 
 	/* These exist wherever perf events do, and opening one patches kernel code. */
@@ -45,7 +45,7 @@ static int try_encoding(const struct scheme *scheme, const struct planned_event 
 	    (attr->exclude_kernel || scheme->access > ACCESS_USER_MODE))
 		return 0;
 	if (event_needs_slots(event))
-		trial = (struct group){ .members = { pair, ARRAY_SIZE(pair) } };
+		trial = (struct group){ .members = { .items = pair, .count = ARRAY_SIZE(pair) } };
 
 	int result = group_try(&trial, &place);
 
