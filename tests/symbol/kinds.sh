@@ -1,7 +1,7 @@
 #!/bin/sh
-# kinds.sh OUT STEPS SECONDS OPTION...: profiles each binary that kinds.py built in this directory.
-# A round of STEPS should take a twentieth of SECONDS.
-out=$1 steps=$2 seconds=$3
+# kinds.sh OUT STEPS TICKS OPTION...: profiles each binary that kinds.py built in this directory.
+# Twenty rounds of STEPS should take about TICKS hundredths of a second.
+out=$1 steps=$2 ticks=$3
 shift 3
 options=$*
 
@@ -24,8 +24,16 @@ start() {
 	read -r pid <ready
 }
 
+ticks_used() {
+	cut -d ' ' -f 14 "/proc/$pid/stat"
+}
+
+# Goes by the workload's CPU time, so that a loaded machine gives as many samples.
 attach() {
-	profile "$1" -p "$pid" -d "$seconds" -n 1 --summary
+	profile "$1" -p "$pid" -d 0.05 --summary &
+	until [ -s "$out/$1" ] || ! kill -0 $!; do sleep 0.02; done
+	goal=$(($(ticks_used) + ticks))
+	while [ "$(ticks_used)" -lt "$goal" ]; do sleep 0.02; done
 	kill "$pid"
 	wait
 }

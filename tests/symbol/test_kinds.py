@@ -104,7 +104,7 @@ class ThisKernel(Checks, harness.TestCase):
             scratch = pathlib.Path(scratch)
             kinds.Kinds(scratch)
             (scratch / "out").mkdir()
-            subprocess.run(["sh", kinds.HERE / "kinds.sh", "out", "4000000", "0.3", "-e",
+            subprocess.run(["sh", kinds.HERE / "kinds.sh", "out", "4000000", "25", "-e",
                             "cpu-clock:u",
                             "-F", "5000"], cwd=scratch, check=True, timeout=300,
                            env=harness.environment(PATH=f"{harness.BUILD}:{os.environ['PATH']}"))
@@ -114,7 +114,7 @@ class ThisKernel(Checks, harness.TestCase):
 GUEST_SCRIPT = """
 set -e
 mkdir -p /usr/lib/debug
-sh kinds.sh /out 150000 0.06 -e cycles:u -c 100003
+sh kinds.sh /out 100000 2 -e cycles:u -c 100003
 pmtop -j -S -o /out/kernel -e cycles -c 100003 -- ./bfd-pie 1000 10 kernel
 echo 1 >/proc/sys/kernel/perf_event_paranoid
 echo 2 >/proc/sys/kernel/kptr_restrict
