@@ -9,6 +9,7 @@
 #include "base/replace.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t"
 
 static char *find_path(void)
@@ -66,6 +67,15 @@ static void free_line(struct settings_line *line)
 	free(line->value);
 }
 
+/* Text pasted from a web page has them, and they look like any other blank. */
+static void replace_hard_spaces(char *text)
+{
+	while ((text = strstr(text, NO_BREAK_SPACE))) {
+		*text++ = ' ';
+		memmove(text, text + 1, strlen(text));
+	}
+}
+
 static void split_lines(struct settings_file *file, const char *text)
 {
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
@@ -105,6 +115,7 @@ struct error *settings_file_read(struct settings_file *file)
 	if (strlen(text) < (size_t)length)
 		return error_new(ERROR_FORMAT, _("%s is ignored: it is not UTF-8 text"),
 				 file->path);
+	replace_hard_spaces(text);
 	split_lines(file, text);
 	return NULL;
 }

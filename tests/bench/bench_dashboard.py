@@ -1,5 +1,6 @@
 """The full screen: how soon a key is answered, and what it costs to leave open."""
 
+import pathlib
 import statistics
 import subprocess
 import tempfile
@@ -24,20 +25,23 @@ def answer_ms(terminal, key):
     return (end - start) * 1e3
 
 
+def cpu_ms(pid):
+    return int(pathlib.Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
+
+
 def bench_keys():
     sleepers = harness.BUILD / "tests/bpf/sleepers"
     with bench.background(sleepers, 10000, stdout=subprocess.PIPE) as workload:
         workload.stdout.readline()
-        with BareTerminal(bench.PMTOP, "-H", "-d", 3600, size=SIZE) as terminal:
-            terminal.wait_for(b"COMMAND")
-            terminal.send(b"i")
-            while terminal.read(3):
-                pass
-            terminal.send(b"\x1bOF")
-            terminal.wait_for(b"sleepers")
-            terminal.send(b"\x1bOH\x1b[6~")
+        with BareTerminal(bench.PMTOP, "-H", "--idle", "--filter", "sleepers", "-d", 3600,
+                          size=SIZE) as terminal:
+            terminal.wait_until(lambda: terminal.output.count(b"sleepers") > 20, "the rows")
+            answer_ms(terminal, KEYS["page"][0])
             for name, keys in KEYS.items():
+                before = cpu_ms(terminal.process.pid)
                 times = [answer_ms(terminal, key) for key in keys * (40 // len(keys))]
+                bench.limit(f"{name} key with 10,000 rows, mean CPU time",
+                            (cpu_ms(terminal.process.pid) - before) / len(times), "ms", 16)
                 bench.limit(f"{name} key with 10,000 rows, 90th percentile",
                             statistics.quantiles(times, n=10)[-1], "ms", 16)
 

@@ -25,7 +25,7 @@ class Settings(scenes.TestCase):
 
     def test_sets_and_columns_however_they_are_typed(self):
         clean = DEFINITIONS
-        for text in [clean, "\ufeff" + clean.replace("\n", "\r\n"),
+        for text in [clean, "\ufeff" + clean.replace("\n", "\r\n"), clean.replace(" ", "\xa0"),
                      clean.replace(" = ", "=").replace(" / ", "/").replace(" * ", "*").strip(),
                      clean.replace(",", ", ").replace("set ", "\tSet  ").replace("\n", " # x\n"),
                      clean.replace("= ", '= "').replace("s\n", 's"\n').replace("0\n", '0"\n')]:
