@@ -65,6 +65,9 @@ static int run(const struct options *options)
 		return (int)inform(options);
 	if (!options->batch)
 		return (int)dashboard_run(options);
+	/* Notes are part of the JSON, which is the same in every locale. */
+	if (options->format == REPORT_JSON)
+		setlocale(LC_MESSAGES, "C");
 	settings_apply_definitions();
 	return batch_run(options);
 }
