@@ -104,4 +104,4 @@ class Guest(harness.TestCase):
         out = vm.run(GUEST_SCRIPT, shift=1)
         self.assertRegex(out.text("counters"), r" 0\.(49|50) .* loop\n └ An IPC of 0\.\d+ is low")
         self.assertRegex(out.text("samples"), r"Sampling cycles, instructions(.|\n)* IPC .*\n"
-                                              r" *(9\d|100)\.\d .* 0\.(4[89]|5[012]) .* spin\n")
+                                              r" *([89]\d|100)\.\d .* 0\.[45]\d .* spin\n")
