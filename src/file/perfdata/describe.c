@@ -118,7 +118,8 @@ static void put_siblings(struct buffer *out, const struct machine *machine, enum
 		vec_foreach (other, &machine->cpus)
 			if (are_siblings(cpu, other, level))
 				id_list_add(&siblings, other->id);
-		if (siblings.items[0] != cpu->id || (level == LEVEL_NODE && cpu->node == NO_ID))
+		if (!siblings.count || siblings.items[0] != cpu->id ||
+		    (level == LEVEL_NODE && cpu->node == NO_ID))
 			continue;
 		if (level == LEVEL_NODE) {
 			put_u32(&lists, (size_t)cpu->node);

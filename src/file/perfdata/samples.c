@@ -25,16 +25,17 @@ struct samples {
 	struct order order;
 	uint64_t safe_ns;      /* nothing earlier is still to come */
 	uint64_t round_end_ns; /* the latest time when the last round ended */
-	bool current_is_used;  /* the pass's record */
 	struct record next;    /* in order of time */
-	bool next_is_held;     /* it lies beyond the interval that was given last */
 
 	uint64_t first_ns, last_ns;
 	uint64_t origin_ns, start_ns; /* of the first interval, and of the current one */
 	uint64_t strays;	      /* samples of no known event */
 	uint64_t intervals;
-	bool interval_is_empty;
 	struct frame *total;
+
+	bool current_is_used; /* the pass's record */
+	bool next_is_held;    /* next lies beyond the interval that was given last */
+	bool interval_is_empty;
 	bool ended;
 };
 
