@@ -103,10 +103,17 @@ static int compare_text(const char *a, const char *b)
 
 static int compare_identities(const struct identity *a, const struct identity *b)
 {
-	const int numbers[] = { ORDER(a->kind, b->kind),     ORDER(a->pid, b->pid),
-				ORDER(a->tid, b->tid),	     ORDER(a->cpu, b->cpu),
-				ORDER(a->socket, b->socket), ORDER(a->core, b->core),
-				ORDER(a->node, b->node),     ORDER(a->birth, b->birth) };
+	/* Thousands of sleeping tasks tie, and their ids settle nearly all of that. */
+	if (a->kind != b->kind)
+		return ORDER(a->kind, b->kind);
+	if (a->pid != b->pid)
+		return ORDER(a->pid, b->pid);
+	if (a->tid != b->tid)
+		return ORDER(a->tid, b->tid);
+
+	const int numbers[] = { ORDER(a->cpu, b->cpu), ORDER(a->socket, b->socket),
+				ORDER(a->core, b->core), ORDER(a->node, b->node),
+				ORDER(a->birth, b->birth) };
 	const char *const names[][2] = { { a->comm, b->comm },
 					 { a->cgroup, b->cgroup },
 					 { a->symbol, b->symbol },
