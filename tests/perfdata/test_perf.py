@@ -66,7 +66,7 @@ class Case(harness.TestCase):
 
 class Reading(Case):
     def test_tables_agree_with_perf_report(self):
-        self.perf_record("-e", CLOCK, "-g", *self.WORK)
+        self.perf_record("-e", CLOCK, "-g", "--user-callchains", *self.WORK)
         out = self.assertAgreesWithPerf()
         process = out.total("process", comm="threads")
         self.assertEqual(count(process, CLOCK),
