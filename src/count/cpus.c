@@ -159,6 +159,15 @@ bool cpus_are_counting(const struct cpus *cpus)
 	return false;
 }
 
+static struct span clock_of(const struct frame *frame, const struct row *row)
+{
+	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+
+	if (clock == NO_ID)
+		return (struct span){ .state = VALUE_NOT_COUNTED };
+	return (struct span){ (uint64_t)row->values[clock].count, row->values[clock].state };
+}
+
 static void read_cpu(struct cpus *cpus, struct cpu *cpu, struct frame *frame)
 {
 	struct row *row = frame_cpu_row(frame, cpu->id);
@@ -178,8 +187,8 @@ static void read_cpu(struct cpus *cpus, struct cpu *cpu, struct frame *frame)
 
 	/* A cgroup's counters stand still whenever it does not run. */
 	cpu->interrupted |= times.broken || (times.fell_behind && cpus->mode != CPUS_CGROUP);
-	if (cpus->mode == CPUS_CGROUP && cpus->scheme->groups.count && !cpu->interrupted)
-		row->cpu_time = (struct span){ times.enabled_ns, VALUE_EXACT };
+	if (cpus->mode == CPUS_CGROUP && !cpu->interrupted)
+		row->cpu_time = clock_of(frame, row);
 	for (size_t i = 0; cpu->interrupted && i < cpus->scheme->event_count; i++)
 		if (row->values[i].state != VALUE_ABSENT)
 			value_mark_partial(&row->values[i]);

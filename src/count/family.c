@@ -272,9 +272,7 @@ static bool is_shown(const struct demand *demand, const struct identity *id)
 	const struct identity *focus = &demand->focus;
 
 	return (demand->scopes & SCOPE_BIT(SCOPE_PROCESS)) &&
-	       (focus->pid == NO_ID || focus->scope == SCOPE_ALL || focus->pid == id->pid) &&
-	       (focus->scope != SCOPE_COMM || focus->comm == id->comm) &&
-	       (focus->scope != SCOPE_CGROUP || focus->cgroup == id->cgroup);
+	       (focus->scope == SCOPE_THREAD ? focus->pid == id->pid : focus_has_task(focus, id));
 }
 
 void family_read(struct family *family, const struct demand *demand, struct frame *frame)

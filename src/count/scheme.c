@@ -95,10 +95,7 @@ static void note_lacking(struct scheme *scheme, const struct string_list *lackin
 	vec_foreach (name, lacking)
 		buffer_printf(&names, "%s%s", names.count ? ", " : "", *name);
 	if (lacking->count)
-		notes_add(&scheme->notes, "not_supported",
-			  P_("%s is not supported here; see --list",
-			     "%s are not supported here; see --list", lacking->count),
-			  buffer_text(&names));
+		diagnose_unsupported(buffer_text(&names), lacking->count, &scheme->notes);
 }
 
 static void drop_refused_encodings(struct scheme *scheme, struct planned_event *event,

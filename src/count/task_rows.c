@@ -64,22 +64,6 @@ static bool is_in_target(const struct builder *builder, const struct roster_entr
 	return target->kind != TARGET_USER || process->uid == target->uid;
 }
 
-static bool is_in_focus(const struct identity *focus, const struct identity *task)
-{
-	switch (focus->scope) {
-	case SCOPE_PROCESS:
-		return focus->pid == task->pid;
-	case SCOPE_THREAD:
-		return focus->tid == task->tid;
-	case SCOPE_COMM:
-		return focus->comm == task->comm;
-	case SCOPE_CGROUP:
-		return focus->cgroup == task->cgroup;
-	default:
-		return true;
-	}
-}
-
 static bool needs_threads(const struct task_rows_request *request)
 {
 	scope_set scopes = request->scopes | SCOPE_BIT(request->demand->focus.scope);
@@ -104,7 +88,7 @@ static void add_task(struct builder *builder, const struct task_usage *usage)
 	const struct identity *task = thread ? &thread->id : &process->id;
 	struct identity comm = identity_of(SCOPE_COMM), cgroup = identity_of(SCOPE_CGROUP);
 
-	if (!is_in_focus(&builder->request->demand->focus, task))
+	if (!focus_has_task(&builder->request->demand->focus, task))
 		return;
 	comm.comm = task->comm;
 	cgroup.cgroup = task->cgroup;
@@ -184,7 +168,7 @@ static void add_sleeper(const struct builder *builder, const struct roster_entry
 			bool may_have_run)
 {
 	if (!entry || !(builder->request->scopes & SCOPE_BIT(entry->id.scope)) ||
-	    !is_in_focus(&builder->request->demand->focus, &entry->id))
+	    !focus_has_task(&builder->request->demand->focus, &entry->id))
 		return;
 
 	struct row *row = frame_row(builder->frame, &entry->id);

@@ -151,7 +151,9 @@ static void visit_thread(struct watch *watch, struct watched_process *process, p
 
 	if (!thread) {
 		thread = xcalloc(1, sizeof(*thread));
-		*thread = (struct watched_thread){ .process = process, .tid = tid, .birth = watch->round };
+		*thread = (struct watched_thread){ .process = process,
+						   .tid = tid,
+						   .birth = watch->round };
 		table_add(&process->threads, (uint64_t)tid, thread);
 	}
 	if (is_stranger) {

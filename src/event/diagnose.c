@@ -95,13 +95,21 @@ static bool is_exhaustion(int errnum)
 	return abs(errnum) == EMFILE || abs(errnum) == ENFILE;
 }
 
+void diagnose_unsupported(const char *events, size_t count, struct note_list *notes)
+{
+	notes_add(notes, "not_supported",
+		  P_("%s is not supported here; see --list",
+		     "%s are not supported here; see --list", count),
+		  events);
+}
+
 static void explain_errno(const char *event, int errnum, struct note_list *notes)
 {
 	if (is_exhaustion(errnum))
 		notes_add(notes, "descriptors",
 			  _("no file descriptor is left for %s; raise ulimit -n"), event);
 	else if (errno_means_unsupported(errnum))
-		notes_add(notes, "not_supported", _("%s is not supported here; see --list"), event);
+		diagnose_unsupported(event, 1, notes);
 	else if (abs(errnum) == EBUSY)
 		notes_add(notes, "open_failed",
 			  _("another program holds the PMU of %s for itself; stop it"), event);

@@ -59,3 +59,5 @@ bool diagnose_seccomp_is_on(void);
 bool diagnose_watchdog_is_on(void);
 /* Who runs this virtual machine, to be freed: "QEMU", or "" if it does not say. NULL if real. */
 char *diagnose_hypervisor(const struct host *host);
+/* The events are so many names, joined with commas. */
+void diagnose_unsupported(const char *events, size_t count, struct note_list *notes);

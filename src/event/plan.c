@@ -1,6 +1,7 @@
 #include "event/plan.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/nls.h"
 #include "base/text.h"
@@ -146,6 +147,23 @@ struct error *event_plan_create(struct host *host, const char *events, const cha
 		processor_cache_level(&host->processor, pmu_first_cpu(host->cores.items[0])));
 	*out = steal(plan);
 	return NULL;
+}
+
+void event_plan_add_clock(struct host *host, struct event_plan *plan)
+{
+	size_t clock = plan->events.count;
+	unsigned int last_group = 0;
+
+	vec_foreach (event, &plan->events) {
+		if (event->info.role == ROLE_CLOCK)
+			return;
+		last_group = MAX(last_group, event->info.group);
+	}
+	error_free(resolve_list(host, "task-clock", plan));
+	if (clock < plan->events.count) {
+		plan->events.items[clock].info.group = last_group + 1;
+		plan->events.items[clock].info.auxiliary = true;
+	}
 }
 
 struct event_list *event_plan_describe(const struct event_plan *plan)

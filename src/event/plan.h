@@ -43,6 +43,9 @@ struct error *event_plan_create(struct host *host, const char *events, const cha
 void event_plan_destroy(struct event_plan *plan);
 DEFINE_CLEANUP(struct event_plan *, event_plan_destroy)
 
+/* Adds an auxiliary task-clock, in a group of its own, unless the plan has a clock. */
+void event_plan_add_clock(struct host *host, struct event_plan *plan);
+
 /* The finished list for frames, index for index, once each info says what was really opened. */
 struct event_list *event_plan_describe(const struct event_plan *plan);
 

@@ -100,6 +100,22 @@ void identity_copy(struct identity *to, const struct identity *from)
 	*to = copy;
 }
 
+bool focus_has_task(const struct identity *focus, const struct identity *task)
+{
+	switch (focus->scope) {
+	case SCOPE_PROCESS:
+		return focus->pid == task->pid;
+	case SCOPE_THREAD:
+		return focus->tid == task->tid;
+	case SCOPE_COMM:
+		return focus->comm == task->comm;
+	case SCOPE_CGROUP:
+		return focus->cgroup == task->cgroup;
+	default:
+		return true;
+	}
+}
+
 struct row *row_create(const struct identity *id, size_t event_count)
 {
 	struct row *row = xcalloc(1, sizeof(*row) + event_count * sizeof(struct value));

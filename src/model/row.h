@@ -88,6 +88,9 @@ uint64_t identity_hash(const struct identity *id);
 void identity_copy(struct identity *to, const struct identity *from);
 void identity_deinit(struct identity *id);
 
+/* Whether a task is, or is part of, the focus. One on anything but tasks leaves none out. */
+bool focus_has_task(const struct identity *focus, const struct identity *task);
+
 struct row *row_create(const struct identity *id, size_t event_count);
 void row_free(struct row *row);
 /* Adds times, tasks and values, as for two CPUs or two threads in the same interval. */

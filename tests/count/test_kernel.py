@@ -191,3 +191,15 @@ class Sandbox(harness.TestCase):
                                status=1)
             self.assertRegex(done.stderr, r"\A.*sandbox.*\n\Z")
             self.assertNotIn("paranoid", done.stderr)
+
+
+@harness.needs_root
+class Cgroup(KernelTest):
+    def test_the_root_cgroup_has_all_of_a_busy_cpu(self):
+        cpu = min(os.sched_getaffinity(0))
+        os.sched_setaffinity(self.spawn(workload("loop"), 0).pid, {cpu})
+        done = harness.run("-j", "-G", "/", "-C", cpu, "-e", "page-faults", 0.2, 3, status=None)
+        if done.returncode:
+            self.skipTest(done.stderr.strip())
+        for row in harness.Recording(done.stdout).rows():
+            self.assertWithin(row["cpu_pct"], 100, 10)
