@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -129,7 +130,7 @@ static struct error *watch(struct batch *batch, struct source *source, struct fr
 		bool whole = wait_for_tick(batch, source);
 
 		TRY(loop_read(&batch->loop, source, &frame));
-		frame->cut_short = !whole;
+		frame->cut_short |= !whole;
 		if (whole || batch->output.totals)
 			TRY(output_frame(&batch->output, frame));
 		if (batch->output.totals && *total &&
@@ -215,6 +216,7 @@ static struct error *run_series(struct batch *batch)
 
 	while (runs.count < batch->options->repeat && !batch->status && !batch->interrupted) {
 		TRY(run_once(batch, &total));
+		assert(total);
 		total->kind = FRAME_RUN;
 		total->number = runs.count + 1;
 		TRY(output_frame(&batch->output, total));

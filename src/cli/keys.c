@@ -90,6 +90,6 @@ void keys_note_lacking(const struct options *options, struct frame *frame)
 		if (!column_find(frame->events, *key))
 			notes_add(
 				&frame->notes, "column_lacking",
-				_("there is no '%s' here, as its events are not counted together in one mode; see --list"),
+				_("there is no '%s': its events are not counted here, or not in one mode; see --list"),
 				*key);
 }

@@ -8,12 +8,12 @@ typedef struct error *option_fn(struct options *, const struct option_spec *, co
 
 struct option_spec {
 	const char *section; /* set on the first option of each */
-	char letter;	     /* 0 for none */
 	const char *name;
 	const char *argument; /* its name in the help; NULL for none */
 	const char *help;
 	option_fn *apply;
 	size_t value; /* for apply: a member's offset, or a constant */
+	char letter;  /* 0 for none */
 	bool implies_batch;
 	bool live_only; /* makes no sense with a file */
 };

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 #define DEFAULT_WIDTH 80
 #define DEFAULT_HEIGHT 24
+#define LENGTH_TOLERANCE 0.05
 
 static struct error *load_baseline(const struct options *options, struct frame **out)
 {
@@ -61,7 +63,8 @@ static struct error *open_stream(const struct options *options, FILE **out)
 		*out = options->command && !path ? stderr : stdout;
 		return NULL;
 	}
-	if (is_same_file(path, options->input) || is_same_file(path, options->recording))
+	if (is_same_file(path, options->input) || is_same_file(path, options->recording) ||
+	    is_same_file(path, options->baseline))
 		return error_new(ERROR_USAGE, _("-o would overwrite the recording %s"), path);
 	*out = fopen(path, "we");
 	return *out ? NULL : error_errno(errno, _("cannot write %s"), path);
@@ -181,6 +184,35 @@ static struct error *check_all_counted(const struct frame *frame)
 	return NULL;
 }
 
+/* Says where a change from the baseline would not mean what it seems to. */
+static void note_unlike_baseline(const struct output *output, struct frame *total)
+{
+	const struct frame *baseline = output->baseline;
+	double before = ns_to_seconds(baseline->interval_ns),
+	       now = ns_to_seconds(total->interval_ns);
+	bool is_same_work =
+		output->options->target.kind == TARGET_COMMAND || output->options->input;
+
+	if (!frame_all(baseline)->capacity_ns != !frame_all(total)->capacity_ns)
+		notes_add(
+			&total->notes, "baseline_target",
+			_("one of the baseline and this run is of whole CPUs, and the other of tasks"));
+	else if (!is_same_work && fabs(now - before) > before * LENGTH_TOLERANCE)
+		notes_add(
+			&total->notes, "baseline_length",
+			_("the baseline lasted %.2f s and this run %.2f s, so compare ratios, not counts"),
+			before, now);
+	vec_foreach (event, &total->events->events) {
+		int old = event_list_find(baseline->events, event->name);
+
+		if (!event->unsupported && !event->auxiliary &&
+		    (old == NO_ID || baseline->events->events.items[old].mode != event->mode))
+			notes_add(&total->notes, "baseline_event",
+				  _("the baseline did not count %s, or not in the same mode"),
+				  event->name);
+	}
+}
+
 struct error *output_frame(struct output *output, struct frame *frame)
 {
 	bool is_interval = frame->kind == FRAME_INTERVAL;
@@ -192,6 +224,8 @@ struct error *output_frame(struct output *output, struct frame *frame)
 	if (output->options->input)
 		TRY(keys_check(output->options, frame->events));
 	keys_note_lacking(output->options, frame);
+	if (output->baseline && frame->kind == FRAME_TOTAL)
+		note_unlike_baseline(output, frame);
 
 	int result = report_frame(output->report, frame);
 

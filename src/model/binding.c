@@ -12,8 +12,6 @@
 #define CHOSEN_PRIORITY PRIORITY_ESSENTIAL
 #define UNKNOWN_PRIORITY 40
 
-static const char *const mode_suffixes[MODE_COUNT] = { "", ":u", ":k" };
-
 /* How a set's events are headed, and how much they add to the ratios made from them. */
 static const struct {
 	const char *heading;
@@ -84,7 +82,7 @@ static void bind_ratio(struct event_list *list, struct column column)
 
 	AUTO_FREE char *heading =
 		xasprintf("%s%s%s", names_level ? list->cache_level : "", column.heading,
-			  mode_suffixes[list->events.items[column.event].mode]);
+			  mode_suffix(list->events.items[column.event].mode));
 
 	column.heading = heading;
 	add_column(list, column);
@@ -187,10 +185,11 @@ static void bind_event(struct event_list *list, const struct event_info *event,
 	bool is_rate = kind == COLUMN_RATE;
 	bool abbreviated = event->role && event_list_find_role(list, event->role) == index;
 	AUTO_FREE char *key = xasprintf("%s%s", event->name, is_rate ? "/s" : "");
-	AUTO_FREE char *heading =
-		abbreviated ? xasprintf("%s%s%s", role_columns[event->role].heading,
-					mode_suffixes[event->mode], is_rate ? "/s" : "")
-			    : xstrdup(key);
+	AUTO_FREE char *heading = abbreviated
+					  ? xasprintf("%s%s%s", role_columns[event->role].heading,
+						      mode_suffix(event->mode), is_rate ? "/s" : "")
+					  : xasprintf("%s%s%s", event->name, event_suffix(event),
+						      is_rate ? "/s" : "");
 	struct column column = {
 		.key = key,
 		.heading = heading,

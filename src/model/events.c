@@ -149,3 +149,19 @@ const char *mode_name(enum event_mode mode)
 
 	return names[mode];
 }
+
+const char *mode_suffix(enum event_mode mode)
+{
+	static const char *const suffixes[MODE_COUNT] = { "", ":u", ":k" };
+
+	return suffixes[mode];
+}
+
+const char *event_suffix(const struct event_info *event)
+{
+	const char *modifiers = NULL;
+
+	for (const char *at = event->name; (at = strpbrk(at, ":/")); at++)
+		modifiers = at;
+	return modifiers && strpbrk(modifiers, "uk") ? "" : mode_suffix(event->mode);
+}

@@ -90,3 +90,7 @@ void metrics_define_for_user(const char *key, const char *heading, const char *f
 /* As JSON has them: "cycles", "l1d_misses"; "all", "user", "kernel". NULL for ROLE_NONE. */
 const char *role_name(enum event_role role);
 const char *mode_name(enum event_mode mode);
+/* "", ":u" or ":k". */
+const char *mode_suffix(enum event_mode mode);
+/* What to show after an event's name: its mode's suffix, unless the name has modifiers for that. */
+const char *event_suffix(const struct event_info *event);

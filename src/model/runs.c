@@ -61,7 +61,7 @@ static void average_event(const struct run_list *runs, struct row *row, size_t e
 	row->spread[event] = spread_of(&moments);
 	value->count = moments.mean;
 	value->raw /= counted;
-	value->samples /= counted;
+	value->samples = (value->samples + counted - 1) / counted;
 	value->covered_ns /= counted;
 	value->enabled_ns /= runs->count;
 	value->running_ns /= runs->count;

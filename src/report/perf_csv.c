@@ -130,6 +130,7 @@ static void put_line(struct report *report, const struct frame *frame, const str
 	put_count_and_unit(report, frame, row, event);
 	buffer_puts(out, separator);
 	text_put_clean_utf8(out, frame->events->events.items[event].name);
+	buffer_puts(out, event_suffix(&frame->events->events.items[event]));
 	/* perf's variance is the standard error of the mean, in percent. */
 	if (row->spread && frame->runs > 1)
 		buffer_printf(out, "%s%.2f%%", separator,

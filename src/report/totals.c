@@ -107,6 +107,7 @@ static void put_event(const struct totals *totals, size_t index)
 	const struct value *value = &totals->all->values[index];
 	bool is_time = event->unit && !strcmp(event->unit, "ns");
 	double shown = is_time ? value->count / (double)NS_PER_MS : value->count;
+	AUTO_FREE char *label = xasprintf("%s%s", event->name, event_suffix(event));
 	struct buffer *out = totals->out;
 
 	if (!state_has_number(value->state)) {
@@ -115,12 +116,12 @@ static void put_event(const struct totals *totals, size_t index)
 					? _("<not supported>")
 					: _("<not counted>"),
 				COUNT_WIDTH);
-		put_label(totals, ' ', NULL, event->name);
+		put_label(totals, ' ', NULL, label);
 		return;
 	}
 	put_grouped(out, shown, event->unit ? 2 : 0, COUNT_WIDTH);
 	put_label(totals, cell_mark((struct cell){ .state = value->state }),
-		  is_time ? "ms" : event->unit, event->name);
+		  is_time ? "ms" : event->unit, label);
 	if (totals->all->spread)
 		put_spread(totals, &totals->all->spread[index], value->count);
 	if (totals->baseline)
@@ -212,7 +213,7 @@ static void put_title(struct report *report, const struct frame *frame)
 	AUTO_VEC struct buffer title = { 0 };
 
 	if (frame->runs > 1)
-		buffer_printf(&title, _("Means of %u runs"), frame->runs);
+		buffer_printf(&title, _("Mean +- standard deviation of %u runs"), frame->runs);
 	else if (events->events.count && events->events.items[0].sampled)
 		buffer_puts(&title, _("Totals, estimated from samples"));
 	else
@@ -239,8 +240,9 @@ void text_write_total(struct report *report, const struct frame *frame)
 				frame->interval_ns ? VALUE_EXACT : VALUE_ABSENT };
 
 	vec_foreach (event, &events->events)
-		totals.name_width =
-			MAX(totals.name_width, MIN(text_width(event->name), MAX_NAME_WIDTH));
+		totals.name_width = MAX(
+			totals.name_width,
+			MIN(text_width(event->name) + strlen(event_suffix(event)), MAX_NAME_WIDTH));
 
 	put_title(report, frame);
 	for (size_t i = 0; i < events->events.count; i++) {

@@ -121,6 +121,27 @@ class Formats(harness.TestCase):
             "3000000000;;cycles;1000000000;100.00;3.000;GHz\n",
             "1500000000;;instructions;1000000000;100.00;0.500;insn per cycle\n"])
 
+    def test_counts_limited_to_user_mode_say_so(self):
+        def text(*args):
+            machine = sim.busy().user("build")
+            return machine.run("-p", 4711, "-e", "cycles,faults:u", "--summary", *args, 1, 1).stdout
+        self.assertRegex(text("--perf-csv"), r",cycles:u,.*\n.*,faults:u,")
+        self.assertRegex(text(), r" cycles:u .*\n.* faults:u ")
+
+    @harness.needs_library("JANSSON", "jansson")
+    def test_an_unlike_baseline_is_pointed_out(self):
+        before = self.scratch() / "before.json"
+        sim.busy().run("-j", "-o", before, "-e", "cycles", 1, 3)
+
+        def notes(*args):
+            return {code for code in sim.busy().record("--baseline", before, *args).notes
+                    if code.startswith("baseline")}
+        self.assertEqual(notes("-e", "cycles", 1, 3), set())
+        self.assertEqual(notes("-e", "cycles", 1, 1), {"baseline_length"})
+        self.assertEqual(notes("-e", "faults", "-p", 4711, 1, 3),
+                         {"baseline_target", "baseline_event"})
+        sim.busy().run("--baseline", before, "-o", before, 1, 1, status=2)
+
     def test_a_note_is_printed_once(self):
         self.assertEqual(len(sim.busy("no_pmu").run("--summary", 1, 3).stderr.splitlines()), 1)
 
