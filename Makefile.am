@@ -42,7 +42,10 @@ include contrib/Makemodule.am
 include tests/Makemodule.am
 
 TIDY_FILES = $$(cd $(srcdir) && find src tests -name '*.c' | sort)
-TIDY = clang-tidy -quiet --extra-arg=-fno-caret-diagnostics
+# The analyzer's default of 225,000 nodes a function would take most of CI's time.
+TIDY = clang-tidy -quiet $(TIDY_ARGS)
+TIDY_ARGS = --extra-arg=-fno-caret-diagnostics --extra-arg=-Xclang --extra-arg=-analyzer-config \
+	--extra-arg=-Xclang --extra-arg=max-nodes=15000
 
 tidy: all
 	@printf '%s\n' $(TIDY_FILES) | grep -v '\.bpf\.c$$' | xargs -P "$$(nproc)" -I @ \

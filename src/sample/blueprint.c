@@ -142,6 +142,9 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 /* Steps down in precision, and tries exclude_guest both ways, as PMUs disagree about it. */
 static int try_variants(const struct trials *trials, struct perf_event_attr *attr, int cpu)
 {
+	/* Newer kernels refuse an ordinary user the kernel's part of a stack, even if it is empty.
+	 */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	for (struct perf_event_attr trial = *attr;; trial.precise_ip--) {
 		int result = try_open(trials, &trial, cpu);
 
