@@ -88,9 +88,13 @@ class OneCpu(harness.TestCase):
         recording = self.out.recording("stopped")
         self.assertGreater(max(row["interval"] for row in recording.rows()), 3)
         longest = max(recording.rows("process", comm="loop"), key=lambda row: row["interval"])
-        for row in recording.rows() + [longest]:
+        for row in recording.rows():
             self.assertWithin(count(row, "instructions") / row["interval"], IPC * 1e9, 5)
-        self.assertWithin(longest["cpu_pct"], 100, 3)
+        # The script and the kernel's threads take a few percent of so slow a CPU from the loop.
+        tasks = recording.rows("process", frame=longest["frame"])
+        self.assertWithin(sum(row.get("cpu_pct") or 0 for row in tasks), 100, 1)
+        self.assertWithin(count(longest, "instructions") / longest["interval"],
+                          IPC * 1e9 * longest["cpu_pct"] / 100, 1)
 
     def test_a_setuid_program_ends_the_counting(self):
         for name in "setuid", "setuid-thread":

@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "base/units.h"
 #include "lib/unit.h"
 #include "model/history.h"
@@ -118,6 +120,7 @@ TEST(fading_goes_by_time_whatever_the_delay)
 
 		run_for(&faded, 1, 30, step_ms);
 		run_for(&faded, 2, FADE_HALF_LIFE_SECONDS, step_ms);
+		assert(faded);
 
 		const struct value *all = frame_all(faded)->values;
 
