@@ -114,8 +114,9 @@ enum wake loop_wait(struct loop *loop, struct source *source)
 					   0 },
 		};
 		bool has_work = loop->source_has_work && ops->work;
+		bool is_due = source && source->is_due && loop->delay_ns;
 
-		sys_poll_until(fds, WATCH_COUNT, has_work ? 0 : loop->deadline_ns);
+		sys_poll_until(fds, WATCH_COUNT, has_work || is_due ? 0 : loop->deadline_ns);
 		if (fds[WATCH_SIGNALS].revents && take_signal(loop, &wake))
 			return wake;
 		if (fds[WATCH_INPUT].revents & (POLLHUP | POLLERR | POLLNVAL)) {
@@ -124,7 +125,7 @@ enum wake loop_wait(struct loop *loop, struct source *source)
 		}
 		if (fds[WATCH_INPUT].revents)
 			return WAKE_INPUT;
-		if (timer_fired(loop))
+		if (is_due || timer_fired(loop))
 			return WAKE_TIMER;
 		if (ops->work && (has_work || fds[WATCH_SOURCE].revents))
 			loop->source_has_work = ops->work(source);
@@ -148,6 +149,9 @@ struct error *loop_read(struct loop *loop, struct source *source, struct frame *
 
 	struct frame *frame = *out;
 
+	if (source->is_due)
+		frame->cut_short = frame->interval_ns < loop->delay_ns;
+	source->is_due = false;
 	loop->time_ns += frame->interval_ns;
 	loop->source_has_work = true;
 	frame->number = ++loop->frames;

@@ -37,7 +37,7 @@ void loop_deinit(struct loop *loop);
  * are skipped. A delay of 0 stops it.
  */
 void loop_set_timer(struct loop *loop, uint64_t first_ns, uint64_t delay_ns);
-/* Lets the source, which may be NULL, work meanwhile. */
+/* Lets the source, which may be NULL, work meanwhile. One that is due fires the timer early. */
 enum wake loop_wait(struct loop *loop, struct source *source);
 /* Stops the process as Ctrl-Z would, and returns when it is continued. */
 void loop_suspend(void);

@@ -106,7 +106,7 @@ struct error *input_open(const char *path, const struct source_config *config, s
 
 	struct input *input = xcalloc(1, sizeof(*input));
 
-	*input = (struct input){ { &ops }, reader, steal(name), refuses_events };
+	*input = (struct input){ { .ops = &ops }, reader, steal(name), refuses_events };
 	*out = &input->source;
 	return NULL;
 }

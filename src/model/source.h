@@ -82,6 +82,7 @@ struct source_ops {
 
 struct source {
 	const struct source_ops *ops;
+	bool is_due; /* its target has ended, so the interval ends now; reading clears it */
 };
 
 static inline void source_destroy(struct source *source)

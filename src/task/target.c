@@ -2,6 +2,7 @@
 
 #include "base/nls.h"
 #include "sys/attribute.h"
+#include "sys/pidfd.h"
 #include "task/cgroup.h"
 #include "task/proc.h"
 
@@ -138,4 +139,27 @@ bool target_has_ended(const struct target *target)
 		if (is_alive(target, *id))
 			return false;
 	return true;
+}
+
+static int await_task(const struct target *target, pid_t id)
+{
+	int fd = sys_pidfd_open(id, target->kind == TARGET_THREADS);
+	struct task_owner owner;
+
+	/* An older kernel tells only of the whole process's exit. */
+	if (fd < 0 && target->kind == TARGET_THREADS && !task_read_owner(id, &owner))
+		fd = sys_pidfd_open(owner.pid, false);
+	return fd;
+}
+
+int target_await_exit(const struct target *target, size_t *next)
+{
+	while (target_names_tasks(target) && *next < target->ids.count) {
+		pid_t id = target->ids.items[(*next)++];
+		int fd = is_alive(target, id) ? await_task(target, id) : -1;
+
+		if (fd >= 0)
+			return fd;
+	}
+	return -1;
 }

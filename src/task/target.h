@@ -25,3 +25,8 @@ void target_list_threads(const struct target *target, struct thread_list *out);
 bool target_has_ended(const struct target *target);
 /* Replaces the list with the target's CPUs that are online now. */
 void target_list_cpus(const struct target *target, struct id_list *out);
+/*
+ * A pidfd for the first live task of -p or -t from index *next on, which is moved past it.
+ * -1 if none is left, or if the kernel refuses.
+ */
+int target_await_exit(const struct target *target, size_t *next);

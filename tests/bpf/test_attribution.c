@@ -27,8 +27,8 @@ static struct report {
 } reports[4];
 static size_t report_count;
 
-static struct pmu big = { .type = 8, .cpus = { (int[]){ BIG_CPU }, 1 } };
-static struct pmu little = { .type = 9, .cpus = { (int[]){ LITTLE_CPU }, 1 } };
+static struct pmu big = { .type = 8, .cpus = { (int[]){ BIG_CPU }, 1, 1 } };
+static struct pmu little = { .type = 9, .cpus = { (int[]){ LITTLE_CPU }, 1, 1 } };
 static struct pmu software = { .kind = PMU_SOFTWARE }, package = { .kind = PMU_PACKAGE };
 static struct encoding on_cores[] = { { .pmu = &big }, { .pmu = &little } };
 static struct encoding on_software = { .pmu = &software }, on_package = { .pmu = &package };
@@ -92,7 +92,7 @@ static struct planned_event *add_event(enum event_role role, struct encoding *en
 	struct planned_event *event = &events[plan.events.count++];
 
 	*event = (struct planned_event){ .info.role = role,
-					 .encodings = { encodings, count },
+					 .encodings = { encodings, count, count },
 					 .scale = 1 };
 	return event;
 }

@@ -30,6 +30,13 @@ def proc_seconds(pid):
                for path in pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat"))
 
 
+def awaits_exit(pid):
+    try:
+        return any("pidfd" in os.readlink(fd) for fd in pathlib.Path(f"/proc/{pid}/fd").iterdir())
+    except FileNotFoundError:
+        return False
+
+
 def stolen_seconds():
     ticks = int(pathlib.Path("/proc/stat").read_text().split()[8])
     return ticks / os.sysconf("SC_CLK_TCK")
@@ -94,6 +101,29 @@ class Targets(KernelTest):
                 recording = finish()
                 self.assertWithin(count(recording.total(), "page-faults"), 5100, 5)
                 self.assertTrue(recording.total("process", pid=process.pid)["exited"])
+
+    def test_the_interval_ends_with_the_last_target(self):
+        try:
+            os.close(os.pidfd_open(os.getpid()))
+        except OSError as error:
+            self.skipTest(f"pidfds are refused: {error}")
+        for option in "-p", "-t":
+            with self.subTest(option):
+                targets = [self.spawn("sleep", 600) for _ in range(2)]
+                pmtop = self.spawn(harness.PMTOP, "-j", "--summary", "-d", 30, "-e", "task-clock",
+                                   option, ",".join(str(target.pid) for target in targets),
+                                   encoding="utf-8", stdout=subprocess.PIPE,
+                                   env=harness.environment())
+                deadline = time.monotonic() + 30
+                while not awaits_exit(pmtop.pid):
+                    self.assertLess(time.monotonic(), deadline)
+                    time.sleep(0.01)
+                for target in targets:
+                    time.sleep(0.2)
+                    self.assertIsNone(pmtop.poll())
+                    target.kill()
+                (row,) = harness.Recording(pmtop.communicate()[0]).rows()
+                self.assertLess(row["interval"], 15)
 
     def test_a_target_that_keeps_creating_threads(self):
         process = self.crowd(0, 0, 200000)

@@ -1,4 +1,4 @@
-/* sys/clock.h and sys/timer.h in virtual time, which passes only while pmtop waits. */
+/* sys/clock.h, pidfd.h and timer.h in virtual time, which passes only while pmtop waits. */
 #include "sys/clock.h"
 
 #include <errno.h>
@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "sim/world.h"
+#include "sys/pidfd.h"
 #include "sys/timer.h"
 
 /* 2026-03-01 14:02:10 UTC */
@@ -99,6 +100,16 @@ void sys_timer_close(int *fd)
 			vec_remove(&timers, i);
 		}
 	}
+	*fd = -1;
+}
+
+int sys_pidfd_open(pid_t id UNUSED, bool is_thread UNUSED)
+{
+	return -ENOSYS;
+}
+
+void sys_pidfd_close(int *fd)
+{
 	*fd = -1;
 }
 

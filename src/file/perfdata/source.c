@@ -82,7 +82,7 @@ struct error *perfdata_source_create(struct stream *stream, const struct source_
 {
 	struct perfdata_source *file = xcalloc(1, sizeof(*file));
 
-	*file = (struct perfdata_source){ { &perfdata_ops }, stream, config, NULL };
+	*file = (struct perfdata_source){ { .ops = &perfdata_ops }, stream, config, NULL };
 	*out = &file->source;
 	return NULL;
 }
