@@ -57,6 +57,10 @@ static void crash(int number)
 	if (write(STDOUT_FILENO, terminal.farewell.items, terminal.farewell.count) >= 0)
 		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
 	restore_handlers();
+	/* The screen is gone, so pmtop must end even if it was started with the signal ignored. */
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+		if (terminal.former[i].sa_handler == SIG_IGN)
+			signal(fatal_signals[i], SIG_DFL);
 	raise(number);
 }
 

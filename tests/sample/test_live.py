@@ -135,12 +135,14 @@ class Targets(harness.TestCase):
             self.skipTest("needs two CPUs")
         first, second = sorted(os.sched_getaffinity(0))[:2]
         program = (f"import os, zlib; os.sched_setaffinity(0, [{second}]);"
-                   "zlib.compress(bytes(30000000))")
-        run = harness.record("-S", "--per-dso", "-A", "-e", "cpu-clock:u", "-C", second, "--",
+                   "open('/proc/self/comm', 'w').write('moved'); zlib.compress(bytes(30000000))")
+        run = harness.record("--dump-samples", "-e", "cpu-clock:u", "-C", second, "--",
                              sys.executable, "-c", program,
                              preexec_fn=lambda: os.sched_setaffinity(0, {first}))
-        self.assertEqual(set(shares(run, "cpu", "cpu")), {second})
-        self.assertLess(shares(run, "dso", "dso").get("[unknown]", 0), 1)
+        self.assertEqual({sample["cpu"] for sample in run.select("sample")}, {second})
+        own = [sample["dso"] for sample in run.select("sample", comm="moved")]
+        self.assertGreater(len(own), 20)
+        self.assertLess(sum(dso in (None, "[unknown]") for dso in own), len(own) / 100)
 
 
 @harness.needs_own_events

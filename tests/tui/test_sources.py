@@ -55,6 +55,7 @@ class Samples(harness.TestCase):
 
 @needs_tmux
 class Replay(harness.TestCase):
+    @harness.needs_library("JANSSON", "jansson")
     def test_stepping_and_playing_from_a_pipe(self):
         machine = sim.Machine().task(4711, "cc1", {0: 1})
         machine.at(2).change(4711, ipc=3)

@@ -40,6 +40,8 @@ class Endings(scenes.TestCase):
     def test_interrupting_a_read_that_waits(self):
         path = self.scratch() / "silent"
         os.mkfifo(path)
+        # As a shell's background job has it.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
         with open(path, "r+b", buffering=0):
             terminal = self.start("-i", path)
             terminal.wait_for(b"Reading")
