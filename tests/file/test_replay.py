@@ -40,6 +40,16 @@ class Replay(harness.TestCase):
     def simulated(model="icelake", args=()):
         return sim.busy(model).run("-j", "-d", 1, "-n", 3, "--summary", *ROWS, *args).stdout
 
+    def test_a_recording_in_format_1_keeps_every_key_and_figure(self):
+        """The file is from the simulated machine. Never write it again: users hold ones like it."""
+        stored = (harness.SOURCE / "tests/file/format-1.jsonl").read_text()
+        again = harness.Recording(replay(stored, "-P", "-d", 1).stdout)
+        rows = [line for line in harness.Recording(stored).lines if "scope" in line]
+        self.assertEqual(len(rows), 6)
+        for row in rows:
+            (same,) = again.select(row["type"], scope=row["scope"], frame=row["frame"])
+            self.assertSame({key: same[key] for key in row}, row)
+
     def test_counters(self):
         for model, args in (("icelake", ["-g", "topdown"]), ("alderlake", []), ("no_pmu", []),
                             ("zen4", ["-e", ",".join(["cycles", "instructions"] * 6)])):
