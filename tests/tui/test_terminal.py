@@ -57,8 +57,10 @@ class Endings(scenes.TestCase):
         self.assertEqual(terminal.process.wait(60), 0)
 
     def test_mistakes_are_plain_lines(self):
+        # ncurses leaks a block of its own when it does not know the terminal.
+        unknown = {"TERM": "none", "ASAN_OPTIONS": "detect_leaks=0"}
         for args, env, message in [(("-e", "cylces"), {}, b"cycles"), (("-s", "icp"), {}, b"icp"),
-                                   ((), {"TERM": "dumb"}, b"-b"), ((), {"TERM": "none"}, b"TERM")]:
+                                   ((), {"TERM": "dumb"}, b"-b"), ((), unknown, b"TERM")]:
             with self.subTest(args=args, env=env):
                 terminal = self.start(*args, env=env)
                 self.assertNotEqual(terminal.wait_exit(), 0)
