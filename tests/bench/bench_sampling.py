@@ -35,7 +35,8 @@ def bench_keys_while_symbols_load():
             while terminal.read(0.005):
                 pass
             start = time.perf_counter()
-            terminal.send(b"R")
+            # Unlike a sort key, this one changes the screen even before there are figures.
+            terminal.send(b"?")
             terminal.read(5)
             times.append((time.perf_counter() - start) * 1e3)
         bench.limit("slowest key while symbols load", max(times), "ms", 50)
