@@ -98,6 +98,14 @@ void layout_from_keys(const struct frame *frame, enum scope scope, const char *k
 	}
 }
 
+bool layout_has(const struct column_list *columns, const struct column *wanted)
+{
+	vec_foreach (column, columns)
+		if (*column == wanted)
+			return true;
+	return false;
+}
+
 size_t layout_width(const struct column_list *columns, unsigned int min_priority)
 {
 	size_t width = 0;

@@ -18,6 +18,7 @@ void layout_from_keys(const struct frame *frame, enum scope scope, const char *k
 /* Drops columns by priority, but never keep, until they fit, each followed by one cell. */
 void layout_fit(struct column_list *columns, size_t width, const struct column *keep);
 
+bool layout_has(const struct column_list *columns, const struct column *wanted);
 /* The cells that the columns of at least this priority take, each followed by one. */
 size_t layout_width(const struct column_list *columns, unsigned int min_priority);
 /* Appends each of the comma-separated keys. */

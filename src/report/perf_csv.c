@@ -24,11 +24,12 @@ static const struct {
 /* With no quoting, a name must not hold the separator. */
 static void put_name(struct buffer *out, const char *name, const char *separator)
 {
-	size_t start = out->count;
+	AUTO_FREE char *plain = xstrdup(name ? name : "");
 
-	encode_csv_text(out, name ? name : "", separator);
-	for (char *at = out->items + start; (at = strstr(at, separator)); at++)
-		*at = '_';
+	for (char *at = plain; *at; at++)
+		if (strchr("\",;", *at) || !strncmp(at, separator, strlen(separator)))
+			*at = '_';
+	encode_csv_text(out, plain, separator);
 }
 
 static size_t count_cpus(const struct machine *machine, const struct identity *id)
@@ -46,6 +47,7 @@ static size_t count_cpus(const struct machine *machine, const struct identity *i
 static void put_place(struct report *report, const struct frame *frame, const struct identity *id)
 {
 	const char *separator = report->config.separator;
+	pid_t task = id->scope == SCOPE_THREAD ? id->tid : id->pid;
 	struct buffer *out = &report->out;
 
 	if (id->scope == SCOPE_ALL)
@@ -64,8 +66,8 @@ static void put_place(struct report *report, const struct frame *frame, const st
 		put_name(out, id->symbol ? id->symbol : id->dso, separator);
 	else
 		put_name(out, id->scope == SCOPE_CGROUP ? id->cgroup : id->comm, separator);
-	if (id->pid != NO_ID)
-		buffer_printf(out, "-%d", id->scope == SCOPE_THREAD ? id->tid : id->pid);
+	if (task != NO_ID)
+		buffer_printf(out, "-%d", task);
 	if (id->scope >= SCOPE_CORE && id->scope <= SCOPE_NODE)
 		buffer_printf(out, "%s%zu", separator, count_cpus(frame->machine, id));
 	buffer_puts(out, separator);
@@ -132,7 +134,7 @@ static void put_line(struct report *report, const struct frame *frame, const str
 	text_put_clean_utf8(out, frame->events->events.items[event].name);
 	buffer_puts(out, event_suffix(&frame->events->events.items[event]));
 	/* perf's variance is the standard error of the mean, in percent. */
-	if (row->spread && frame->runs > 1)
+	if (row->spread && frame->runs > 1 && isfinite(row->spread[event].stddev))
 		buffer_printf(out, "%s%.2f%%", separator,
 			      value->count > 0 ? 100 * row->spread[event].stddev /
 							 sqrt(frame->runs) / value->count

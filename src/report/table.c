@@ -41,14 +41,6 @@ void table_end_line(struct buffer *out)
 	buffer_puts(out, "\n");
 }
 
-static bool has_column(const struct column_list *columns, const struct column *wanted)
-{
-	vec_foreach (column, columns)
-		if (*column == wanted)
-			return true;
-	return false;
-}
-
 /* What --columns names, with whatever else it takes to tell the rows apart. */
 static void choose_named(const struct report *report, const struct frame *frame, enum scope scope,
 			 struct column_list *out)
@@ -81,7 +73,7 @@ static void choose_default(const struct report *report, const struct frame *fram
 
 	layout_default(frame, scope, &usual);
 	vec_foreach (column, &frame->events->columns)
-		if (has_column(&usual, column) ||
+		if (layout_has(&usual, column) ||
 		    (column == sorted && column->scopes & SCOPE_BIT(scope)))
 			vec_push(out, column);
 	layout_fit(out, MAX(width, layout_width(out, PRIORITY_ESSENTIAL)), sorted);

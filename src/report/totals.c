@@ -45,7 +45,7 @@ static void put_label(const struct totals *totals, char mark, const char *unit, 
 
 static void put_spread(const struct totals *totals, const struct spread *spread, double mean)
 {
-	if (totals->frame->runs > 1 && spread && mean > 0)
+	if (totals->frame->runs > 1 && spread && isfinite(spread->stddev) && mean > 0)
 		buffer_printf(totals->out, " +-%5.2f%%", 100 * spread->stddev / mean);
 	else if (totals->frame->runs > 1)
 		buffer_repeat(totals->out, ' ', 9);

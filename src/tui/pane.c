@@ -31,14 +31,6 @@ static void keep_parts_of(struct row_list *rows, const struct identity *whole)
 	rows->count = kept;
 }
 
-static bool has_column(const struct column_list *columns, const struct column *wanted)
-{
-	vec_foreach (column, columns)
-		if (*column == wanted)
-			return true;
-	return false;
-}
-
 /* Puts the column after the last figure. */
 static void insert_column(struct column_list *columns, const struct column *column)
 {
@@ -65,7 +57,7 @@ static void choose_columns(const struct ui *ui, struct pane *pane)
 		    cmdline->scopes & SCOPE_BIT(pane->scope))
 			*column = cmdline;
 	if (pane->sort_was_chosen && !pane->sort->stretches &&
-	    !has_column(&pane->columns, pane->sort))
+	    !layout_has(&pane->columns, pane->sort))
 		insert_column(&pane->columns, pane->sort);
 }
 

@@ -50,6 +50,14 @@ class Replay(harness.TestCase):
             (same,) = again.select(row["type"], scope=row["scope"], frame=row["frame"])
             self.assertSame({key: same[key] for key in row}, row)
 
+    def test_the_start_may_have_any_offset(self):
+        stored = (harness.SOURCE / "tests/file/format-1.jsonl").read_text()
+        start = harness.Recording(stored).header["start"]
+        for written in "2026-03-01 14:02:10Z", "2026-03-01T19:32:10.000+05:30", \
+                "2026-03-01T09:02:10-0500":
+            again = harness.Recording(replay(stored.replace(start, written)).stdout)
+            self.assertEqual(again.header["start"], "2026-03-01T14:02:10.000Z")
+
     def test_counters(self):
         for model, args in (("icelake", ["-g", "topdown"]), ("alderlake", []), ("no_pmu", []),
                             ("zen4", ["-e", ",".join(["cycles", "instructions"] * 6)])):

@@ -17,7 +17,7 @@ TEXT = """
              1,500      page-faults               #    1.215 K/sec
      2,000,000,000      cycles                    #    1.620 GHz                      (75.00%)
      3,000,000,000      instructions              #    1.50  insn per cycle
-                                                  #    0.10  stalled cycles per insn  (75.00%)
+                                                  #    0.10  stalled cycles per insn
    <not supported>      branches
 
        2.000000000 seconds time elapsed
@@ -108,6 +108,24 @@ class Forms(harness.TestCase):
     def test_run_time_and_percentage_get_their_names(self):
         cycles = read(CSV).total()["events"]["cycles"]
         self.assertEqual((cycles["running_ns"], cycles["enabled_ns"]), (925920000, 1234560000))
+
+    def test_the_running_share_may_follow_a_second_metric(self):
+        total = read(" Performance counter stats for 'x':\n\n"
+                     "     1,000      instructions   #    0.50  insn per cycle\n"
+                     "                               #    0.30  stalled cycles per insn  (80.00%)\n"
+                     "     2,000      cycles\n\n     1.0 seconds time elapsed\n").total()
+        self.assertEqual({name: event["state"] for name, event in total["events"].items()},
+                         {"instructions": "scaled", "cycles": "exact"})
+        self.assertAlmostEqual(total["running_pct"], 80, delta=0.01)
+
+    def test_a_cgroup_is_not_added_to_the_root(self):
+        lines = "{0}1000,,cycles,/,10,100.00,,\n{0}400,,cycles,A,10,100.00,,\n"
+        self.assertEqual(counts(read(lines.format("")).total()), {"cycles": 1000})
+        self.assertIn("split by CPU", refusal(lines.format("CPU0,")))
+
+    def test_perf_csv_keeps_threads_apart_without_quotes(self):
+        text = harness.run("--perf-csv", "-H", "-i", "-", input="a,b-13;5;;cycles;10;100.00;;\n")
+        self.assertTrue(text.stdout.startswith("a_b-13,5,,cycles,"), text.stdout)
 
     def test_clocks_of_every_version(self):
         for line in ("1.500000,,task-clock,1500100,100.00", "1500000,,task-clock,1500100,100.00",

@@ -62,13 +62,14 @@ static bool holds(const json_t *object, const char *key, const char *text)
 /* "2026-03-01T14:02:10.000Z" */
 static uint64_t parse_timestamp(const char *text)
 {
-	struct tm utc = { 0 };
-	const char *fraction = text ? strptime(text, "%FT%T", &utc) : NULL;
+	struct tm time = { 0 }, zone = { 0 };
+	const char *clock = text ? strptime(text, "%F", &time) : NULL;
+	const char *fraction = clock && *clock ? strptime(clock + 1, "%T", &time) : NULL;
 
-	if (!fraction || strcmp(fraction + strspn(fraction, ".0123456789"), "Z") != 0)
+	if (!fraction || !strptime(fraction + strspn(fraction, ".0123456789"), "%z", &zone))
 		return 0;
-	return whole((double)timegm(&utc)) * NS_PER_S +
-	       whole(strtod(fraction, NULL) * 1000) * NS_PER_MS;
+	return whole((double)(timegm(&time) - zone.tm_gmtoff)) * NS_PER_S +
+	       whole(*fraction == '.' ? strtod(fraction, NULL) * 1000 : 0) * NS_PER_MS;
 }
 
 static struct machine *decode_machine(const json_t *header)

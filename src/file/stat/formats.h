@@ -11,6 +11,8 @@ enum fit stat_parse_csv(const char *line, char separator[SEPARATOR_MAX + 1], str
 struct error *stat_parse_json(const char *line, struct reading *out, enum fit *fit);
 /* The default. Less is asked of a line that stands between a report's title and its end. */
 enum fit stat_parse_text(const char *line, bool in_report, struct reading *out);
+/* An event with two metrics has its spread and running share on the second one's line. */
+void stat_parse_remarks(const char *line, struct reading *last);
 
 /* What the default format says around a report's counts. */
 enum stat_target { STAT_TARGET_UNKNOWN, STAT_TARGET_TASKS, STAT_TARGET_CPUS };

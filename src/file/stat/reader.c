@@ -109,6 +109,11 @@ static struct error *parse_line(struct stat_reader *reader, const char *line, st
 
 	bool counts = fit == FIT_SURE || (fit == FIT_LOOSE && reader->lenient);
 
+	/* Cgroups may contain each other, and only rows of their own can say so. */
+	if (counts && out->place && out->cgroup)
+		return error_new(
+			ERROR_FORMAT,
+			_("cgroups that are split by CPU cannot be added up; count without -A or --per-*"));
 	if (counts && !may_be_cut(reader, line, out))
 		return reading_settle_unit(out);
 	reading_deinit(out);
@@ -186,6 +191,9 @@ static struct error *fill_pending(struct stat_reader *reader)
 			   strlen(line) <= STAT_LINE_MAX) {
 			TRY(lines_blame(&reader->lines,
 					parse_line(reader, line, &reader->carried)));
+			if (!reader->carried.event && block->readings.count)
+				stat_parse_remarks(
+					line, &block->readings.items[block->readings.count - 1]);
 		}
 	}
 }

@@ -110,7 +110,7 @@ static bool has_listed_ancestor(const struct frame *frame, const char *cgroup)
 {
 	struct identity id = identity_of(SCOPE_CGROUP);
 
-	for (size_t length = strlen(cgroup); length-- > 1;) {
+	for (size_t length = strlen(cgroup) + (*cgroup != '/'); length-- > 1;) {
 		if (cgroup[length] != '/' && length > 1)
 			continue;
 

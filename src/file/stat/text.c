@@ -3,6 +3,8 @@
 
 #include "file/stat/formats.h"
 
+#include <math.h>
+
 #define BLANKS " \t"
 #define TIME_DECIMALS 9
 #define WORDS_MAX 4
@@ -66,6 +68,14 @@ static double find_percent(const char *text)
 			return percent.value;
 	}
 	return 100;
+}
+
+void stat_parse_remarks(const char *line, struct reading *last)
+{
+	if (last->run_ns >= 0 || !strchr(line, '#'))
+		return;
+	last->running_pct = fmin(last->running_pct, find_percent(line));
+	last->error_pct = fmax(last->error_pct, find_error(line));
 }
 
 static const char *take_time(const char *text, struct reading *out)
