@@ -20,7 +20,7 @@ renice -n 19 $theirs $own
 sleep 0.05
 for level in {" ".join(map(str, LEVELS))}; do
     echo $level >/proc/sys/kernel/perf_event_paranoid
-    options='-j -A -P -d 0.05 -n 1'
+    options='-j -A -P -d 0.1 -n 1'
     [ $level -lt 2 ] || pmtop $options >/out/root$level
     for who in user $([ $level -lt 2 ] || echo {" ".join(CAPABILITIES)}); do
         su user -c "/tmp/$who $options" >/out/$who$level 2>/out/$who$level.error

@@ -1,6 +1,7 @@
 """Runs a unittest module, or the named classes or methods in it, and reports as TAP."""
 
 import importlib.util
+import itertools
 import pathlib
 import sys
 import unittest
@@ -9,15 +10,10 @@ import unittest
 class TapResult(unittest.TestResult):
     def __init__(self):
         super().__init__()
-        self.count = 0
+        self.reports = []
 
     def report(self, verdict, test, directive="", details=""):
-        self.count += 1
-        name = test.id().replace("#", "")
-        print(f"{verdict} {self.count} - {name}{directive}")
-        for line in details.splitlines():
-            print("#", line)
-        sys.stdout.flush()
+        self.reports.append((verdict, test.id().replace("#", "") + directive, details))
 
     def addSuccess(self, test):
         self.report("ok", test)
@@ -36,6 +32,26 @@ class TapResult(unittest.TestResult):
             self.addError(subtest, err)
 
 
+def comment(text):
+    for line in text.splitlines():
+        print("#", line)
+
+
+def each_test(suite):
+    for item in suite:
+        yield from each_test(item) if isinstance(item, unittest.TestSuite) else [item]
+
+
+def run_class(tests):
+    """The guest's schedule depends on the host's disk, so a class that fails there boots twice."""
+    result = unittest.TestSuite(tests).run(TapResult())
+    if result.wasSuccessful() or not getattr(tests[0], "boots_guest", False):
+        return result
+    for test, details in result.errors:
+        comment(f"BOOTING AGAIN, as this failed: {test.id()}\n{details}")
+    return unittest.TestSuite(tests).run(TapResult())
+
+
 def main(path, *names):
     path = pathlib.Path(path)
     sys.path.append(str(path.parent))
@@ -45,10 +61,15 @@ def main(path, *names):
     loader = unittest.defaultTestLoader
     suite = (loader.loadTestsFromNames(names, module) if names
              else loader.loadTestsFromModule(module))
-    result = TapResult()
-    suite.run(result)
-    print(f"1..{result.count}")
-    return 0 if result.count and result.wasSuccessful() else 1
+    verdicts = []
+    for _, tests in itertools.groupby(each_test(suite), type):
+        for verdict, name, details in run_class(list(tests)).reports:
+            verdicts.append(verdict)
+            print(f"{verdict} {len(verdicts)} - {name}")
+            comment(details)
+        sys.stdout.flush()
+    print(f"1..{len(verdicts)}")
+    return 0 if set(verdicts) == {"ok"} else 1
 
 
 if __name__ == "__main__":

@@ -34,7 +34,11 @@ def _why_not():
 
 
 _WHY_NOT = _why_not()
-needs_guest = unittest.skipIf(_WHY_NOT, _WHY_NOT)
+
+
+def needs_guest(test):
+    test.boots_guest = True
+    return unittest.skipIf(_WHY_NOT, _WHY_NOT)(test)
 
 
 @functools.lru_cache(maxsize=None)
@@ -86,7 +90,8 @@ def run(script, files=None, status=0, **options):
             else:
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
                 path.chmod(0o755)
-        (scratch / "script").write_text(script)
+        # Writing the job out later would take the CPU in the middle of a measurement.
+        (scratch / "script").write_text("sync\n" + script)
         flags = [word for name, value in options.items() for word in (f"--{name}", value)]
         out = Output(scratch / "out", *_output_of(PMU_VM, "run", "--in", job, "--out",
                                                   scratch / "out", *flags, scratch / "script"))
