@@ -55,7 +55,7 @@ struct error *keys_check(const struct options *options, const struct event_list 
 
 struct error *keys_check_live(const struct options *options)
 {
-	if (options->input || (!options->selection.sort && !options->columns))
+	if (!options->selection.sort && !options->columns)
 		return NULL;
 
 	CLEANUP(host_destroy) struct host *host = host_discover();

@@ -23,16 +23,6 @@ static struct counters *counters_of(struct source *source)
 	return container_of(source, struct counters, source);
 }
 
-static void keep_demand(struct demand *kept, const struct demand *demand)
-{
-	name_set(&kept->events, demand->events);
-	name_set(&kept->set, demand->set);
-	identity_copy(&kept->focus, &demand->focus);
-	kept->scopes = demand->scopes;
-	kept->cmdlines = demand->cmdlines;
-	kept->idle_tasks = demand->idle_tasks;
-}
-
 static bool asks_for_same_events(const struct demand *kept, const struct demand *demand)
 {
 	CLEANUP(name_unref) name_t events = name_new(demand->events);
@@ -47,7 +37,7 @@ static struct error *configure(struct source *source, const struct demand *deman
 	struct event_plan *plan;
 
 	if (counters->engine.scheme && asks_for_same_events(&counters->demand, demand)) {
-		keep_demand(&counters->demand, demand);
+		demand_copy(&counters->demand, demand);
 		return engine_follow_demand(&counters->engine);
 	}
 	TRY(event_plan_create(counters->host, demand->events, demand->set, &plan));
@@ -55,7 +45,7 @@ static struct error *configure(struct source *source, const struct demand *deman
 	if (counters->target.kind == TARGET_CGROUP)
 		event_plan_add_clock(counters->host, plan);
 	engine_stop(&counters->engine);
-	keep_demand(&counters->demand, demand);
+	demand_copy(&counters->demand, demand);
 	return engine_start(&counters->engine, counters->host, plan);
 }
 
@@ -98,7 +88,7 @@ static void destroy(struct source *source)
 	struct counters *counters = counters_of(source);
 
 	engine_stop(&counters->engine);
-	keep_demand(&counters->demand, &(struct demand){ 0 });
+	demand_copy(&counters->demand, &(struct demand){ 0 });
 	sys_pidfd_close(&counters->exit_fd);
 	free(counters->cgroup);
 	free(counters);

@@ -408,13 +408,9 @@ static struct error *follow_verdict(struct engine *engine, struct verdict verdic
 
 static void mark_unsupported(struct frame *frame)
 {
-	for (size_t i = 0; i < frame->events->events.count; i++) {
-		if (!frame->events->events.items[i].unsupported)
-			continue;
-		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-			vec_foreach (row, &frame->rows[scope])
-				(*row)->values[i] = (struct value){ .state = VALUE_NOT_SUPPORTED };
-	}
+	for (size_t i = 0; i < frame->events->events.count; i++)
+		if (frame->events->events.items[i].unsupported)
+			frame_void_event(frame, i, VALUE_NOT_SUPPORTED);
 }
 
 static bool drop_any(const struct row *row UNUSED, void *context UNUSED)

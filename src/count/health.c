@@ -123,11 +123,7 @@ void health_hide_silence(struct health *health, struct frame *frame)
 	if (!silent)
 		return;
 	diagnose_silent(scheme->host, &frame->notes);
-	for (size_t i = 0; i < scheme->event_count; i++) {
-		if (!scheme->events[i].needs_counter || health->events[i].has_counted)
-			continue;
-		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-			vec_foreach (row, &frame->rows[scope])
-				(*row)->values[i] = (struct value){ .state = VALUE_NOT_COUNTED };
-	}
+	for (size_t i = 0; i < scheme->event_count; i++)
+		if (scheme->events[i].needs_counter && !health->events[i].has_counted)
+			frame_void_event(frame, i, VALUE_NOT_COUNTED);
 }

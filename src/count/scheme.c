@@ -5,6 +5,7 @@
 #include "base/nls.h"
 #include "count/group.h"
 #include "event/grouping.h"
+#include "event/probe.h"
 #include "sys/limit.h"
 
 /* Kept for the terminal, output, /proc and BPF. */
@@ -61,8 +62,7 @@ static int try_encoding(const struct scheme *scheme, const struct planned_event 
 
 static void limit_to_user_mode(struct planned_event *event)
 {
-	/* These happen in the kernel, so they would always read 0. */
-	if (event->info.role == ROLE_SWITCHES || event->info.role == ROLE_MIGRATIONS)
+	if (event->encodings.count && happens_in_kernel(&event->encodings.items[0].attr))
 		event->encodings.count = 0;
 	vec_foreach (encoding, &event->encodings) {
 		if (encoding->attr.type == PERF_TYPE_TRACEPOINT)
@@ -154,6 +154,9 @@ static void vet_event(struct scheme *scheme, size_t index, struct string_list *l
 
 	out->needs_counter = core_types;
 	out->confined = core_types && core_types < scheme->host->cores.count;
+	/* A ratio needs both its events on the same core types. */
+	if (out->confined)
+		name_set(&event->info.pmu, event->encodings.items[0].pmu->name);
 	out->per_package = count_encodings(event, PMU_PACKAGE);
 	out->on_tasks = !event->info.unsupported && !out->per_package && !event->cpus_only;
 }

@@ -266,8 +266,7 @@ struct event_info event_info_from_name(const char *name)
 
 static char *name_attr(const struct perf_event_attr *attr)
 {
-	static const char *const suffixes[MODE_COUNT] = { "", ":u", ":k" };
-	const char *suffix = suffixes[attr_mode(attr)];
+	const char *suffix = mode_suffix(attr_mode(attr));
 	uint64_t config = attr->config;
 	struct generic_event generic;
 

@@ -1,7 +1,6 @@
 #include "event/plan.h"
 
 #include <errno.h>
-#include <sys/param.h>
 
 #include "base/nls.h"
 #include "base/text.h"
@@ -152,16 +151,14 @@ struct error *event_plan_create(struct host *host, const char *events, const cha
 void event_plan_add_clock(struct host *host, struct event_plan *plan)
 {
 	size_t clock = plan->events.count;
-	unsigned int last_group = 0;
+	unsigned int group = plan_new_group(plan);
 
-	vec_foreach (event, &plan->events) {
+	vec_foreach (event, &plan->events)
 		if (event->info.role == ROLE_CLOCK)
 			return;
-		last_group = MAX(last_group, event->info.group);
-	}
 	error_free(resolve_list(host, "task-clock", plan));
 	if (clock < plan->events.count) {
-		plan->events.items[clock].info.group = last_group + 1;
+		plan->events.items[clock].info.group = group;
 		plan->events.items[clock].info.auxiliary = true;
 	}
 }

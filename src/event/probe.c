@@ -27,8 +27,7 @@ int probe_attr(const struct perf_event_attr *attr, pid_t pid, int cpu)
 	return result;
 }
 
-/* These would open in user mode, and always read 0. */
-static bool happens_in_kernel(const struct perf_event_attr *attr)
+bool happens_in_kernel(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE &&
 	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||

@@ -25,3 +25,5 @@ enum pmu_health {
 
 /* Counts the cycles of a moment's work of pmtop's own. Meaningful only if probe_cycles is 0. */
 enum pmu_health probe_health(const struct host *host);
+/* Such an event would open in user mode, and always read 0. */
+bool happens_in_kernel(const struct perf_event_attr *attr);

@@ -67,6 +67,15 @@ static const struct recipe cache_recipes[] = {
 	{ 0 },
 };
 
+#define TLB_MISSES "dTLB-load-misses,iTLB-load-misses"
+
+/* On Zen, dTLB-loads counts only what missed the first level, so it gives no ratio of all loads. */
+static const struct recipe tlb_recipes[] = {
+	{ .fits = is_amd, .events = IPC "," TLB_MISSES, .witness = TLB_MISSES },
+	{ .events = IPC ",{dTLB-loads,dTLB-load-misses},iTLB-load-misses", .witness = TLB_MISSES },
+	{ 0 },
+};
+
 #define WATTS(domain) "[power/energy-" domain "/] / seconds"
 
 static const struct recipe power_recipes[] = {
@@ -110,8 +119,7 @@ static const struct event_set built_in[] = {
 	  .recipes = cache_recipes },
 	{ .name = "tlb",
 	  .description = N_("Misses in address translation"),
-	  .recipes = ONLY(.events = IPC ",{dTLB-loads,dTLB-load-misses},iTLB-load-misses",
-			  .witness = "dTLB-load-misses,iTLB-load-misses") },
+	  .recipes = tlb_recipes },
 	{ .name = "topdown",
 	  .description = N_("Where the pipeline's slots go"),
 	  .recipes = topdown_recipes },

@@ -78,6 +78,13 @@ void frame_drop_rows(struct frame *frame, enum scope scope,
 	rows->count = kept;
 }
 
+void frame_void_event(struct frame *frame, size_t event, enum value_state state)
+{
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_foreach (row, &frame->rows[scope])
+			(*row)->values[event] = (struct value){ .state = state };
+}
+
 struct row *frame_cpu_row(struct frame *frame, int cpu)
 {
 	const struct cpu_info *info = machine_find_cpu(frame->machine, cpu);

@@ -73,6 +73,9 @@ struct row *frame_find(const struct frame *frame, const struct identity *id);
 void frame_drop_rows(struct frame *frame, enum scope scope,
 		     bool (*drop)(const struct row *row, void *context), void *context);
 
+/* Takes an event's figures out of every row, leaving the state that says why. */
+void frame_void_event(struct frame *frame, size_t event, enum value_state state);
+
 /* The row of a CPU, with its place in the machine filled in. */
 struct row *frame_cpu_row(struct frame *frame, int cpu);
 /* Makes the core, socket and node rows among wanted from the CPU rows. */

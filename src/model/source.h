@@ -40,6 +40,9 @@ struct demand {
 	bool idle_tasks; /* rows for tasks that did not run, too */
 };
 
+/* The copy holds references of its own; copying a zeroed demand over it releases them. */
+void demand_copy(struct demand *kept, const struct demand *demand);
+
 struct sampling_options {
 	uint64_t frequency_hz; /* both 0 for the default */
 	uint64_t period;

@@ -129,6 +129,8 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 		return attr;
 	/* Some hardware refuses this bit, so its idle samples are dropped on arrival instead. */
 	attr.exclude_idle = target_is_cpu_wide(trials->target);
+	if (attr.freq && attr.sample_freq > NS_PER_S / CLOCK_PERIOD_MIN_NS)
+		trials->blueprint->frequency_hz = attr.sample_freq = NS_PER_S / CLOCK_PERIOD_MIN_NS;
 	if (!attr.freq && attr.sample_period < CLOCK_PERIOD_MIN_NS) {
 		attr.sample_period = CLOCK_PERIOD_MIN_NS;
 		notes_add(
@@ -301,6 +303,7 @@ static void add_tracking(struct trials *trials)
 	if (!everywhere) {
 		struct perf_event_attr dummy = sampling_attr(trials, rings_dummy_attr());
 
+		dummy.exclude_callchain_kernel = 1;
 		index = decoder_add_attr(&blueprint->decoder, &dummy, sizeof(dummy), "dummy:u");
 		blueprint->decoder.attrs.items[index].event = NO_ID;
 		vec_push(&blueprint->placements, (struct placement){ NULL, index });

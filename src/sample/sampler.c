@@ -147,8 +147,10 @@ static struct error *replace_session(struct sampler *sampler, const char *events
 	TRY(session_create(sampler->host, &sampler->target, events, &sampler->config->sampling,
 			   &sampler->rings, &session));
 	/* What the old events wrote of tasks and maps still holds. */
-	if (sampler->session)
-		collect(sampler, sys_now_ns());
+	if (sampler->session) {
+		session->began_ns = sys_now_ns();
+		collect(sampler, session->began_ns);
+	}
 	session_destroy(sampler->session);
 	sampler->session = session;
 	sampler->caught_up_ns = sys_now_ns();
@@ -216,6 +218,11 @@ static struct error *sampler_read(struct source *source, struct frame **out)
 	notes_add_all(&frame->notes, &sampler->notes);
 	notes_add_all(&frame->notes, &sampler->interval_notes);
 	notes_deinit(&sampler->interval_notes);
+	/* An event that had no counter has no samples, and that is not a count of 0. */
+	if (notes_find(&frame->notes, "not_counted"))
+		for (size_t i = 0; i < frame->events->events.count; i++)
+			if (!frame_all(frame)->values[i].samples)
+				frame_void_event(frame, i, VALUE_NOT_COUNTED);
 	frame->interval_ns = now - sampler->began_ns;
 	frame->sampling.frequency_hz = session->blueprint.frequency_hz;
 	frame->last = ended;

@@ -10,11 +10,6 @@ bool object_is_kernel(const struct object *object)
 	return object->kernel;
 }
 
-bool object_is_volatile(const struct object *object)
-{
-	return object->is_volatile;
-}
-
 bool object_load(struct object *object, uint64_t deadline_ns)
 {
 	while (!object->loaded) {

@@ -26,8 +26,6 @@ struct place {
 struct object *object_ref(struct object *object);
 void object_unref(struct object *object);
 bool object_is_kernel(const struct object *object);
-/* Whether an offset's name may change, as a JIT's does: such names must not be kept for long. */
-bool object_is_volatile(const struct object *object);
 
 /*
  * Reads symbols until they are all in, which returns true, or until a time on sys_now_ns's clock.

@@ -140,5 +140,7 @@ const char *drill_hint(const struct ui *ui, const struct row *row)
 	if (is_one_of(row, FUNCTION_SCOPES) && ui_can_narrow(ui))
 		return ui->setup.call_graph || ui->setup.recorded ? _("Enter: callers")
 								  : _("Enter: lines");
-	return is_one_of(row, CPU_SCOPES | TASK_SCOPES) ? _("Enter: details") : NULL;
+	if (ui_shows_samples(ui) || !is_one_of(row, CPU_SCOPES | TASK_SCOPES))
+		return NULL;
+	return _("Enter: details");
 }

@@ -12,7 +12,7 @@
 static void format_signed(double number, int decimals, const char *unit, int width,
 			  char out[CELL_TEXT_MAX])
 {
-	for (; decimals >= 0; decimals--) {
+	for (; isfinite(number) && decimals >= 0; decimals--) {
 		double shown = fabs(number) * pow(10, decimals) < 0.5 ? 0 : number;
 
 		if (snprintf(out, CELL_TEXT_MAX, "%+.*f%s", decimals, shown, unit) <= width)

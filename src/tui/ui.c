@@ -68,20 +68,6 @@ struct ui *ui_create(const struct ui_setup *setup)
 	return ui;
 }
 
-/* Unlike the one that ui_demand returns, a course's demand holds its own references. */
-static void keep_demand(struct demand *kept, const struct demand *demand)
-{
-	kept->scopes = demand->scopes;
-	kept->sampling = demand->sampling;
-	kept->cmdlines = demand->cmdlines;
-	kept->idle_tasks = demand->idle_tasks;
-	identity_copy(&kept->focus, &demand->focus);
-	name_set(&kept->events, demand->events);
-	name_set(&kept->set, demand->set);
-	name_set(&kept->symbol, demand->symbol);
-	name_set(&kept->dso, demand->dso);
-}
-
 void ui_destroy(struct ui *ui)
 {
 	while (ui->places.count)
@@ -89,7 +75,7 @@ void ui_destroy(struct ui *ui)
 	vec_free(&ui->places);
 	preferences_deinit(&ui->preferences);
 	name_unref(ui->user);
-	keep_demand(&ui->course.demand, &(struct demand){ 0 });
+	demand_copy(&ui->course.demand, &(struct demand){ 0 });
 	name_unref(ui->course.set);
 	name_unref(ui->course.events);
 	place_deinit(&ui->course.place);
@@ -231,7 +217,7 @@ void ui_accept(struct ui *ui)
 	/* Other events are asked for to be seen. */
 	if (ui->course.set != ui->preferences.set || ui->course.events != ui->preferences.events)
 		track_thaw(ui_track(ui));
-	keep_demand(&ui->course.demand, &demand);
+	demand_copy(&ui->course.demand, &demand);
 	ui->course.answered = false;
 	note_position(ui);
 	ui->stale = true;

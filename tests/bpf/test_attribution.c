@@ -149,6 +149,15 @@ TEST(kinds_of_core_are_scaled_apart)
 	assert_int_equal(reports[1].values[1].state, VALUE_ABSENT);
 }
 
+/* Such as aperf and mperf, which would otherwise put every task's coverage at 0. */
+TEST(an_event_of_cpus_alone_is_no_part_of_a_task)
+{
+	add_event(ROLE_NONE, &on_software, 1)->cpus_only = true;
+	add_entry(1, "a", 1)->unread = 1;
+	run_interval(NO_ID);
+	assert_int_equal(reports[0].values[0].state, VALUE_ABSENT);
+}
+
 TEST(only_what_must_be_read_at_a_switch_is)
 {
 	add_event(ROLE_CLOCK, &on_software, 1);
@@ -210,6 +219,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(kinds_of_core_are_scaled_apart, reset),
+		cmocka_unit_test_setup(an_event_of_cpus_alone_is_no_part_of_a_task, reset),
 		cmocka_unit_test_setup(only_what_must_be_read_at_a_switch_is, reset),
 		cmocka_unit_test_setup(what_was_not_counted_is_never_zero, reset),
 		cmocka_unit_test_setup(a_thread_has_its_last_name_but_not_its_successors, reset),

@@ -72,6 +72,7 @@ class Others(SetCase):
         self.assertGroups([IPC, [(HW_CACHE, 0), (HW_CACHE, 0x10000)],
                            [(HW_CACHE, 2), (HW_CACHE, 0x10002)]])
         self.assertFigures(self.count("tlb", "icelake"), dtlb_miss_pct=0.1)
+        self.assertNotIn("dtlb_miss_pct", self.count("tlb", "zen4"))
 
     def test_amd_has_its_l2_in_place_of_the_last_level(self):
         row = self.count("cache", "zen4")

@@ -73,6 +73,7 @@ class OneCpu(harness.TestCase):
 
     def test_a_lack_of_counters_is_told(self):
         self.assertIn("not_counted", self.out.recording("starved").notes)
+        self.assertIsNone(harness.count(self.out.recording("starved").total(), "instructions"))
         self.assertIn("multiplexed", self.out.recording("crowded").notes)
         self.assertNotIn("multiplexed", self.out.recording("default").notes)
 

@@ -47,8 +47,8 @@ static struct bpf_attribution *self_of(const struct attribution *attribution)
 
 static enum origin origin_of(const struct planned_event *event)
 {
-	if (event->info.unsupported || event->snapshot || !event->encodings.count ||
-	    event->encodings.items[0].pmu->kind == PMU_PACKAGE)
+	if (event->info.unsupported || event->cpus_only || event->snapshot ||
+	    !event->encodings.count || event->encodings.items[0].pmu->kind == PMU_PACKAGE)
 		return ORIGIN_NONE;
 	if (event->info.role == ROLE_CLOCK)
 		return ORIGIN_TIME;
