@@ -65,7 +65,7 @@ static bool timer_fired(struct loop *loop)
 {
 	uint64_t now = sys_now_ns();
 
-	if (now < loop->deadline_ns)
+	if (!loop->delay_ns || now < loop->deadline_ns)
 		return false;
 	/* After a stall, a tick that is almost due would give a sliver of an interval. */
 	uint64_t late = now - loop->deadline_ns;

@@ -78,6 +78,7 @@ static void draw_charts(struct ui *ui, const struct frame *frame, const struct r
 /* One line of the table of events. */
 struct event_line {
 	const char *name, *count, *rate, *coverage, *state;
+	char mark; /* stands in for the state where that has no room; 0 in the heading */
 };
 
 static void draw_event_line(struct pen pen, enum style style, enum style state_style,
@@ -86,11 +87,13 @@ static void draw_event_line(struct pen pen, enum style style, enum style state_s
 	int figures = COUNT_WIDTH + RATE_WIDTH + COVERAGE_WIDTH;
 	bool has_state = pen_room(&pen) > figures + 2 * STATE_WIDTH;
 	int name_width = pen_room(&pen) - figures - (has_state ? STATE_WIDTH : 0);
+	AUTO_FREE char *count =
+		xasprintf("%s%.*s", line->count, !has_state && line->mark > ' ', &line->mark);
 	struct pen name = pen_take(&pen, MAX(RATE_WIDTH, MIN(name_width, MOST_NAME_WIDTH)));
 
 	pen_whole(&name, style, " ");
 	pen_text(&name, style, line->name);
-	pen_right(&pen, style, COUNT_WIDTH, line->count);
+	pen_right(&pen, style, COUNT_WIDTH, count);
 	pen_right(&pen, style, RATE_WIDTH, line->rate);
 	pen_right(&pen, state_style, COVERAGE_WIDTH, line->coverage);
 	if (has_state)
@@ -123,7 +126,8 @@ static void draw_event(struct pen pen, const struct frame *frame, const struct r
 			 floor(100 * (double)value->running_ns / (double)value->enabled_ns));
 	draw_event_line(pen, state_has_number(state) ? STYLE_PLAIN : STYLE_DIM,
 			state == VALUE_SCALED || state == VALUE_PARTIAL ? STYLE_WARNING : STYLE_DIM,
-			&(struct event_line){ name, count, rate, coverage, state_name(state) });
+			&(struct event_line){ name, count, rate, coverage, state_name(state),
+					      cell_mark((struct cell){ .state = state }) });
 }
 
 static void draw_events(struct ui *ui, const struct frame *frame, const struct row *row)
@@ -138,7 +142,7 @@ static void draw_events(struct ui *ui, const struct frame *frame, const struct r
 		snprintf(title, sizeof(title), "EVENT %d/%d", ui->scroll + room, count);
 	pen_fill(&background, STYLE_HEADING);
 	draw_event_line(heading, STYLE_HEADING, STYLE_HEADING,
-			&(struct event_line){ title, "COUNT", "RATE/s", "MUX%", "STATE" });
+			&(struct event_line){ title, "COUNT", "RATE/s", "MUX%", "STATE", 0 });
 	rect_take_top(&area, 1);
 	for (size_t i = 0, line = 0; i < frame->events->events.count; i++)
 		if (applies(frame, row, i))
