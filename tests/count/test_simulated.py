@@ -69,6 +69,11 @@ class Metrics(harness.TestCase):
 
 
 class Topology(harness.TestCase):
+    def test_no_ratio_divides_one_core_type_by_both(self):
+        (row,) = sim.busy("alderlake").record("-g", "cache", "-n", 1).rows()
+        self.assertNotIn("l1d_miss_pct", row)
+        self.assertWithin(row["llc_miss_pct"], 25, 1)
+
     def test_a_task_on_two_core_types_is_the_plain_sum(self):
         for model in "alderlake", "big_little":
             machine = sim.Machine(model).task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2, ipc=1.5)
@@ -179,6 +184,11 @@ class Tasks(harness.TestCase):
 
 
 class Refusals(harness.TestCase):
+    def test_what_happens_in_the_kernel_is_not_zero_in_user_mode(self):
+        machine = sim.busy().user("build")
+        (row,) = machine.record("-p", 4711, "-e", "faults,cgroup-switches", "-n", 1).rows()
+        self.assertEqual(row["events"]["cgroup-switches"]["state"], "not_supported")
+
     def test_one_refused_event_leaves_the_others(self):
         for answer in errno.ENOENT, errno.EINVAL, errno.EOPNOTSUPP, errno.EBUSY, errno.EACCES:
             with self.subTest(errno.errorcode[answer]):

@@ -75,7 +75,7 @@ def software():
     pmu = Pmu("software", SOFTWARE, ALWAYS_RUNS)
     for config in (0, 1):
         pmu.count(config, "clock", visibility=ALWAYS, wall_rate=1e9)
-    for config, name in ((3, "context-switches"), (4, "cpu-migrations")):
+    for config, name in ((3, "context-switches"), (4, "cpu-migrations"), (11, "cgroup-switches")):
         pmu.count(config, name, visibility=IN_KERNEL)
     for config, name in ((2, "page-faults"), (5, "minor-faults"), (6, "major-faults"),
                          (7, "alignment-faults"), (8, "emulation-faults"), (9, "dummy")):
@@ -158,6 +158,7 @@ def icelake(name="cpu", cpus=()):
 
 def gracemont(cpus):
     pmu = _intel("cpu_atom", 10, 6, (), cpus)
+    pmu.events = [event for event in pmu.events if event.quantity != "L1-dcache-load-misses"]
     for code, part in zip((0xc2, 0x73, 0x71, 0x74), TOPDOWN_PARTS):
         pmu.alias(part, f"event={code:#x},umask=0x0", code)
     return pmu
