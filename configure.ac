@@ -35,7 +35,8 @@ AS_IF([test "$enable_sanitizers" = yes], [
 AC_SUBST([SANITIZER_CFLAGS])
 
 PKG_CHECK_MODULES([CURSES], [ncursesw])
-PKG_CHECK_MODULES([ELF], [libelf])
+dnl zlib, for the checksums of debug files, is a part of what libelf needs.
+PKG_CHECK_MODULES([ELF], [libelf zlib])
 PKG_CHECK_MODULES([CAP], [libcap])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -26,6 +26,13 @@ void buffer_puts(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
+void buffer_join(struct buffer *buffer, const char *separator, const char *item)
+{
+	if (buffer->count)
+		buffer_puts(buffer, separator);
+	buffer_puts(buffer, item);
+}
+
 void buffer_repeat(struct buffer *buffer, char byte, size_t times)
 {
 	memset(extend(buffer, times), byte, times);

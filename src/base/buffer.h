@@ -9,6 +9,8 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_puts(struct buffer *buffer, const char *text);
+/* Appends an item to a list: the separator comes first, unless the buffer is empty. */
+void buffer_join(struct buffer *buffer, const char *separator, const char *item);
 void buffer_repeat(struct buffer *buffer, char byte, size_t times);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Empties the buffer and keeps its memory. */

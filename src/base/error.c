@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool errno_means_denied(int errnum)
+{
+	return abs(errnum) == EACCES || abs(errnum) == EPERM;
+}
+
 struct error *error_new(enum error_kind kind, const char *format, ...)
 {
 	struct error *error = xcalloc(1, sizeof(*error));
@@ -33,7 +38,7 @@ struct error *error_errno(int errnum, const char *format, ...)
 	va_end(args);
 
 	errnum = abs(errnum);
-	enum error_kind kind = errnum == EACCES || errnum == EPERM ? ERROR_DENIED : ERROR_SYSTEM;
+	enum error_kind kind = errno_means_denied(errnum) ? ERROR_DENIED : ERROR_SYSTEM;
 	struct error *error = error_new(kind, "%s: %s", subject, strerror(errnum));
 
 	error->errnum = errnum;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/alloc.h"
 
 enum error_kind {
@@ -19,6 +21,9 @@ struct error {
 	int errnum; /* 0 when no system call failed */
 	char *text; /* may quote untrusted names: front ends clean it */
 };
+
+/* Takes either sign. */
+bool errno_means_denied(int errnum);
 
 struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3)
 	__attribute__((returns_nonnull));

@@ -29,11 +29,8 @@ void id_list_add(struct id_list *list, int id)
 {
 	size_t at = lower_bound(list, id);
 
-	if (at < list->count && list->items[at] == id)
-		return;
-	vec_reserve(list, list->count + 1);
-	memmove(&list->items[at + 1], &list->items[at], (list->count++ - at) * sizeof(int));
-	list->items[at] = id;
+	if (at == list->count || list->items[at] != id)
+		vec_insert(list, at, id);
 }
 
 static bool take_id(const char **text, long *id)

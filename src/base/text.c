@@ -1,34 +1,41 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <limits.h>
-#include <sys/param.h>
 #include <wchar.h>
 
-#define NEAREST_MAX_LENGTH 96
+#include "base/units.h"
+
+#define WHITE_SPACE " \t\r\n"
+#define UTF8_BYTES_MAX 4
+#define LAST_CHARACTER 0x10ffff
+
+/* Converts one character, and returns how many bytes it wrote. */
+static size_t convert(iconv_t converter, const char **in, size_t in_size, void *out, size_t room)
+{
+	char *from = (char *)*in, *to = out;
+
+	iconv(converter, &from, &in_size, &to, &room);
+	*in = from;
+	return (size_t)(to - (char *)out);
+}
 
 uint32_t text_next(const char **text)
 {
-	static const uint32_t least[] = { 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *byte = (const unsigned char *)(*text)++;
+	static iconv_t decoder;
+	const char *start = *text;
+	uint32_t character;
 
-	if (byte[0] < 0x80)
-		return byte[0];
-	if (byte[0] < 0xc2 || byte[0] > 0xf4)
-		return REPLACEMENT_CHARACTER;
-
-	unsigned int trailing = 1U + (byte[0] >= 0xe0) + (byte[0] >= 0xf0);
-	uint32_t character = byte[0] & (0x3fU >> trailing);
-
-	for (unsigned int i = 1; i <= trailing; i++, (*text)++) {
-		if ((byte[i] & 0xc0) != 0x80)
-			return REPLACEMENT_CHARACTER;
-		character = character << 6 | (byte[i] & 0x3fU);
-	}
-	if (character < least[trailing] || character > 0x10ffff ||
-	    (character >= 0xd800 && character <= 0xdfff))
-		return REPLACEMENT_CHARACTER;
-	return character;
+	if (isascii(*start))
+		return (uint32_t) * (*text)++;
+	if (!decoder)
+		decoder = iconv_open("WCHAR_T", "UTF-8");
+	if (convert(decoder, text, strnlen(start, UTF8_BYTES_MAX), &character, sizeof(character)) &&
+	    character <= LAST_CHARACTER)
+		return character;
+	*text = start + 1;
+	return REPLACEMENT_CHARACTER;
 }
 
 bool text_is_control(uint32_t character)
@@ -40,15 +47,17 @@ bool text_is_control(uint32_t character)
 
 void text_put_utf8(struct buffer *out, uint32_t character)
 {
-	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	size_t trailing =
-		(size_t)(character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-	unsigned char bytes[4];
+	static iconv_t encoder;
+	const char *wide = (const char *)&character;
+	char bytes[UTF8_BYTES_MAX] = { (char)character };
+	size_t length = 1;
 
-	for (size_t i = trailing; i > 0; i--, character >>= 6)
-		bytes[i] = (unsigned char)(0x80 | (character & 0x3f));
-	bytes[0] = (unsigned char)(lead[trailing] | character);
-	buffer_add(out, bytes, trailing + 1);
+	if (!isascii((int)character)) {
+		if (!encoder)
+			encoder = iconv_open("UTF-8", "WCHAR_T");
+		length = convert(encoder, &wide, sizeof(character), bytes, sizeof(bytes));
+	}
+	buffer_add(out, bytes, length);
 }
 
 void text_put_clean_utf8(struct buffer *out, const char *name)
@@ -99,39 +108,33 @@ size_t text_width(const char *text)
 	return text_put_printable(NULL, text, SIZE_MAX);
 }
 
-/* Levenshtein's, ignoring case. */
-static size_t edit_distance(const char *a, const char *b)
+void text_put_left(struct buffer *out, const char *text, size_t width)
 {
-	size_t a_length = strnlen(a, NEAREST_MAX_LENGTH), b_length = strnlen(b, NEAREST_MAX_LENGTH);
-	size_t costs[NEAREST_MAX_LENGTH + 1] = { 0 };
+	size_t used = text_put_printable(out, text, SIZE_MAX);
 
-	for (size_t j = 0; j <= b_length; j++)
-		costs[j] = j;
-	for (size_t i = 0; i < a_length; i++) {
-		size_t diagonal = costs[0]++;
-
-		for (size_t j = 0; j < b_length; j++) {
-			size_t swap = diagonal + (tolower((unsigned char)a[i]) !=
-						  tolower((unsigned char)b[j]));
-
-			diagonal = costs[j + 1];
-			costs[j + 1] = MIN(swap, MIN(costs[j], diagonal) + 1);
-		}
-	}
-	return costs[b_length];
+	buffer_repeat(out, ' ', excess(width, used));
 }
 
-void nearest_offer(struct nearest *nearest, const char *candidate)
+void text_put_right(struct buffer *out, const char *text, size_t width)
 {
-	/* An abbreviation is a nearer miss than its length suggests. */
-	bool abbreviated = strlen(nearest->typed) > 2 &&
-			   !strncmp(candidate, nearest->typed, strlen(nearest->typed));
-	size_t distance = edit_distance(nearest->typed, candidate);
+	size_t needed = text_width(text);
 
-	if (abbreviated)
-		distance = (distance + 3) / 4;
-	if (!nearest->best || distance < nearest->distance) {
-		nearest->best = candidate;
-		nearest->distance = distance;
-	}
+	buffer_repeat(out, ' ', excess(width, needed));
+	text_put_printable(out, text, SIZE_MAX);
+}
+
+char *text_trimmed(const char *start, const char *end)
+{
+	while (start < end && strchr(WHITE_SPACE, *start))
+		start++;
+	while (start < end && strchr(WHITE_SPACE, end[-1]))
+		end--;
+	return xstrndup(start, start < end ? (size_t)(end - start) : 0);
+}
+
+size_t text_mark_length(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return starts_with(text, mark) ? strlen(mark) : 0;
 }

@@ -1,4 +1,4 @@
-/* Making untrusted names safe to show, and measuring text in terminal cells. */
+/* Text: making untrusted names safe to show, measuring in terminal cells, and trimming. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,11 +24,16 @@ size_t text_put_printable(struct buffer *out, const char *text, size_t max_width
 /* The width that text_put_printable gives. */
 size_t text_width(const char *text);
 
-/* Finds the valid name nearest to a mistyped one: offer each, then read best. */
-struct nearest {
-	const char *typed;
-	const char *best; /* points to one of the candidates; NULL if none was offered */
-	size_t distance;
-};
+/* Both append printable text in at least width cells, without ever cutting it. */
+void text_put_left(struct buffer *out, const char *text, size_t width);
+void text_put_right(struct buffer *out, const char *text, size_t width);
 
-void nearest_offer(struct nearest *nearest, const char *candidate);
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A copy of what lies between two places, less the white space around it. */
+char *text_trimmed(const char *start, const char *end);
+/* Where a file's text begins, after any byte order mark. */
+size_t text_mark_length(const char *text);

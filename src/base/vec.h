@@ -1,6 +1,7 @@
 /* Growable arrays. A zeroed one is empty; growing moves the items. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,16 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 	for (__typeof__(*(vec)->items) *(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
+#define vec_insert(vec, index, ...)                                                     \
+	do {                                                                            \
+		size_t place_ = (index);                                                \
+		__typeof__(*(vec)->items) inserted_ = __VA_ARGS__;                      \
+		vec_reserve(vec, (vec)->count + 1);                                     \
+		memmove(&(vec)->items[place_ + 1], &(vec)->items[place_],               \
+			((vec)->count++ - place_) * sizeof(__typeof__(*(vec)->items))); \
+		(vec)->items[place_] = inserted_;                                       \
+	} while (0)
+
 #define vec_remove(vec, index)                                    \
 	memmove(&(vec)->items[index], &(vec)->items[(index) + 1], \
 		(--(vec)->count - (index)) * sizeof(__typeof__(*(vec)->items)))
@@ -62,4 +73,7 @@ struct string_list {
 };
 
 void string_list_deinit(struct string_list *list);
+bool string_list_has(const struct string_list *list, const char *wanted);
+/* With uncore_imc_2 before uncore_imc_10. */
+void string_list_sort(struct string_list *list);
 #define AUTO_STRING_LIST __attribute__((cleanup(string_list_deinit)))

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/nls.h"
-#include "cli/keys.h"
+#include "cli/column_keys.h"
 #include "cli/loop.h"
 #include "cli/message.h"
 #include "cli/output.h"
@@ -75,7 +75,7 @@ static struct error *read_file(struct output *output)
 		config.progress = show_progress;
 		config.progress_context = &progress;
 	}
-	TRY(sources_open(options, NULL, &config, &demand, &source));
+	TRY(sources_open(options, NULL, &config, &demand, NULL, &source));
 	for (uint64_t intervals = 0; !options->iterations || intervals < options->iterations;) {
 		CLEANUP(frame_unref) struct frame *frame = NULL;
 		struct error *error = source->ops->read(source, &frame);
@@ -162,8 +162,7 @@ static struct error *measure(struct batch *batch, struct frame **total)
 
 	if (config.target.kind == TARGET_COMMAND)
 		config.target.ids = (struct id_list){ &batch->command.pid, 1, 1 };
-	TRY(sources_open_recorded(batch->options, batch->host, &config, &demand, batch->sink,
-				  &source));
+	TRY(sources_open(batch->options, batch->host, &config, &demand, batch->sink, &source));
 	if (batch->options->command)
 		TRY(start_command(batch));
 	return watch(batch, source, total);
@@ -251,7 +250,7 @@ static struct error *run_live(struct batch *batch)
 
 static struct error *watch_live(struct batch *batch)
 {
-	TRY(keys_check_live(batch->options));
+	TRY(column_keys_check_live(batch->options));
 	TRY(loop_init(&batch->loop, -1));
 	batch->host = host_discover();
 

@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include "base/nls.h"
-#include "cli/keys.h"
+#include "cli/column_keys.h"
 #include "cli/loop.h"
 #include "cli/settings.h"
 #include "cli/sources.h"
+#include "cli/typed.h"
 #include "event/offer.h"
 #include "sys/clock.h"
 #include "tui/ui.h"
@@ -76,9 +77,9 @@ static struct error *read_file(struct dashboard *dashboard)
 		if (!frame)
 			break;
 		if (!dashboard->keys_checked)
-			TRY(keys_check(dashboard->options, frame->events));
+			TRY(column_keys_check(dashboard->options, frame->events));
 		dashboard->keys_checked = true;
-		keys_note_lacking(dashboard->options, frame);
+		column_keys_note_lacking(dashboard->options, frame);
 		ui_add_frame(dashboard->ui, frame);
 	}
 	ui_end_of_file(dashboard->ui);
@@ -95,7 +96,7 @@ static void read_interval(struct dashboard *dashboard)
 		return;
 	}
 	if (frame->number == 1)
-		keys_note_lacking(dashboard->options, frame);
+		column_keys_note_lacking(dashboard->options, frame);
 	ui_add_frame(dashboard->ui, frame);
 	if (frame->last) {
 		loop_set_timer(&dashboard->loop, 0, 0);
@@ -125,7 +126,7 @@ static struct error *steer_source(struct dashboard *dashboard)
 	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
 	if (source && demand.sampling == dashboard->sampling)
 		return source->ops->configure(source, &demand);
-	TRY(sources_open(dashboard->options, dashboard->host, &dashboard->config, &demand,
+	TRY(sources_open(dashboard->options, dashboard->host, &dashboard->config, &demand, NULL,
 			 &source));
 	source_destroy(dashboard->source);
 	dashboard->source = source;
@@ -199,7 +200,6 @@ static void save_settings(struct dashboard *dashboard)
 	ui_say(dashboard->ui, _("Saved the settings in %s."), path);
 	/* The picked events may have become a set. */
 	catalog_deinit(ui_sets(dashboard->ui));
-	*ui_sets(dashboard->ui) = (struct catalog){ 0 };
 }
 
 static void handle_input(struct dashboard *dashboard, const struct input *input)
@@ -260,7 +260,7 @@ static struct error *start_counting(struct dashboard *dashboard)
 static struct error *run(struct dashboard *dashboard)
 {
 	if (dashboard->host) {
-		TRY(keys_check_live(dashboard->options));
+		TRY(column_keys_check_live(dashboard->options));
 		TRY(start_counting(dashboard));
 	}
 	TRY(terminal_open(ui_preferences(dashboard->ui)));
@@ -343,8 +343,7 @@ enum exit_status dashboard_run(const struct options *options)
 		error_free(steal(error));
 	source_destroy(dashboard.source);
 	ui_destroy(dashboard.ui);
-	if (dashboard.host)
-		host_destroy(dashboard.host);
+	host_destroy(dashboard.host);
 	loop_deinit(&dashboard.loop);
 	return message_error(error);
 }

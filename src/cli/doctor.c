@@ -9,6 +9,7 @@
 #include "event/probe.h"
 #include "sys/attribute.h"
 #include "sys/fs.h"
+#include "sys/limit.h"
 #include "sys/privilege.h"
 
 #define TOPIC_WIDTH 17
@@ -18,7 +19,6 @@
 #define DESCRIPTORS_EACH 8
 #define BUSY_THREADS 64
 #define RING_KIB 516
-#define NO_LIMIT ULONG_MAX
 #define SHELL_SPECIALS " !\"#$&'()*;<>?[\\]`{|}"
 
 enum verdict { VERDICT_OK, VERDICT_LIMITED, VERDICT_BROKEN };
@@ -34,9 +34,9 @@ struct doctor {
 static void print_line(struct doctor *doctor, const char *mark, const char *text)
 {
 	AUTO_VEC struct buffer line = { 0 };
-	size_t width = text_put_printable(&line, doctor->topic ? doctor->topic : "", SIZE_MAX);
 
-	buffer_repeat(&line, ' ', width < TOPIC_WIDTH ? TOPIC_WIDTH - width : 1);
+	text_put_left(&line, doctor->topic ? doctor->topic : "", TOPIC_WIDTH - 1);
+	buffer_puts(&line, " ");
 	buffer_printf(&line, "%-*s", MARK_WIDTH, mark);
 	text_put_printable(&line, text, SIZE_MAX);
 	fprintf(doctor->out, "%s\n", buffer_text(&line));
@@ -61,7 +61,7 @@ static void report(struct doctor *doctor, enum verdict verdict, const char *form
 			buffer_clear(&line);
 			mark = "";
 		}
-		buffer_printf(&line, "%s%s", line.count ? " " : "", word);
+		buffer_join(&line, " ", word);
 	}
 	print_line(doctor, mark, buffer_text(&line));
 }
@@ -260,27 +260,9 @@ static void check_symbols(struct doctor *doctor)
 		prescribe_capabilities(doctor, "cap_perfmon,cap_bpf,cap_sys_ptrace,cap_syslog");
 }
 
-enum limit_column { LIMIT_SOFT, LIMIT_HARD };
-
-static unsigned long read_limit(const char *label, enum limit_column column)
-{
-	AUTO_FREE char *limits = sys_read_string("/proc/self/limits");
-	char *at = limits ? strstr(limits, label) : NULL, *end;
-
-	if (!at)
-		return NO_LIMIT;
-
-	unsigned long limit = strtoul(at += strlen(label), &end, 10);
-
-	if (column == LIMIT_HARD && end != at)
-		limit = strtoul(at = end, &end, 10);
-	return end == at ? NO_LIMIT : limit;
-}
-
-/* pmtop raises its soft limit by itself. */
 static void check_descriptors(struct doctor *doctor)
 {
-	unsigned long limit = read_limit("Max open files", LIMIT_HARD);
+	unsigned long limit = sys_raise_descriptor_limit();
 	unsigned long wanted =
 		DESCRIPTORS_EACH * (doctor->host->machine->cpus.count + BUSY_THREADS);
 
@@ -293,11 +275,11 @@ static void check_descriptors(struct doctor *doctor)
 
 static void check_locked_memory(struct doctor *doctor)
 {
-	unsigned long limit = read_limit("Max locked memory", LIMIT_SOFT);
+	size_t limit = sys_locked_memory_limit();
 	size_t cpus = doctor->host->machine->cpus.count;
 	long allowance_kib = 0;
 
-	if (limit == NO_LIMIT || sys_has_capability(CAP_IPC_LOCK) ||
+	if (limit == SIZE_MAX || sys_has_capability(CAP_IPC_LOCK) ||
 	    diagnose_paranoid_level() == -1) {
 		report(doctor, VERDICT_OK, _("sample buffers are not limited"));
 		return;

@@ -16,10 +16,7 @@ static void print_entry(const struct catalog_entry *entry, FILE *out)
 
 	buffer_puts(&line, "  ");
 
-	size_t width = text_put_printable(&line, entry->name, SIZE_MAX);
-
-	if (description || entry->obstacle)
-		buffer_repeat(&line, ' ', width < NAME_WIDTH ? NAME_WIDTH - width : 0);
+	text_put_left(&line, entry->name, description || entry->obstacle ? NAME_WIDTH : 0);
 	if (entry->obstacle)
 		buffer_printf(&line, " [%s]", entry->obstacle);
 	if (description) {

@@ -6,6 +6,7 @@
 
 #include "base/nls.h"
 #include "sys/clock.h"
+#include "sys/descriptor.h"
 
 enum { WATCH_SIGNALS, WATCH_INPUT, WATCH_SOURCE, WATCH_COUNT };
 
@@ -50,9 +51,7 @@ struct error *loop_init(struct loop *loop, int input_fd)
 /* The signals stay blocked: one that is pending must not cut the last output short. */
 void loop_deinit(struct loop *loop)
 {
-	if (loop->signal_fd >= 0)
-		close(loop->signal_fd);
-	loop->signal_fd = -1;
+	sys_close(&loop->signal_fd);
 }
 
 void loop_set_timer(struct loop *loop, uint64_t first_ns, uint64_t delay_ns)

@@ -10,7 +10,6 @@ enum exit_status {
 	STATUS_OWN_FAILURE = 125, /* these three with a command, as env has them */
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNAL_BASE = 128,
 };
 
 /* One line after "pmtop: ", with whatever is not printable replaced. */

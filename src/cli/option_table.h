@@ -20,6 +20,3 @@ struct option_spec {
 
 extern const struct option_spec option_table[];
 extern const size_t option_table_size;
-
-/* Reads a whole number from 1 to max, for the option or operand that what names. */
-struct error *count_parse(const char *what, const char *text, uint64_t max, uint64_t *out);

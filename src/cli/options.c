@@ -4,9 +4,10 @@
 #include <getopt.h>
 #include <unistd.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
-#include "base/text.h"
 #include "cli/option_table.h"
+#include "cli/typed.h"
 
 /* What getopt returns for an operand, and from which it numbers the long options. */
 #define OPERAND 1
@@ -95,7 +96,7 @@ static struct error *read_operands(struct parser *parser)
 	if (!count)
 		return NULL;
 	if (options->action != ACTION_LIST && !isdigit((unsigned char)*operands[0]) &&
-	    strncmp(operands[0], ".", 1) != 0)
+	    *operands[0] != '.')
 		return error_new(
 			ERROR_USAGE,
 			_("'%s' is not a delay: put -- before a command, or -i before a file"),
@@ -113,10 +114,16 @@ static struct error *read_operands(struct parser *parser)
 			 : NULL;
 }
 
+/* Whether the live source that the options start with samples rather than counts. */
+static bool wants_samples(const struct options *options)
+{
+	return options->scopes & CODE_SCOPES || options->recording || options->dump == DUMP_SAMPLES;
+}
+
 static struct error *check_combination(const struct parser *parser)
 {
 	const struct options *o = parser->options;
-	bool samples = options_want_samples(o);
+	bool samples = wants_samples(o);
 	const struct {
 		bool holds;
 		const char *why;
@@ -193,18 +200,13 @@ void options_deinit(struct options *options)
 	free(options->events);
 }
 
-bool options_want_samples(const struct options *options)
-{
-	return options->scopes & CODE_SCOPES || options->recording || options->dump == DUMP_SAMPLES;
-}
-
 struct demand options_demand(const struct options *options)
 {
 	return (struct demand){
 		.scopes = options->scopes | SCOPE_BIT(SCOPE_ALL),
 		.events = options->events,
 		.set = options->set,
-		.sampling = options_want_samples(options),
+		.sampling = wants_samples(options),
 		.focus = identity_of(SCOPE_ALL),
 		.cmdlines = options->columns && strcasestr(options->columns, "cmdline"),
 		.idle_tasks = options->selection.show_idle,

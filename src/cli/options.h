@@ -7,8 +7,6 @@
 #include "report/report.h"
 
 #define DEFAULT_DELAY_NS NS_PER_S
-#define MIN_DELAY_NS (10 * NS_PER_MS)
-#define MAX_DELAY_NS (86400 * NS_PER_S)
 
 enum action { ACTION_WATCH, ACTION_LIST, ACTION_DOCTOR, ACTION_HELP, ACTION_VERSION };
 enum dump { DUMP_NONE, DUMP_SAMPLES, DUMP_RECORDS };
@@ -54,9 +52,6 @@ void options_print_help(FILE *out);
 
 /* Appends a few words for a title; none for the whole machine. */
 void options_describe_target(const struct options *options, struct buffer *out);
-/* Whether the live source that the options start with samples rather than counts. */
-bool options_want_samples(const struct options *options);
+
 /* What the options ask of a source at the start. It points into them. */
 struct demand options_demand(const struct options *options);
-/* Reads seconds, such as "0.5" or "0,5", within the limits above. */
-struct error *delay_parse(const char *text, uint64_t *out_ns);

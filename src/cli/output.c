@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/nls.h"
-#include "cli/keys.h"
+#include "cli/column_keys.h"
 #include "cli/sources.h"
 #include "file/input.h"
 #include "model/total.h"
@@ -222,8 +222,8 @@ struct error *output_frame(struct output *output, struct frame *frame)
 	if (is_interval ? !output->config.intervals : !output->totals)
 		return NULL;
 	if (output->options->input)
-		TRY(keys_check(output->options, frame->events));
-	keys_note_lacking(output->options, frame);
+		TRY(column_keys_check(output->options, frame->events));
+	column_keys_note_lacking(output->options, frame);
 	if (output->baseline && frame->kind == FRAME_TOTAL)
 		note_unlike_baseline(output, frame);
 

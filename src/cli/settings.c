@@ -4,12 +4,14 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/settings_file.h"
-#include "event/plan.h"
+#include "cli/typed.h"
+#include "event/sets.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 #define MOST_NAME_LENGTH 24
@@ -106,14 +108,6 @@ static struct error *apply(struct preferences *preferences, enum setting_id id, 
 	return NULL;
 }
 
-static char *word_before(const char *start, const char *end)
-{
-	start += strspn(start, " \t");
-	while (end > start && isblank((unsigned char)end[-1]))
-		end--;
-	return xstrndup(start, end > start ? (size_t)(end - start) : 0);
-}
-
 /* An event may hold slashes of its own, as cpu/event=1/ does; then blanks tell which divides. */
 static const char *find_division(const char *text)
 {
@@ -133,8 +127,8 @@ static struct error *define_column(const char *name, const char *ratio)
 	const char *times = strchrnul(ratio, '*'), *slash = find_division(ratio);
 	char *end = NULL;
 	double factor = *times ? strtod(times + 1, &end) : 1;
-	AUTO_FREE char *above = word_before(ratio, slash ? slash : ratio);
-	AUTO_FREE char *below = word_before(slash ? slash + 1 : times, times);
+	AUTO_FREE char *above = text_trimmed(ratio, slash ? slash : ratio);
+	AUTO_FREE char *below = text_trimmed(slash ? slash + 1 : times, times);
 
 	if (!*above || !*below || strpbrk(above, " \t*[]") || strpbrk(below, " \t[]") ||
 	    (end && *end) || !isfinite(factor) || factor <= 0)
@@ -146,7 +140,7 @@ static struct error *define_column(const char *name, const char *ratio)
 
 	AUTO_FREE char *formula = xasprintf("%.17g * [%s] / [%s]", factor, above, below);
 
-	metrics_define_for_user(name, NULL, formula);
+	metrics_define_for_user(name, formula);
 	return NULL;
 }
 

@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "base/nls.h"
-#include "base/replace.h"
+#include "base/text.h"
+#include "base/write.h"
+#include "sys/descriptor.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t"
 
@@ -35,15 +36,14 @@ static size_t content_length(const char *text)
 }
 
 /* Without blanks or quotes around it. */
-static char *trimmed(const char *start, const char *end)
+static char *unwrapped(const char *start, const char *end)
 {
-	while (start < end && strchr(BLANKS, *start))
-		start++;
-	while (start < end && strchr(BLANKS, end[-1]))
-		end--;
-	if (end - start >= 2 && strchr("\"'", *start) && *start == end[-1])
-		return xstrndup(start + 1, (size_t)(end - start - 2));
-	return xstrndup(start, (size_t)(end - start));
+	AUTO_FREE char *text = text_trimmed(start, end);
+	size_t length = strlen(text);
+
+	if (length >= 2 && strchr("\"'", *text) && *text == text[length - 1])
+		return xstrndup(text + 1, length - 2);
+	return steal(text);
 }
 
 /* Takes the text over. */
@@ -54,9 +54,9 @@ static struct settings_line parse_line(char *text)
 	const char *equals = memchr(text, '=', length);
 
 	if (length)
-		line.key = trimmed(text, equals ? equals : text + length);
+		line.key = unwrapped(text, equals ? equals : text + length);
 	if (equals)
-		line.value = trimmed(equals + 1, text + length);
+		line.value = unwrapped(equals + 1, text + length);
 	return line;
 }
 
@@ -78,8 +78,7 @@ static void replace_hard_spaces(char *text)
 
 static void split_lines(struct settings_file *file, const char *text)
 {
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
+	text += text_mark_length(text);
 	while (*text) {
 		size_t length = strcspn(text, "\r\n");
 
@@ -105,8 +104,7 @@ struct error *settings_file_read(struct settings_file *file)
 	ssize_t length = fd < 0 ? -1 : read(fd, text, SETTINGS_MAX_BYTES + 1);
 	int errnum = errno;
 
-	if (fd >= 0)
-		close(fd);
+	sys_close(&fd);
 	if (length < 0)
 		return error_errno(errnum, _("cannot read %s"), file->path);
 	if (length > SETTINGS_MAX_BYTES)

@@ -16,14 +16,7 @@ struct source_config sources_config(const struct options *options)
 
 struct error *sources_open(const struct options *options, struct host *host,
 			   const struct source_config *config, const struct demand *demand,
-			   struct source **out)
-{
-	return sources_open_recorded(options, host, config, demand, NULL, out);
-}
-
-struct error *sources_open_recorded(const struct options *options, struct host *host,
-				    const struct source_config *config, const struct demand *demand,
-				    struct record_sink *sink, struct source **out)
+			   struct record_sink *sink, struct source **out)
 {
 	CLEANUP(source_destroy) struct source *source = NULL;
 

@@ -10,12 +10,8 @@ struct source_config sources_config(const struct options *options);
 
 /*
  * Opens the input file if there is one, and otherwise counters or a sampler as the demand says,
- * and configures it. The host may be NULL for a file.
+ * and configures it. The host may be NULL for a file. A sampler hands its records to any sink.
  */
 struct error *sources_open(const struct options *options, struct host *host,
 			   const struct source_config *config, const struct demand *demand,
-			   struct source **out);
-/* The same, with a sampler handing its records to the sink. */
-struct error *sources_open_recorded(const struct options *options, struct host *host,
-				    const struct source_config *config, const struct demand *demand,
-				    struct record_sink *sink, struct source **out);
+			   struct record_sink *sink, struct source **out);

@@ -3,7 +3,7 @@
 #include "base/nls.h"
 #include "count/engine.h"
 #include "sys/clock.h"
-#include "sys/pidfd.h"
+#include "sys/descriptor.h"
 #include "task/cgroup.h"
 #include "task/target.h"
 
@@ -67,7 +67,7 @@ static int descriptor(struct source *source)
 
 static void await_next_exit(struct counters *counters)
 {
-	sys_pidfd_close(&counters->exit_fd);
+	sys_close(&counters->exit_fd);
 	counters->exit_fd = target_await_exit(&counters->target, &counters->next_task);
 	counters->source.is_due = counters->exit_fd < 0 && target_has_ended(&counters->target);
 }
@@ -89,7 +89,7 @@ static void destroy(struct source *source)
 
 	engine_stop(&counters->engine);
 	demand_copy(&counters->demand, &(struct demand){ 0 });
-	sys_pidfd_close(&counters->exit_fd);
+	sys_close(&counters->exit_fd);
 	free(counters->cgroup);
 	free(counters);
 }

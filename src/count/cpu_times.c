@@ -1,8 +1,9 @@
 #include "count/cpu_times.h"
 
 #include <ctype.h>
-#include <sys/param.h>
+#include <stdlib.h>
 
+#include "base/units.h"
 #include "sys/fs.h"
 
 /* A line's columns. Guest time follows them, but is already part of user time. */
@@ -33,12 +34,6 @@ static struct ticks parse_ticks(char *text)
 			       .idle = column[IDLE] + column[IOWAIT] };
 }
 
-/* Idle and I/O wait time can step backwards. */
-static uint64_t growth(uint64_t now, uint64_t before)
-{
-	return now - MIN(now, before);
-}
-
 static struct span share_of(uint64_t whole_ns, uint64_t part, uint64_t whole)
 {
 	if (!whole)
@@ -60,11 +55,12 @@ static void update_cpu(struct cpu_times *times, struct frame *frame, int cpu, st
 	id.cpu = cpu;
 
 	struct row *row = frame_find(frame, &id);
-	uint64_t busy = growth(now.busy, last->busy), all = busy + growth(now.idle, last->idle);
+	/* Idle and I/O wait time can step backwards. */
+	uint64_t busy = excess(now.busy, last->busy), all = busy + excess(now.idle, last->idle);
 
 	if (row && row->capacity_ns) {
 		row->cpu_time = share_of(row->capacity_ns, busy, all);
-		row->sys_time = share_of(row->capacity_ns, growth(now.kernel, last->kernel), all);
+		row->sys_time = share_of(row->capacity_ns, excess(now.kernel, last->kernel), all);
 	}
 	*last = now;
 }

@@ -121,11 +121,8 @@ struct cpus *cpus_open(struct scheme *scheme, const struct target *target, enum 
 	struct cpus *cpus = xcalloc(1, sizeof(*cpus));
 
 	*cpus = (struct cpus){ .scheme = scheme, .target = target, .mode = mode };
-	if (mode == CPUS_CGROUP) {
-		AUTO_FREE char *mount = cgroup_mount();
-
-		cpus->cgroup_directory = xasprintf("%s%s", mount ? mount : "", target->cgroup);
-	}
+	if (mode == CPUS_CGROUP)
+		cpus->cgroup_directory = cgroup_directory(target->cgroup);
 	cpus_look_for_hotplug(cpus);
 	vec_foreach (cpu, &cpus->list)
 		open_cpu(cpus, cpu);

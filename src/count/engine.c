@@ -4,10 +4,11 @@
 
 #include "base/nls.h"
 #include "base/units.h"
+#include "count/interval.h"
 #include "count/tally.h"
-#include "count/task_rows.h"
 #include "count/watcher.h"
 #include "sys/clock.h"
+#include "sys/descriptor.h"
 #include "sys/timer.h"
 #include "task/target.h"
 
@@ -19,36 +20,11 @@
 /* No multiple of a tick, so that the turns do not lock in phase with the kernel's. */
 #define SHARING_TURN_NS (23 * NS_PER_MS)
 
-static bool counts_cpus(const struct engine *engine)
-{
-	return engine->totals == TOTALS_FROM_CPUS;
-}
-
-static bool shows_cpus(const struct engine *engine)
-{
-	return counts_cpus(engine) || engine->target->kind == TARGET_MACHINE;
-}
-
-/* Inherited counters tell processes apart by themselves. */
-static scope_set attributed_scopes(const struct engine *engine)
-{
-	scope_set scopes = engine->demand->scopes & TASK_SCOPES;
-
-	if (engine->family && engine->target->kind == TARGET_PROCESSES)
-		scopes &= ~SCOPE_BIT(SCOPE_PROCESS);
-	return scopes;
-}
-
 static int focused_cpu(const struct engine *engine)
 {
 	const struct identity *focus = &engine->demand->focus;
 
-	return focus->scope == SCOPE_CPU && shows_cpus(engine) ? focus->cpu : NO_ID;
-}
-
-static bool is_limited_to_cpus(const struct engine *engine)
-{
-	return engine->target->cpus.count || engine->only_cpu != NO_ID;
+	return focus->scope == SCOPE_CPU && engine_shows_cpus(engine) ? focus->cpu : NO_ID;
 }
 
 /* The kernel serves CPU-wide groups first, so they must step aside for tasks' own to run. */
@@ -57,7 +33,7 @@ static void set_sharing(struct engine *engine, bool sharing)
 	if (sharing && engine->sharing_timer < 0) {
 		engine->sharing_timer = sys_timer_open(SHARING_TURN_NS);
 	} else if (!sharing && engine->sharing_timer >= 0) {
-		sys_timer_close(&engine->sharing_timer);
+		sys_close(&engine->sharing_timer);
 		cpus_pause(engine->cpus, engine->cpus_paused = false);
 	}
 }
@@ -74,7 +50,7 @@ static void close_attribution(struct engine *engine)
 	if (engine->attribution)
 		engine->attribution->ops->destroy(engine->attribution);
 	engine->attribution = NULL;
-	if (engine->uses_bpf && shows_cpus(engine))
+	if (engine->uses_bpf && engine_shows_cpus(engine))
 		error_free(cpus_lend(engine->cpus, NULL));
 	else if (engine->uses_bpf)
 		cpus_close(steal(engine->cpus));
@@ -110,7 +86,7 @@ static void note_lack_of_bpf(struct engine *engine, const char *reason)
 	if (engine->target->kind == TARGET_COMMAND)
 		notes_add(notes, "no_breakdown",
 			  _("a command cannot be broken down by task without BPF (%s)"), reason);
-	else if (is_limited_to_cpus(engine))
+	else if (engine_is_limited_to_cpus(engine))
 		notes_add(notes, "no_breakdown",
 			  _("a CPU cannot be broken down by task without BPF (%s)"), reason);
 	else if (engine->scheme->access != ACCESS_NONE)
@@ -132,15 +108,15 @@ static void open_attribution(struct engine *engine)
 		engine->only_cpu = focused_cpu(engine);
 		note_lack_of_bpf(engine, error->text);
 	}
-	if (engine->target->kind == TARGET_COMMAND || is_limited_to_cpus(engine))
+	if (engine->target->kind == TARGET_COMMAND || engine_is_limited_to_cpus(engine))
 		return;
-	set_sharing(engine, counts_cpus(engine) && scheme_crowds_out_tasks(engine->scheme));
+	set_sharing(engine, engine_counts_cpus(engine) && scheme_crowds_out_tasks(engine->scheme));
 	engine->attribution = watcher_open(engine->scheme, engine->target);
 }
 
 static bool wants_attribution(const struct engine *engine)
 {
-	return attributed_scopes(engine) || engine->totals == TOTALS_FROM_TASKS;
+	return engine_task_scopes(engine) || engine->totals == TOTALS_FROM_TASKS;
 }
 
 /* On the dashboard a refusal leaves what /proc gives; batch output would only mislead. */
@@ -216,10 +192,10 @@ static struct error *open_counters(struct engine *engine)
 	else if (kind == TARGET_PROCESSES)
 		TRY(open_family(engine));
 
-	if (kind == TARGET_COMMAND ? attributed_scopes(engine) != 0 : wants_attribution(engine))
+	if (kind == TARGET_COMMAND ? engine_task_scopes(engine) != 0 : wants_attribution(engine))
 		open_attribution(engine);
-	if (engine->totals == TOTALS_FROM_TASKS && !engine->attribution && !shows_cpus(engine) &&
-	    engine->target->cpus.count)
+	if (engine->totals == TOTALS_FROM_TASKS && !engine->attribution &&
+	    !engine_shows_cpus(engine) && engine->target->cpus.count)
 		return error_new(ERROR_UNSUPPORTED, "%s", engine->task_notes.items[0].text);
 	/* With BPF a command's total is the sum of its rows, which needs no further counters. */
 	return kind == TARGET_COMMAND && !engine->attribution ? open_family(engine) : NULL;
@@ -230,105 +206,6 @@ static void close_counters(struct engine *engine)
 	close_attribution(engine);
 	family_close(steal(engine->family));
 	cpus_close(steal(engine->cpus));
-}
-
-static void use_as_totals(const struct engine *engine, const struct row *tasks, struct frame *frame)
-{
-	struct row *all = frame_all(frame);
-	bool is_complete = engine->uses_bpf || target_names_tasks(engine->target);
-
-	if (!shows_cpus(engine)) {
-		all->cpu_time = tasks->cpu_time;
-		all->sys_time = tasks->sys_time;
-		if (!tasks->cpu_time.ns)
-			all->sys_time.state = VALUE_EXACT;
-	}
-	for (size_t i = 0; i < engine->scheme->event_count; i++) {
-		all->values[i] = tasks->values[i];
-		if (!is_complete && all->values[i].state != VALUE_ABSENT)
-			value_mark_partial(&all->values[i]);
-	}
-}
-
-/* BPF cannot tell whether what it fails to place belongs to a cgroup. */
-static bool reports_everything(const struct engine *engine)
-{
-	return engine->uses_bpf && engine->target->kind != TARGET_CGROUP;
-}
-
-static struct error *read_tasks(struct engine *engine, struct frame *frame, struct row *tasks)
-{
-	struct task_rows_request request = { .scheme = engine->scheme,
-					     .target = engine->target,
-					     .demand = engine->demand,
-					     .scopes = attributed_scopes(engine),
-					     .is_exhaustive = reports_everything(engine),
-					     .on_some_cpus = is_limited_to_cpus(engine) };
-
-	tasks->cpu_time.state = VALUE_EXACT;
-	scheme_fill(engine->scheme, tasks->values, VALUE_EXACT);
-	return task_rows_collect(&request, engine->attribution, &engine->roster, frame, tasks);
-}
-
-static void balance_tasks(const struct engine *engine, struct frame *frame, const struct row *tasks)
-{
-	if (engine->totals == TOTALS_FROM_TASKS)
-		use_as_totals(engine, tasks, frame);
-	if (engine->demand->focus.scope == SCOPE_ALL && !reports_everything(engine))
-		task_rows_add_remainder(engine->scheme, frame, attributed_scopes(engine));
-}
-
-static struct frame *begin_frame(const struct engine *engine, uint64_t interval_ns)
-{
-	struct frame *frame = frame_create(engine->scheme->host->machine, engine->scheme->list);
-
-	frame->interval_ns = interval_ns;
-	notes_add_all(&frame->notes, &engine->scheme->notes);
-	return frame;
-}
-
-/* Reads every counter, and starts the next interval. Only given a verdict is their health checked.
- */
-static struct error *read_counters(struct engine *engine, struct frame **out,
-				   struct verdict *verdict)
-{
-	/* Nothing slow may come between the clock and the counters, or rates would be off. */
-	if (engine->cpus)
-		cpus_look_for_hotplug(engine->cpus);
-
-	uint64_t now_ns = sys_now_ns(), interval_ns = now_ns - engine->read_at_ns;
-	CLEANUP(frame_unref) struct frame *frame = begin_frame(engine, interval_ns);
-	/* CPUs that are counted only for BPF to read stay out of the frame, apart from their notes.
-	 */
-	CLEANUP(frame_unref)
-	struct frame *cpu_frame = shows_cpus(engine) || !engine->cpus
-					  ? frame_ref(frame)
-					  : begin_frame(engine, interval_ns);
-	CLEANUP(frame_unref) struct frame *task_sum = begin_frame(engine, interval_ns);
-	const struct row *own_counters = engine->family ? frame_all(frame) : NULL;
-
-	engine->read_at_ns = now_ns;
-	if (engine->cpus)
-		cpus_read(engine->cpus, cpu_frame);
-	if (engine->family)
-		family_read(engine->family, engine->demand, frame);
-	if (engine->attribution)
-		TRY(read_tasks(engine, frame, frame_all(task_sum)));
-	if (engine->cpus)
-		cpus_sum(engine->cpus, cpu_frame);
-	if (engine->attribution)
-		balance_tasks(engine, frame, frame_all(task_sum));
-	if (engine->attribution && !engine->uses_bpf && !engine->family)
-		own_counters = frame_all(task_sum);
-	if (verdict)
-		*verdict = health_check(&engine->health, cpu_frame,
-					counts_cpus(engine) || engine->uses_bpf, own_counters);
-	if (cpu_frame != frame)
-		notes_add_all(&frame->notes, &cpu_frame->notes);
-	if (engine->cpus)
-		TRY(cpus_follow_hotplug(engine->cpus));
-	*out = steal(frame);
-	return NULL;
 }
 
 /* Drops what has been counted so far. Tasks that are busy now are found on the way. */
@@ -343,7 +220,7 @@ static struct error *begin_interval(struct engine *engine)
 
 		if (look)
 			sys_poll_until(NULL, 0, sys_now_ns() + WARM_UP_GAP_NS);
-		TRY(read_counters(engine, &dropped, NULL));
+		TRY(interval_read(engine, &dropped, NULL));
 	}
 	return NULL;
 }
@@ -406,37 +283,6 @@ static struct error *follow_verdict(struct engine *engine, struct verdict verdic
 	return begin_interval(engine);
 }
 
-static void mark_unsupported(struct frame *frame)
-{
-	for (size_t i = 0; i < frame->events->events.count; i++)
-		if (frame->events->events.items[i].unsupported)
-			frame_void_event(frame, i, VALUE_NOT_SUPPORTED);
-}
-
-static bool drop_any(const struct row *row UNUSED, void *context UNUSED)
-{
-	return true;
-}
-
-static void finish_cpu_rows(const struct engine *engine, struct frame *frame)
-{
-	scope_set wanted = engine->demand->scopes & CPU_SCOPES;
-
-	if (!shows_cpus(engine)) {
-		if (wanted && !engine->config->interactive)
-			notes_add(&frame->notes, "no_cpu_rows",
-				  _("tasks are counted wherever they run, so there are no rows "
-				    "for CPUs: use -a or -C"));
-		return;
-	}
-	frame_sum_cpus(frame, wanted);
-	frame->scopes |= wanted;
-	if (!(wanted & SCOPE_BIT(SCOPE_CPU))) {
-		frame_drop_rows(frame, SCOPE_CPU, drop_any, NULL);
-		frame->scopes &= ~SCOPE_BIT(SCOPE_CPU);
-	}
-}
-
 struct error *engine_read(struct engine *engine, struct frame **out)
 {
 	CLEANUP(frame_unref) struct frame *frame = NULL;
@@ -444,18 +290,9 @@ struct error *engine_read(struct engine *engine, struct frame **out)
 	bool has_ended = target_has_ended(engine->target);
 	struct verdict verdict;
 
-	TRY(read_counters(engine, &frame, &verdict));
+	TRY(interval_read(engine, &frame, &verdict));
 	frame->last = has_ended;
-	if (engine->family && engine->target->kind == TARGET_PROCESSES)
-		frame->scopes |= engine->demand->scopes & SCOPE_BIT(SCOPE_PROCESS);
-	health_hide_silence(&engine->health, frame);
-	finish_cpu_rows(engine, frame);
-	mark_unsupported(frame);
-	notes_add_all(&frame->notes, &engine->task_notes);
-	if (engine->sharing_timer >= 0)
-		notes_add(
-			&frame->notes, "counters_shared",
-			_("too few counters are free for both CPUs and tasks, so they take turns"));
+	interval_finish(engine, frame);
 	if (!has_ended)
 		TRY(follow_verdict(engine, verdict));
 	*out = steal(frame);

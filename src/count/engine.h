@@ -32,6 +32,31 @@ struct engine {
 	uint64_t read_at_ns;
 };
 
+static inline bool engine_counts_cpus(const struct engine *engine)
+{
+	return engine->totals == TOTALS_FROM_CPUS;
+}
+
+static inline bool engine_shows_cpus(const struct engine *engine)
+{
+	return engine_counts_cpus(engine) || engine->target->kind == TARGET_MACHINE;
+}
+
+/* Inherited counters tell processes apart by themselves. */
+static inline scope_set engine_task_scopes(const struct engine *engine)
+{
+	scope_set scopes = engine->demand->scopes & TASK_SCOPES;
+
+	if (engine->family && engine->target->kind == TARGET_PROCESSES)
+		scopes &= ~SCOPE_BIT(SCOPE_PROCESS);
+	return scopes;
+}
+
+static inline bool engine_is_limited_to_cpus(const struct engine *engine)
+{
+	return engine->target->cpus.count || engine->only_cpu != NO_ID;
+}
+
 /* The caller sets config, target and demand first. Takes over the plan, even on failure. */
 struct error *engine_start(struct engine *engine, struct host *host, struct event_plan *plan);
 void engine_stop(struct engine *engine);

@@ -216,7 +216,7 @@ static bool has_run_unseen(struct process *process, uint64_t ran_ns, uint64_t se
 static struct span charge_sys_time(const struct family *family, struct process *process,
 				   struct accounts now, const struct row *row)
 {
-	uint64_t owed_ns = now.sys_ns - MIN(now.sys_ns, process->accounted.sys_ns);
+	uint64_t owed_ns = excess(now.sys_ns, process->accounted.sys_ns);
 	struct span sys_time = { owed_ns, VALUE_EXACT };
 
 	if (!family->is_command || family->shows_intervals)
@@ -231,11 +231,11 @@ static struct span charge_sys_time(const struct family *family, struct process *
 static void reconcile(const struct family *family, struct process *process, struct accounts now,
 		      struct row *row)
 {
-	uint64_t ran_ns = now.cpu_ns - MIN(now.cpu_ns, process->accounted.cpu_ns);
+	uint64_t ran_ns = excess(now.cpu_ns, process->accounted.cpu_ns);
 	uint64_t seen_ns = process->counted_ns + row->cpu_time.ns;
 
 	if (!family->scheme->groups.count || has_run_unseen(process, ran_ns, seen_ns)) {
-		row->cpu_time.ns += ran_ns - MIN(ran_ns, seen_ns);
+		row->cpu_time.ns += excess(ran_ns, seen_ns);
 		for (size_t i = 0; i < family->scheme->event_count; i++)
 			if (row->values[i].state != VALUE_ABSENT)
 				value_mark_partial(&row->values[i]);
@@ -246,7 +246,7 @@ static void reconcile(const struct family *family, struct process *process, stru
 		process->counted_ns += row->cpu_time.ns;
 	} else {
 		/* The counters are read later than the accounts, and so may be ahead of them. */
-		process->counted_ns = row->cpu_time.ns - MIN(row->cpu_time.ns, ran_ns);
+		process->counted_ns = excess(row->cpu_time.ns, ran_ns);
 		process->accounted.cpu_ns = now.cpu_ns;
 	}
 }

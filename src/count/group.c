@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "sys/clock.h"
+#include "sys/descriptor.h"
 #include "sys/perf.h"
 
 #define READ_ATTEMPTS 20
@@ -47,7 +48,7 @@ void group_close(const struct group *group, int *fds)
 {
 	/* Members that outlive their leader would be rescheduled as groups of their own. */
 	for (size_t i = group->members.count; i-- > 0;)
-		sys_perf_close(&fds[i]);
+		sys_close(&fds[i]);
 }
 
 bool group_read(const struct group *group, int leader_fd, struct reading *out)

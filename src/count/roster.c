@@ -270,8 +270,8 @@ struct roster_entry *roster_sleeper(struct roster *roster, pid_t pid, pid_t tid)
 
 struct span roster_sys_time(const struct roster_entry *entry)
 {
-	uint64_t grown_ns = entry->proc_cpu_ns - MIN(entry->proc_cpu_ns, entry->last_cpu_ns);
-	uint64_t sys_ns = entry->proc_sys_ns - MIN(entry->proc_sys_ns, entry->last_sys_ns);
+	uint64_t grown_ns = excess(entry->proc_cpu_ns, entry->last_cpu_ns);
+	uint64_t sys_ns = excess(entry->proc_sys_ns, entry->last_sys_ns);
 
 	if (!entry->cpu_ns)
 		return (struct span){ .state = VALUE_EXACT };

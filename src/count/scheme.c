@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/nls.h"
+#include "base/units.h"
 #include "count/group.h"
 #include "event/grouping.h"
 #include "event/probe.h"
@@ -93,7 +94,7 @@ static void note_lacking(struct scheme *scheme, const struct string_list *lackin
 	AUTO_VEC struct buffer names = { 0 };
 
 	vec_foreach (name, lacking)
-		buffer_printf(&names, "%s%s", names.count ? ", " : "", *name);
+		buffer_join(&names, ", ", *name);
 	if (lacking->count)
 		diagnose_unsupported(buffer_text(&names), lacking->count, &scheme->notes);
 }
@@ -305,7 +306,7 @@ struct scheme *scheme_create(struct host *host, struct event_plan *plan, bool wa
 	scheme->group_of = xcalloc(scheme->event_count, sizeof(*scheme->group_of));
 	scheme->access = diagnose_access(host);
 	scheme->on_cpus = wants_cpus && scheme->access == ACCESS_MACHINE;
-	scheme->descriptors_left = limit > SPARE_DESCRIPTORS ? limit - SPARE_DESCRIPTORS : 0;
+	scheme->descriptors_left = excess(limit, SPARE_DESCRIPTORS);
 	if (scheme->access != ACCESS_NONE)
 		notes_add_all(&scheme->notes, &plan->notes);
 	for (size_t i = 0; i < scheme->event_count; i++)

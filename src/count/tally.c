@@ -22,6 +22,12 @@ struct open_group {
 	bool last_is_old; /* a read failed, so the next difference would span two intervals */
 };
 
+/* One event's growth, over all the PMUs that count it here. */
+struct delta {
+	struct value sum;
+	unsigned int pmus;
+};
+
 struct tally {
 	struct scheme *scheme;
 	VEC(struct open_group) groups;
@@ -37,7 +43,7 @@ static bool applies(const struct group *group, const struct place *place)
 		return group->pmu == place->package;
 	if (place->cpu == NO_ID)
 		return group->on_tasks;
-	return !group->pmu || !group->pmu->cpus.count || id_list_has(&group->pmu->cpus, place->cpu);
+	return !group->pmu || pmu_serves(group->pmu, place->cpu);
 }
 
 size_t tally_task_cost(const struct scheme *scheme)
@@ -108,6 +114,13 @@ void tally_close(struct tally *tally)
 	free(tally);
 }
 
+/* Turns a total into its growth since the last one. */
+static void advance(uint64_t *last, uint64_t *total)
+{
+	*total = excess(*total, *last);
+	*last += *total;
+}
+
 /* Reads a group's totals, and leaves the differences from the last ones. */
 static bool read_differences(const struct tally *tally, struct open_group *open,
 			     struct reading *out)
@@ -118,12 +131,12 @@ static bool read_differences(const struct tally *tally, struct open_group *open,
 		open->last_is_old = true;
 		return false;
 	}
-	last->enabled_ns += out->enabled_ns -= MIN(out->enabled_ns, last->enabled_ns);
-	last->running_ns += out->running_ns -= MIN(out->running_ns, last->running_ns);
+	advance(&last->enabled_ns, &out->enabled_ns);
+	advance(&last->running_ns, &out->running_ns);
 	for (size_t i = 0; i < out->members; i++)
 		if (!tally->scheme->plan->events.items[open->group->members.items[i].event]
 			     .snapshot)
-			last->counts[i] += out->counts[i] -= MIN(out->counts[i], last->counts[i]);
+			advance(&last->counts[i], &out->counts[i]);
 
 	bool spans_one_interval = !open->last_is_old;
 
@@ -135,16 +148,17 @@ static bool read_differences(const struct tally *tally, struct open_group *open,
  * A task's group on each core type is enabled throughout, but runs only on its own cores. So
  * counts and running times add up, and only a shortfall in that sum is multiplexing.
  */
-static void merge(struct value *deltas, const struct group *group, const struct reading *reading)
+static void merge(struct delta *deltas, const struct group *group, const struct reading *reading)
 {
 	for (size_t i = 0; i < group->members.count; i++) {
-		struct value *delta = &deltas[group->members.items[i].event];
+		size_t event = group->members.items[i].event;
+		struct value *delta = &deltas[event].sum;
 
 		if (!reading || delta->state == VALUE_NOT_COUNTED) {
 			*delta = (struct value){ .state = VALUE_NOT_COUNTED };
 			continue;
 		}
-		delta->samples++; /* here, how many PMUs took part */
+		deltas[event].pmus++;
 		delta->raw += reading->counts[i];
 		delta->running_ns += reading->running_ns;
 		delta->enabled_ns = MAX(delta->enabled_ns, reading->enabled_ns);
@@ -152,17 +166,18 @@ static void merge(struct value *deltas, const struct group *group, const struct 
 	}
 }
 
-static struct value scale(const struct tally *tally, size_t event, const struct value *delta)
+static struct value scale(const struct tally *tally, size_t event, const struct delta *delta)
 {
-	uint64_t enabled_ns = delta->enabled_ns, running_ns = MIN(delta->running_ns, enabled_ns);
+	uint64_t enabled_ns = delta->sum.enabled_ns,
+		 running_ns = MIN(delta->sum.running_ns, enabled_ns);
 
-	if (delta->state != VALUE_EXACT)
-		return *delta;
-	if (delta->samples > 1 && running_ns &&
+	if (delta->sum.state != VALUE_EXACT)
+		return delta->sum;
+	if (delta->pmus > 1 && running_ns &&
 	    enabled_ns - running_ns <= MIN(enabled_ns / 10, SKEW_NS) + enabled_ns / SKEW_SHARE)
 		running_ns = enabled_ns;
 
-	struct value value = value_from_deltas(delta->raw, enabled_ns, running_ns);
+	struct value value = value_from_deltas(delta->sum.raw, enabled_ns, running_ns);
 
 	/* Time on other core types cannot be told from multiplexing, and must not be scaled for. */
 	if (tally->on_task && tally->scheme->events[event].confined &&
@@ -188,7 +203,7 @@ static uint64_t take_pause(struct tally *tally, uint64_t now_ns)
 struct tally_times tally_read(struct tally *tally, struct value *values)
 {
 	size_t event_count = tally->scheme->event_count;
-	AUTO_FREE struct value *deltas = xcalloc(event_count, sizeof(*deltas));
+	AUTO_FREE struct delta *deltas = xcalloc(event_count, sizeof(*deltas));
 	AUTO_FREE struct reading *reading =
 		xcalloc(1, sizeof(*reading) + event_count * sizeof(uint64_t));
 	uint64_t now_ns = sys_now_ns(), passed_ns = now_ns - tally->read_at_ns;

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "task/cgroup.h"
 #include "task/proc.h"
 #include "task/target.h"
@@ -238,11 +239,6 @@ struct error *task_rows_collect(const struct task_rows_request *request,
 		add_sleepers(&builder);
 	frame->scopes |= request->scopes;
 	return NULL;
-}
-
-static uint64_t excess(uint64_t whole, uint64_t part)
-{
-	return whole - MIN(whole, part);
 }
 
 static struct value value_remainder(const struct value *whole, const struct value *rows)

@@ -88,7 +88,7 @@ static bool check_thread(const struct watch *watch, struct watched_thread *threa
 
 	task_read_runtime(thread->process->pid, thread->tid, &runtime_ns);
 
-	uint64_t unseen_ns = runtime_ns - MIN(runtime_ns, thread->runtime_ns);
+	uint64_t unseen_ns = excess(runtime_ns, thread->runtime_ns);
 
 	if (thread->tally) {
 		if (counters_lag(thread, unseen_ns))
@@ -159,7 +159,7 @@ static void visit_thread(struct watch *watch, struct watched_process *process, p
 	if (is_stranger) {
 		task_read_runtime(process->pid, tid, &thread->runtime_ns);
 		if (process->thread_count == 1)
-			thread->runtime_ns -= MIN(thread->runtime_ns, search->process_ran_ns);
+			thread->runtime_ns = excess(thread->runtime_ns, search->process_ran_ns);
 	}
 	thread->listed_in_round = watch->round;
 	if (search->has_ended && thread->tally) {

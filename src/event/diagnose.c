@@ -85,11 +85,6 @@ enum access diagnose_access(const struct host *host)
 	return probe_task(0) ? ACCESS_NONE : ACCESS_USER_MODE;
 }
 
-static bool is_denial(int errnum)
-{
-	return abs(errnum) == EACCES || abs(errnum) == EPERM;
-}
-
 static bool is_exhaustion(int errnum)
 {
 	return abs(errnum) == EMFILE || abs(errnum) == ENFILE;
@@ -243,7 +238,7 @@ void diagnose_note(const struct host *host, const struct refusal *refusal, struc
 		explain_total_refusal(clock, notes);
 	else if (needs_core_pmu(refusal->attr) && errno_means_unsupported(probe_cycles(host)))
 		diagnose_no_pmu(host, notes);
-	else if (is_denial(refusal->errnum))
+	else if (errno_means_denied(refusal->errnum))
 		explain_denial(host, refusal, notes);
 	else
 		explain_errno(refusal->event, refusal->errnum, notes);
@@ -258,7 +253,7 @@ struct error *diagnose_error(const struct host *host, const struct refusal *refu
 	if (notes_find(&notes, "no_pmu") || notes_find(&notes, "no_perf") ||
 	    notes_find(&notes, "not_supported"))
 		kind = ERROR_UNSUPPORTED;
-	else if (is_denial(refusal->errnum) || notes_find(&notes, "sandbox"))
+	else if (errno_means_denied(refusal->errnum) || notes_find(&notes, "sandbox"))
 		kind = ERROR_DENIED;
 
 	struct error *error = error_new(kind, "%s", notes.items[0].text);

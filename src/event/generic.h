@@ -23,13 +23,3 @@ bool generic_at(size_t index, struct generic_event *out);
 /* Also knows the names that Arm gives to cycles and instructions. */
 enum event_role generic_role(const char *name);
 enum event_mode attr_mode(const struct perf_event_attr *attr);
-
-/*
- * For the readers of files, which have no host. Both fill in the name, role, mode and unit, and
- * the PMU if the name has one, with new references that event_info_release gives up.
- */
-/* From a stored name, which is kept as it is: "cpu-cycles", "cpu_core/cycles:ppp/", "cs:k". */
-struct event_info event_info_from_name(const char *name);
-/* From an attribute and its stored name. If that is NULL, one is made: "cycles:u", "r412e". */
-struct event_info event_info_from_attr(const struct perf_event_attr *attr, const char *name);
-void event_info_release(struct event_info *info);

@@ -47,20 +47,7 @@ const struct pmu *host_find_pmu(struct host *host, const char *name)
 	vec_foreach (pmu, &host->pmus)
 		if (!strcmp((*pmu)->name, name))
 			return *pmu;
-	vec_foreach (listed, &host->pmu_names)
-		if (!strcmp(*listed, name))
-			return load_other_pmu(host, name);
-	return NULL;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-void names_sort(struct string_list *names)
-{
-	vec_sort(names, compare_names);
+	return string_list_has(&host->pmu_names, name) ? load_other_pmu(host, name) : NULL;
 }
 
 static int compare_types(const void *a, const void *b)
@@ -89,7 +76,7 @@ static void load_core_pmu(struct host *host, const char *name)
 static void discover_pmus(struct host *host)
 {
 	sys_list_names(&host->pmu_names, PMU_DIRECTORY);
-	names_sort(&host->pmu_names);
+	string_list_sort(&host->pmu_names);
 	vec_foreach (name, &host->pmu_names)
 		load_core_pmu(host, *name);
 	if (!host->cores.count)
@@ -185,7 +172,7 @@ struct host *host_discover(void)
 	host->machine->start_wall_ns = sys_wall_ns();
 	name_set(&host->machine->host, host_name);
 	discover_pmus(host);
-	sys_read_ids(&online, CPU_DIRECTORY "/online");
+	sys_read_online_cpus(&online);
 	vec_foreach (cpu, &online)
 		place_cpu(host, *cpu);
 	assign_nodes(host->machine);
@@ -230,9 +217,9 @@ int pmu_first_cpu(const struct pmu *pmu)
 {
 	AUTO_VEC struct id_list online = { 0 };
 
-	sys_read_ids(&online, CPU_DIRECTORY "/online");
+	sys_read_online_cpus(&online);
 	vec_foreach (cpu, &online)
-		if (!pmu->cpus.count || id_list_has(&pmu->cpus, *cpu))
+		if (pmu_serves(pmu, *cpu))
 			return *cpu;
 	return 0;
 }

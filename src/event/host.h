@@ -5,7 +5,6 @@
 #include "event/processor.h"
 #include "model/machine.h"
 
-#define CPU_DIRECTORY "/sys/devices/system/cpu"
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 enum pmu_kind {
@@ -29,8 +28,7 @@ struct host {
 	struct machine *machine;
 	struct processor processor;
 	struct pmu_list pmus; /* those looked at so far */
-	/* One for each type of core. Never empty: without a PMU, a "cpu" that refuses everything.
-	 */
+	/* One for each type of core. Without a PMU, a "cpu" that refuses everything. */
 	struct pmu_list cores;
 	struct string_list pmu_names; /* all that sysfs has, sorted */
 };
@@ -51,7 +49,10 @@ static inline bool host_is_hybrid(const struct host *host)
 	return host->cores.count > 1;
 }
 
+static inline bool pmu_serves(const struct pmu *pmu, int cpu)
+{
+	return !pmu->cpus.count || id_list_has(&pmu->cpus, cpu);
+}
+
 /* An online CPU on which the PMU may be opened. */
 int pmu_first_cpu(const struct pmu *pmu);
-/* Puts a directory's entries in order, with uncore_imc_2 before uncore_imc_10. */
-void names_sort(struct string_list *names);

@@ -36,7 +36,7 @@ static const char *obstacle(const struct survey *survey, int errnum, bool needs_
 {
 	if (!errnum)
 		return NULL;
-	if (survey->access == ACCESS_NONE || errnum == -EACCES || errnum == -EPERM)
+	if (survey->access == ACCESS_NONE || errno_means_denied(errnum))
 		return _("not permitted");
 	return needs_counter && !survey->has_pmu ? _("no PMU") : _("not supported");
 }

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
-#include "base/text.h"
 #include "event/diagnose.h"
 #include "event/grouping.h"
 #include "event/probe.h"
@@ -17,11 +17,8 @@ void event_plan_destroy(struct event_plan *plan)
 		return;
 	vec_foreach (event, &plan->events)
 		planned_event_deinit(event);
-	vec_foreach (metric, &plan->metrics) {
-		name_unref(metric->key);
-		name_unref(metric->heading);
-		name_unref(metric->formula);
-	}
+	vec_foreach (metric, &plan->metrics)
+		metric_definition_release(metric);
 	vec_free(&plan->events);
 	vec_free(&plan->metrics);
 	notes_deinit(&plan->notes);
@@ -81,9 +78,8 @@ static struct error *add_recipe(struct host *host, const struct recipe *recipe, 
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(recipe->metrics) && recipe->metrics[i].key; i++)
 		vec_push(&plan->metrics,
-			 (struct metric_definition){ name_new(recipe->metrics[i].key),
-						     name_new(recipe->metrics[i].heading),
-						     name_new(recipe->metrics[i].formula) });
+			 metric_definition_of(recipe->metrics[i].key, recipe->metrics[i].heading,
+					      recipe->metrics[i].formula));
 	if (recipe->caveat)
 		notes_add(&plan->notes, "set_caveat", "%s", _(recipe->caveat));
 	return NULL;

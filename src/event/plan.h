@@ -49,8 +49,5 @@ void event_plan_add_clock(struct host *host, struct event_plan *plan);
 /* The finished list for frames, index for index, once each info says what was really opened. */
 struct event_list *event_plan_describe(const struct event_plan *plan);
 
-/* Adds a set of the user's own, from a list in -e syntax. It hides any other of that name. */
-void event_set_define(const char *name, const char *events);
-
 /* 0 if any event of a list in -e syntax would open; otherwise a negative errno. */
 int probe_list(struct host *host, const char *events);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "event/terms.h"
+#include "sys/descriptor.h"
 #include "sys/perf.h"
 
 #define MAX_COUNTERS 32
@@ -23,7 +24,7 @@ int probe_attr(const struct perf_event_attr *attr, pid_t pid, int cpu)
 	int fd = open_disabled(attr, pid, cpu);
 	int result = fd < 0 ? fd : 0;
 
-	sys_perf_close(&fd);
+	sys_close(&fd);
 	return result;
 }
 
@@ -109,7 +110,7 @@ static unsigned int largest_group(struct perf_event_attr attr)
 			break;
 	}
 	for (unsigned int i = count; i > 0; i--)
-		sys_perf_close(&fds[i - 1]);
+		sys_close(&fds[i - 1]);
 	return count < MAX_COUNTERS ? count : 0;
 }
 
@@ -132,7 +133,7 @@ static int start_own_cycles(const struct host *host, const struct pmu *pmu)
 
 enum pmu_health probe_health(const struct host *host)
 {
-	AUTO_VEC struct id_list fds = { 0 };
+	AUTO_VEC VEC(int) fds = { 0 };
 	uint64_t cycles = 0, running_ns = 0;
 
 	vec_foreach (pmu, &host->cores)
@@ -146,7 +147,7 @@ enum pmu_health probe_health(const struct host *host)
 			cycles += reading[0];
 			running_ns += reading[1];
 		}
-		sys_perf_close(fd);
+		sys_close(fd);
 	}
 	if (!running_ns)
 		return PMU_STARVED;

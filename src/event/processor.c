@@ -1,6 +1,5 @@
 #include "event/processor.h"
 
-#include "event/host.h"
 #include "sys/attribute.h"
 
 #define ARM_IMPLEMENTER 0x41
@@ -189,16 +188,18 @@ const char *processor_cache_level(const struct processor *processor, int cpu)
 	}
 }
 
-const char *processor_core_type(const char *pmu_name, int cpu)
+const char *processor_core_type_of_pmu(const char *pmu_name)
 {
 	if (!strcmp(pmu_name, "cpu_core"))
 		return "P";
 	if (!strcmp(pmu_name, "cpu_atom"))
 		return "E";
-	if (!strcmp(pmu_name, "cpu_lowpower"))
-		return "LPE";
+	return strcmp(pmu_name, "cpu_lowpower") == 0 ? "LPE" : pmu_name;
+}
 
+const char *processor_core_type(const char *pmu_name, int cpu)
+{
 	const struct arm_part *part = find_arm_part(read_midr(cpu));
 
-	return part ? part->name : pmu_name;
+	return part ? part->name : processor_core_type_of_pmu(pmu_name);
 }

@@ -30,5 +30,7 @@ struct processor {
 struct processor processor_identify(struct machine *machine);
 /* What cache-misses counts: "L3", "L2", "L1D"; NULL if that is not known. */
 const char *processor_cache_level(const struct processor *processor, int cpu);
+/* From the name of a hybrid Intel machine's PMU to "P", "E" or "LPE"; any other is returned. */
+const char *processor_core_type_of_pmu(const char *pmu_name);
 /* The label of a hybrid machine's CPU: "P", "E", "A55". It may point into pmu_name. */
 const char *processor_core_type(const char *pmu_name, int cpu);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
 #include "base/text.h"
 #include "event/syntax.h"
@@ -54,7 +55,7 @@ static bool pmu_matches(const char *name, const char *typed)
 	if (!strncmp(name, typed, length) && name[length] == '_' &&
 	    isdigit((unsigned char)name[length + 1]))
 		return true;
-	return !strncmp(name, prefix, strlen(prefix)) && pmu_matches(name + strlen(prefix), typed);
+	return starts_with(name, prefix) && pmu_matches(name + strlen(prefix), typed);
 }
 
 static struct error *unknown_pmu(const struct host *host, const char *typed)
@@ -166,8 +167,7 @@ static struct error *rename_event(const struct event_spec *spec, struct planned_
 
 	if (strstr(spec->terms, "period=") || strstr(spec->terms, "freq="))
 		return misplaced_sampling_rate(spec->text);
-	if (strncmp(spec->terms, key, strlen(key)) != 0 || !spec->terms[strlen(key)] ||
-	    strchr(spec->terms, ','))
+	if (!starts_with(spec->terms, key) || !spec->terms[strlen(key)] || strchr(spec->terms, ','))
 		return error_new(ERROR_USAGE,
 				 _("'%s' names no PMU, so its only term can be name=TEXT"),
 				 spec->text);
@@ -195,7 +195,7 @@ static void finish(const struct event_spec *spec, struct planned_event *event)
 
 	vec_foreach (encoding, &event->encodings) {
 		modifiers_apply(&spec->modifiers, &encoding->attr);
-		buffer_printf(&pmus, "%s%s", pmus.count ? "," : "", encoding->pmu->name);
+		buffer_join(&pmus, ",", encoding->pmu->name);
 		event->info.mode = attr_mode(&encoding->attr);
 	}
 	name_set(&event->info.pmu, buffer_text(&pmus));

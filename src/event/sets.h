@@ -30,6 +30,8 @@ struct event_set {
 	bool with_frequency; /* adds the busy frequency, where that takes no general counter */
 };
 
+/* Adds a set of the user's own, from a list in -e syntax. It hides any other of that name. */
+void event_set_define(const char *name, const char *events);
 /* Each in turn from index 0, then NULL. */
 const struct event_set *event_set_at(size_t index);
 const struct event_set *event_set_find(const char *name);

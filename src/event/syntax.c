@@ -1,6 +1,7 @@
 #include "event/syntax.h"
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "model/events.h"
 
 #define BLANKS " \t\r\n"
@@ -103,14 +104,10 @@ void event_spec_deinit(struct event_spec *spec)
 /* The text up to the next comma or brace outside slashes, less blanks around it. */
 static char *take_item(const char **cursor)
 {
-	const char *start = *cursor + strspn(*cursor, BLANKS), *end = start;
+	const char *start = *cursor;
 
-	for (bool in_terms = false; *end && (in_terms || !strchr(",{}", *end)); end++)
-		in_terms ^= *end == '/';
-	*cursor = end;
-	while (end > start && strchr(BLANKS, end[-1]))
-		end--;
-	return xstrndup(start, (size_t)(end - start));
+	*cursor += event_name_length(start, ",{}");
+	return text_trimmed(start, *cursor);
 }
 
 static struct error *take_event(const char *list, const char **cursor, unsigned int group,

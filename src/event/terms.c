@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
-#include "base/text.h"
 #include "event/generic.h"
 #include "event/probe.h"
 #include "event/syntax.h"
@@ -56,7 +56,7 @@ void alias_list(const char *pmu_name, struct string_list *out)
 	AUTO_STRING_LIST struct string_list files = { 0 };
 
 	sys_list_names(&files, PMU_DIRECTORY "/%s/events", pmu_name);
-	names_sort(&files);
+	string_list_sort(&files);
 	vec_foreach (file, &files)
 		if (!is_companion(*file))
 			vec_push(out, steal(*file));

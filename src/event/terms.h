@@ -1,5 +1,4 @@
-/* The terms between the slashes of pmu/event=0x3c,edge/, and the aliases that sysfs has for them.
- */
+/* The terms between the slashes of pmu/event=0x3c,edge/, and their aliases in sysfs. */
 #pragma once
 
 #include "event/generic.h"

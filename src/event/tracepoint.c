@@ -1,10 +1,8 @@
 #include "event/tracepoint.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/nls.h"
-#include "event/host.h"
 #include "sys/attribute.h"
 #include "sys/fs.h"
 
@@ -43,7 +41,7 @@ static void match_in_system(const char *root, const char *system, const char *pa
 	AUTO_STRING_LIST struct string_list events = { 0 };
 
 	sys_list_names(&events, "%s/%s", root, system);
-	names_sort(&events);
+	string_list_sort(&events);
 	vec_foreach (event, &events) {
 		AUTO_FREE char *name = xasprintf("%s:%s", system, *event);
 		uint64_t id;
@@ -62,13 +60,13 @@ struct error *tracepoint_match(const char *pattern, struct string_list *out)
 
 	if (!result)
 		result = sys_list_names(&systems, "%s", root);
-	if (result == -EACCES || result == -EPERM)
+	if (errno_means_denied(result))
 		return error_new(ERROR_DENIED, _("tracepoints need read access to %s; run as root"),
 				 TRACEFS);
 	if (result)
 		return error_new(ERROR_UNSUPPORTED, _("tracepoints need tracefs; run: %s"),
 				 "sudo mount -t tracefs nodev " TRACEFS);
-	names_sort(&systems);
+	string_list_sort(&systems);
 	vec_foreach (system, &systems)
 		if (!fnmatch(system_pattern, *system, 0))
 			match_in_system(root, *system, pattern, out);

@@ -87,19 +87,18 @@ static void add_encoding(struct host *host, const char *name, struct planned_eve
 	vec_push(&event->encodings, encoding);
 }
 
-bool vendor_encode(struct host *host, const char *name, struct planned_event *event)
+void vendor_encode(struct host *host, const char *name, struct planned_event *event)
 {
 	pfm_pmu_info_t table;
 
 	if (!vendor_available())
-		return false;
+		return;
 	add_encoding(host, name, event);
 	for (int position = 0; host_is_hybrid(host) && next_core_table(&position, &table);) {
 		AUTO_FREE char *qualified = xasprintf("%s::%s", table.name, name);
 
 		add_encoding(host, qualified, event);
 	}
-	return event->encodings.count > 0;
 }
 
 static char *lower_case(char *text)
@@ -151,10 +150,9 @@ bool vendor_available(void)
 	return false;
 }
 
-bool vendor_encode(struct host *host UNUSED, const char *name UNUSED,
+void vendor_encode(struct host *host UNUSED, const char *name UNUSED,
 		   struct planned_event *event UNUSED)
 {
-	return false;
 }
 
 void vendor_foreach(vendor_visitor *visit UNUSED, void *context UNUSED)

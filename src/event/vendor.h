@@ -5,8 +5,8 @@
 
 /* Whether pmtop was built with the library, and finds it. */
 bool vendor_available(void);
-/* Adds an encoding for each PMU that has the event. False if none has. */
-bool vendor_encode(struct host *host, const char *name, struct planned_event *event);
+/* Adds an encoding for each PMU that has the event. */
+void vendor_encode(struct host *host, const char *name, struct planned_event *event);
 
 typedef void vendor_visitor(const char *name, const char *description, void *context);
 

@@ -1,8 +1,8 @@
 #include "file/lines.h"
 
 #include "base/nls.h"
+#include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LINES_PER_PROGRESS 4096
 
 /* Ends with LF, CR LF or CR; a terminal session that was saved may have several CRs. */
@@ -48,19 +48,14 @@ static struct error *read_line(struct lines *lines)
 
 struct error *lines_next(struct lines *lines, char **out)
 {
-	const struct source_config *config = lines->config;
-
 	*out = NULL;
-	if (++lines->number % LINES_PER_PROGRESS == 0 && config->progress &&
-	    !config->progress(config->progress_context, stream_fraction(lines->stream)))
-		return error_new(ERROR_SYSTEM, _("reading was interrupted"));
+	if (++lines->number % LINES_PER_PROGRESS == 0)
+		TRY(stream_report_progress(lines->stream, lines->config));
 	TRY(lines_blame(lines, read_line(lines)));
 	if (lines->unfinished && !lines->text.count)
 		return NULL;
-	*out = lines->text.items;
-	/* Files that were joined have one each. */
-	if (strncmp(*out, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		*out += strlen(BYTE_ORDER_MARK);
+	/* Files that were joined have a mark each. */
+	*out = lines->text.items + text_mark_length(lines->text.items);
 	return NULL;
 }
 

@@ -28,20 +28,9 @@ void stored_note_lacking(struct frame *frame, scope_set wanted)
 
 static bool lies_outside(const struct row *row, void *context)
 {
-	const struct identity *focus = context, *id = &row->id;
+	const struct identity *focus = context;
 
-	switch (focus->scope) {
-	case SCOPE_PROCESS:
-		return id->pid != focus->pid;
-	case SCOPE_THREAD:
-		return id->tid != focus->tid;
-	case SCOPE_COMM:
-		return id->comm != focus->comm;
-	case SCOPE_CGROUP:
-		return id->cgroup != focus->cgroup;
-	default:
-		return true;
-	}
+	return !(SCOPE_BIT(focus->scope) & TASK_SCOPES) || !focus_has_task(focus, &row->id);
 }
 
 void stored_keep_focus(struct frame *frame, const struct identity *focus)

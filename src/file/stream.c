@@ -8,6 +8,8 @@
 #include "base/nls.h"
 #include "base/units.h"
 #include "base/vec.h"
+#include "base/write.h"
+#include "sys/descriptor.h"
 
 #define CHUNK_BYTES ((size_t)128 * 1024)
 
@@ -38,8 +40,7 @@ static void adopt(struct stream *stream, int fd, const struct stat *status)
 	stream->file_fd = fd;
 	stream->origin = (uint64_t)origin;
 	stream->size = origin < status->st_size ? (uint64_t)(status->st_size - origin) : 0;
-	stream->modified_ns =
-		(uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
+	stream->modified_ns = timespec_to_ns(status->st_mtim);
 }
 
 /* perf record makes a directory when it has more to keep, such as the kernel's code. */
@@ -79,10 +80,8 @@ void stream_close(struct stream *stream)
 {
 	if (!stream)
 		return;
-	if (stream->pipe_fd >= 0)
-		close(stream->pipe_fd);
-	if (stream->file_fd >= 0)
-		close(stream->file_fd);
+	sys_close(&stream->pipe_fd);
+	sys_close(&stream->file_fd);
 	vec_free(&stream->window);
 	free(stream->name);
 	free(stream);
@@ -95,19 +94,12 @@ static const char *temporary_directory(void)
 	return directory && *directory ? directory : "/tmp";
 }
 
-static void append_to_copy(struct stream *stream, const unsigned char *bytes, size_t length)
+static void add_to_copy(struct stream *stream, const void *bytes, size_t length, uint64_t offset)
 {
-	while (length && !stream->errnum) {
-		ssize_t written = write(stream->file_fd, bytes, length);
-
-		if (written < 0) {
-			stream->errnum = errno;
-			stream->copy_failed = true;
-			return;
-		}
-		bytes += written;
-		length -= (size_t)written;
-	}
+	if (stream->errnum)
+		return;
+	stream->errnum = -write_all_at(stream->file_fd, bytes, length, offset);
+	stream->copy_failed = stream->errnum;
 }
 
 struct error *stream_keep(struct stream *stream)
@@ -123,7 +115,7 @@ struct error *stream_keep(struct stream *stream)
 		stream->copy_failed = true;
 	} else {
 		unlink(path);
-		append_to_copy(stream, stream->window.items, stream->window.count);
+		add_to_copy(stream, stream->window.items, stream->window.count, 0);
 	}
 	return stream_error(stream);
 }
@@ -134,12 +126,11 @@ static size_t read_pipe(struct stream *stream, unsigned char *into, size_t room)
 
 	if (got <= 0) {
 		stream->errnum = got ? errno : 0;
-		close(stream->pipe_fd);
-		stream->pipe_fd = -1;
+		sys_close(&stream->pipe_fd);
 		return 0;
 	}
 	if (stream->file_fd >= 0)
-		append_to_copy(stream, into, (size_t)got);
+		add_to_copy(stream, into, (size_t)got, stream->size);
 	stream->size += (size_t)got;
 	return (size_t)got;
 }
@@ -256,11 +247,20 @@ uint64_t stream_size(struct stream *stream)
 	return stream->size;
 }
 
-double stream_fraction(const struct stream *stream)
+/* 0 while the size is unknown. */
+static double fraction_read(const struct stream *stream)
 {
 	if (stream->pipe_fd >= 0)
 		return 0;
 	return stream->offset < stream->size ? (double)stream->offset / (double)stream->size : 1;
+}
+
+struct error *stream_report_progress(const struct stream *stream,
+				     const struct source_config *config)
+{
+	if (!config->progress || config->progress(config->progress_context, fraction_read(stream)))
+		return NULL;
+	return error_new(ERROR_SYSTEM, _("reading was interrupted"));
 }
 
 uint64_t stream_modified_ns(const struct stream *stream)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "model/source.h"
 
 struct stream;
 
@@ -31,8 +32,9 @@ struct error *stream_error(const struct stream *stream);
 
 /* Of a file or a kept pipe, which is read to its end for this. */
 uint64_t stream_size(struct stream *stream);
-/* How much was read, from 0 to 1; 0 while the size is unknown. */
-double stream_fraction(const struct stream *stream);
+/* Tells the configuration how much was read, and fails if that gives up. */
+struct error *stream_report_progress(const struct stream *stream,
+				     const struct source_config *config);
 /* When a file was last written, since the Unix epoch; 0 for a pipe. */
 uint64_t stream_modified_ns(const struct stream *stream);
 /* The path, or "standard input". */

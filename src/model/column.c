@@ -120,9 +120,9 @@ void cell_format(const struct column *column, struct cell cell, char out[CELL_TE
 	}
 }
 
-char cell_mark(struct cell cell)
+char state_mark(enum value_state state)
 {
-	if (cell.state == VALUE_SCALED)
+	if (state == VALUE_SCALED)
 		return '~';
-	return cell.state == VALUE_PARTIAL ? '+' : ' ';
+	return state == VALUE_PARTIAL ? '+' : ' ';
 }

@@ -85,4 +85,4 @@ const char *column_help(const struct column *column);
 void cell_format(const struct column *column, struct cell cell, char out[CELL_TEXT_MAX]);
 void format_si(double number, char out[CELL_TEXT_MAX]);
 /* What follows a number: '~' if scaled, '+' if partial, else ' '. It serves as the gap. */
-char cell_mark(struct cell cell);
+char state_mark(enum value_state state);

@@ -4,6 +4,26 @@
 
 static VEC(struct metric_definition) user_metrics;
 
+void event_info_release(struct event_info *info)
+{
+	name_set(&info->name, NULL);
+	name_set(&info->pmu, NULL);
+	name_set(&info->unit, NULL);
+}
+
+struct metric_definition metric_definition_of(const char *key, const char *heading,
+					      const char *formula)
+{
+	return (struct metric_definition){ name_new(key), name_new(heading), name_new(formula) };
+}
+
+void metric_definition_release(struct metric_definition *metric)
+{
+	name_unref(metric->key);
+	name_unref(metric->heading);
+	name_unref(metric->formula);
+}
+
 struct event_list *event_list_create(void)
 {
 	return event_list_ref(xcalloc(1, sizeof(struct event_list)));
@@ -20,16 +40,10 @@ void event_list_unref(struct event_list *list)
 	if (!list || --list->references)
 		return;
 	columns_unbind(list);
-	vec_foreach (event, &list->events) {
-		name_unref(event->name);
-		name_unref(event->pmu);
-		name_unref(event->unit);
-	}
-	vec_foreach (metric, &list->metrics) {
-		name_unref(metric->key);
-		name_unref(metric->heading);
-		name_unref(metric->formula);
-	}
+	vec_foreach (event, &list->events)
+		event_info_release(event);
+	vec_foreach (metric, &list->metrics)
+		metric_definition_release(metric);
 	vec_free(&list->events);
 	vec_free(&list->metrics);
 	name_unref(list->set);
@@ -60,23 +74,18 @@ size_t event_list_add(struct event_list *list, const struct event_info *info)
 	return list->events.count - 1;
 }
 
-static struct metric_definition metric_of(const char *key, const char *heading, const char *formula)
-{
-	return (struct metric_definition){ name_new(key), name_new(heading), name_new(formula) };
-}
-
 void event_list_define(struct event_list *list, const char *key, const char *heading,
 		       const char *formula)
 {
 	vec_foreach (metric, &list->metrics)
 		if (!strcmp(metric->key, key))
 			return;
-	vec_push(&list->metrics, metric_of(key, heading, formula));
+	vec_push(&list->metrics, metric_definition_of(key, heading, formula));
 }
 
-void metrics_define_for_user(const char *key, const char *heading, const char *formula)
+void metrics_define_for_user(const char *key, const char *formula)
 {
-	vec_push(&user_metrics, metric_of(key, heading, formula));
+	vec_push(&user_metrics, metric_definition_of(key, NULL, formula));
 }
 
 void event_list_finish(struct event_list *list)
@@ -164,4 +173,14 @@ const char *event_suffix(const struct event_info *event)
 	for (const char *at = event->name; (at = strpbrk(at, ":/")); at++)
 		modifiers = at;
 	return modifiers && strpbrk(modifiers, "uk") ? "" : mode_suffix(event->mode);
+}
+
+size_t event_name_length(const char *list, const char *stops)
+{
+	size_t length = 0;
+
+	for (bool in_terms = false; list[length] && (in_terms || !strchr(stops, list[length]));
+	     length++)
+		in_terms ^= list[length] == '/';
+	return length;
 }

@@ -43,6 +43,8 @@ struct event_info {
 	bool sampled;
 };
 
+void event_info_release(struct event_info *info);
+
 /*
  * A metric that depends on the machine or the user; formula.h has the syntax. A key from the
  * column table, such as "frontend_pct", takes its heading and help from there.
@@ -52,6 +54,10 @@ struct metric_definition {
 	name_t heading; /* NULL for the table's, or else the key */
 	name_t formula;
 };
+
+struct metric_definition metric_definition_of(const char *key, const char *heading,
+					      const char *formula);
+void metric_definition_release(struct metric_definition *metric);
 
 struct event_list {
 	unsigned int references;
@@ -85,7 +91,7 @@ int event_list_find_role(const struct event_list *list, enum event_role role);
 bool event_list_same(const struct event_list *a, const struct event_list *b);
 
 /* The user's own ratios, which every list finished from now on gains. */
-void metrics_define_for_user(const char *key, const char *heading, const char *formula);
+void metrics_define_for_user(const char *key, const char *formula);
 
 /* As JSON has them: "cycles", "l1d_misses"; "all", "user", "kernel". NULL for ROLE_NONE. */
 const char *role_name(enum event_role role);
@@ -94,3 +100,5 @@ const char *mode_name(enum event_mode mode);
 const char *mode_suffix(enum event_mode mode);
 /* What to show after an event's name: its mode's suffix, unless the name has modifiers for that. */
 const char *event_suffix(const struct event_info *event);
+/* How far a list in -e syntax runs before one of the stops. Those between slashes do not count. */
+size_t event_name_length(const char *list, const char *stops);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "model/metric.h"
 
 /* Bounds both the parser's recursion and the evaluator's stack. */
@@ -43,7 +44,7 @@ static bool parse_sum(struct parser *parser);
 static bool take(struct parser *parser, const char *token)
 {
 	parser->at += strspn(parser->at, " \t");
-	if (strncmp(parser->at, token, strlen(token)) != 0)
+	if (!starts_with(parser->at, token))
 		return false;
 	parser->at += strlen(token);
 	return true;

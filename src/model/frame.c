@@ -141,3 +141,40 @@ size_t frame_bytes(const struct frame *frame)
 			 frame->rows[scope].capacity * sizeof(struct row *);
 	return bytes;
 }
+
+struct cell frame_cell(const struct frame *frame, const struct identity *id, const char *key)
+{
+	const struct row *row = frame_find(frame, id);
+	const struct column *column = row ? column_find(frame->events, key) : NULL;
+
+	return column ? column_cell(column, frame, row) : (struct cell){ .state = VALUE_ABSENT };
+}
+
+struct sample_losses frame_losses(const struct frame *frame)
+{
+	const struct sample_losses *each = frame->sampling.losses;
+	struct sample_losses sum = { 0 };
+
+	for (size_t i = 0; each && i < frame->events->events.count; i++) {
+		sum.lost += each[i].lost;
+		sum.throttled += each[i].throttled;
+	}
+	return sum;
+}
+
+bool frame_row_barely_ran(const struct frame *frame, const struct row *row, double min_cpu_pct)
+{
+	return state_has_number(row->cpu_time.state) &&
+	       100 * (double)row->cpu_time.ns < min_cpu_pct * (double)frame->interval_ns;
+}
+
+const char *frame_kind_name(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KIND_COUNT] = {
+		[FRAME_INTERVAL] = "row",
+		[FRAME_TOTAL] = "total",
+		[FRAME_RUN] = "run",
+	};
+
+	return names[kind];
+}

@@ -10,7 +10,11 @@ enum frame_kind {
 	FRAME_INTERVAL,
 	FRAME_TOTAL,
 	FRAME_RUN, /* the total of one of several runs */
+	FRAME_KIND_COUNT,
 };
+
+/* Of the JSON Lines that frames are stored as. */
+#define JSON_FORMAT 1
 
 struct sample_losses {
 	uint64_t lost;
@@ -83,3 +87,11 @@ void frame_sum_cpus(struct frame *frame, scope_set wanted);
 
 /* The memory that the frame holds, apart from shared names. */
 size_t frame_bytes(const struct frame *frame);
+/* The figure of a row under a column's key; absent if the frame lacks either. */
+struct cell frame_cell(const struct frame *frame, const struct identity *id, const char *key);
+/* Of all events together. */
+struct sample_losses frame_losses(const struct frame *frame);
+/* Whether a row had so little of a CPU that its ratios mean little. */
+bool frame_row_barely_ran(const struct frame *frame, const struct row *row, double min_cpu_pct);
+/* As JSON and CSV have it: "row", "total" or "run". */
+const char *frame_kind_name(enum frame_kind kind);

@@ -1,5 +1,6 @@
 #include "model/layout.h"
 
+#include "base/text.h"
 #include "model/metric.h"
 
 /* Columns that apply to a scope, but would repeat another or say little there. */
@@ -74,11 +75,9 @@ static size_t key_length(const struct event_list *events, const char *keys)
 void layout_split_keys(const struct event_list *events, const char *keys, struct string_list *out)
 {
 	for (keys += strspn(keys, ", "); *keys; keys += strspn(keys, ", ")) {
-		size_t length = key_length(events, keys), trimmed = length;
+		size_t length = key_length(events, keys);
 
-		while (keys[trimmed - 1] == ' ')
-			trimmed--;
-		vec_push(out, xstrndup(keys, trimmed));
+		vec_push(out, text_trimmed(keys, keys + length));
 		keys += length;
 	}
 }

@@ -49,10 +49,11 @@ struct cpu_info *machine_add_cpu(struct machine *machine, int id)
 
 	if (cpu)
 		return cpu;
-	vec_reserve(&machine->cpus, machine->cpus.count + 1);
-	for (cpu = &machine->cpus.items[machine->cpus.count++];
-	     cpu > machine->cpus.items && cpu[-1].id > id; cpu--)
-		cpu[0] = cpu[-1];
-	*cpu = (struct cpu_info){ id, NO_ID, NO_ID, NO_ID, NO_ID, NULL };
-	return cpu;
+
+	size_t at = machine->cpus.count;
+
+	while (at && machine->cpus.items[at - 1].id > id)
+		at--;
+	vec_insert(&machine->cpus, at, (struct cpu_info){ id, NO_ID, NO_ID, NO_ID, NO_ID, NULL });
+	return &machine->cpus.items[at];
 }

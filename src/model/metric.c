@@ -159,10 +159,7 @@ struct cell metric_running(const struct column *column UNUSED, const struct fram
 			continue;
 		}
 
-		double share =
-			value->running_ns >= value->enabled_ns
-				? 100
-				: 100 * (double)value->running_ns / (double)value->enabled_ns;
+		double share = value_running_pct(value);
 
 		if (lowest.state != VALUE_EXACT || share < lowest.number)
 			lowest = exact(share);

@@ -63,6 +63,9 @@ struct identity {
 	bool exited;
 };
 
+/* The symbol of code whose symbols are still being read. */
+#define SYMBOL_LOADING "[loading]"
+
 /* How an event varied over repeated runs. */
 struct spread {
 	double stddev, min, max;

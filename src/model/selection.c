@@ -90,8 +90,7 @@ static enum rank rank_of(const struct selection *selection, const struct frame *
 {
 	if (row->id.kind == ROW_IDLE || (row->id.kind == ROW_OTHER && column->is_ratio))
 		return RANK_NOT_A_TASK;
-	if (column->is_ratio && state_has_number(row->cpu_time.state) &&
-	    100 * (double)row->cpu_time.ns < selection->min_cpu_pct * (double)frame->interval_ns)
+	if (column->is_ratio && frame_row_barely_ran(frame, row, selection->min_cpu_pct))
 		return RANK_BARELY_RAN;
 	return RANK_NORMAL;
 }

@@ -22,6 +22,13 @@ struct value value_from_deltas(uint64_t raw, uint64_t enabled_ns, uint64_t runni
 	return value;
 }
 
+double value_running_pct(const struct value *value)
+{
+	if (value->running_ns >= value->enabled_ns)
+		return 100;
+	return 100 * (double)value->running_ns / (double)value->enabled_ns;
+}
+
 static enum value_state state_of_sum(enum value_state a, enum value_state b)
 {
 	if (a == VALUE_ABSENT || b == VALUE_ABSENT)

@@ -33,6 +33,8 @@ struct span {
 
 /* Scales one descriptor's or one task's deltas. Never pass lifetime totals or sums. */
 struct value value_from_deltas(uint64_t raw, uint64_t enabled_ns, uint64_t running_ns);
+/* The part of its enabled time for which it had a counter: from 0 to 100, and 100 of no time. */
+double value_running_pct(const struct value *value);
 /* A sum of counted and missing values is partial. */
 void value_add(struct value *sum, const struct value *part);
 void span_add(struct span *sum, struct span part);

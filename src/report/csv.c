@@ -2,17 +2,9 @@
 #include "report/encode.h"
 #include "report/writer.h"
 
-static bool has_key(const struct report *report, const char *key)
-{
-	vec_foreach (held, &report->keys)
-		if (!strcmp(*held, key))
-			return true;
-	return false;
-}
-
 static void add_key(struct report *report, const char *key)
 {
-	if (!has_key(report, key))
+	if (!string_list_has(&report->keys, key))
 		vec_push(&report->keys, xstrdup(key));
 }
 
@@ -102,7 +94,7 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 	put_time(report, encode_timestamp, frame->wall_ns);
 	put_time(report, encode_seconds, frame->time_ns);
 	put_time(report, encode_seconds, frame->interval_ns);
-	encode_csv_text(&report->out, frame_type_name(frame), separator);
+	encode_csv_text(&report->out, frame_kind_name(frame->kind), separator);
 	buffer_puts(&report->out, separator);
 	encode_csv_text(&report->out, scope_name(row->id.scope), separator);
 	vec_foreach (column, columns) {

@@ -4,8 +4,6 @@
 #include "report/encode.h"
 #include "report/writer.h"
 
-#define JSON_FORMAT 1
-
 static void put_separator(struct buffer *out)
 {
 	if (!strchr("{[", out->items[out->count - 1]))
@@ -292,7 +290,7 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 {
 	struct buffer *out = &report->out;
 
-	begin_line(out, frame_type_name(frame));
+	begin_line(out, frame_kind_name(frame->kind));
 	put_unless_zero(out, "frame", frame->number);
 	put_seconds(out, "time", frame->time_ns);
 	put_literal(out, "interval", frame->interval_ns ? "" : "null");

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "report/encode.h"
 #include "report/table.h"
@@ -64,9 +65,9 @@ static void put_plain(struct listing_writer *writer, const struct field *fields,
 		if (config->format == REPORT_CSV)
 			encode_csv_text(out, text ? text : "", config->separator);
 		else if (field->type == FIELD_TEXT)
-			table_put_left(out, text ? text : "-", field->width);
+			text_put_left(out, text ? text : "-", field->width);
 		else
-			table_put_right(out, text ? text : "-", field->width);
+			text_put_right(out, text ? text : "-", field->width);
 	}
 	if (config->format == REPORT_CSV)
 		buffer_puts(out, "\n");

@@ -27,7 +27,7 @@ static void put_name(struct buffer *out, const char *name, const char *separator
 	AUTO_FREE char *plain = xstrdup(name ? name : "");
 
 	for (char *at = plain; *at; at++)
-		if (strchr("\",;", *at) || !strncmp(at, separator, strlen(separator)))
+		if (strchr("\",;", *at) || starts_with(at, separator))
 			*at = '_';
 	encode_csv_text(out, plain, separator);
 }
@@ -140,10 +140,7 @@ static void put_line(struct report *report, const struct frame *frame, const str
 							 sqrt(frame->runs) / value->count
 					       : 0);
 	buffer_printf(out, "%s%" PRIu64 "%s%.2f%s", separator, value->running_ns, separator,
-		      value->enabled_ns
-			      ? 100 * (double)value->running_ns / (double)value->enabled_ns
-			      : 100,
-		      separator);
+		      value_running_pct(value), separator);
 	put_metric(report, frame, row, event);
 	buffer_puts(out, "\n");
 }

@@ -1,7 +1,7 @@
 #include "report/prometheus.h"
 
-#include "base/replace.h"
 #include "base/text.h"
+#include "base/write.h"
 #include "model/selection.h"
 
 enum figure { FIGURE_COUNT, FIGURE_RAW, FIGURE_ENABLED, FIGURE_RUNNING, FIGURE_COVERED, FIGURES };
@@ -91,8 +91,7 @@ static void forget_everything(struct prometheus *prometheus)
 		vec_free(&prometheus->sections[i].subjects);
 	}
 	string_list_deinit(&prometheus->event_labels);
-	if (prometheus->events)
-		event_list_unref(prometheus->events);
+	event_list_unref(prometheus->events);
 }
 
 void prometheus_destroy(struct prometheus *prometheus)
@@ -157,13 +156,11 @@ static name_t labels_of(const struct identity *id)
 	if (id->scope == SCOPE_CPU) {
 		buffer_printf(&labels, "cpu=\"%d\"", id->cpu);
 		put_label(&labels, "core_type", id->core_type);
-	} else if (id->kind == ROW_IDLE) {
-		put_label(&labels, "cgroup", "[idle]");
+	} else if (id->scope == SCOPE_CGROUP && !id->kind && id->cgroup) {
+		put_label(&labels, "cgroup", id->cgroup);
+		put_label(&labels, "name", id->cgroup_label);
 	} else if (id->scope == SCOPE_CGROUP) {
-		bool named = id->kind == ROW_NORMAL && id->cgroup;
-
-		put_label(&labels, "cgroup", named ? id->cgroup : "[other]");
-		put_label(&labels, "name", named ? id->cgroup_label : NULL);
+		put_label(&labels, "cgroup", row_kind_name(id->kind ? id->kind : ROW_OTHER));
 	}
 	return name_new(buffer_text(&labels));
 }

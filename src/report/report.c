@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "report/encode.h"
 #include "report/writer.h"
 
 struct report *report_create(const struct report_config *config)
@@ -39,35 +38,6 @@ static void choose_rows(struct report *report, const struct frame *frame)
 bool report_is_new_note(const struct report *report, const struct note *note)
 {
 	return !notes_contain(&report->notes, note);
-}
-
-const char *frame_type_name(const struct frame *frame)
-{
-	static const char *const names[] = {
-		[FRAME_INTERVAL] = "row",
-		[FRAME_TOTAL] = "total",
-		[FRAME_RUN] = "run",
-	};
-
-	return names[frame->kind];
-}
-
-static void folded_write(struct report *report, const struct frame *frame)
-{
-	const struct column *share = column_find(frame->events, "share_pct");
-
-	if (frame->kind != FRAME_TOTAL || !share)
-		return;
-	vec_foreach (row, &report->rows[SCOPE_STACK]) {
-		const struct identity *id = &(*row)->id;
-
-		if ((*row)->values[share->event].count == 0)
-			continue;
-		text_put_clean_utf8(&report->out, id->kind ? row_kind_name(id->kind) : id->symbol);
-		buffer_puts(&report->out, " ");
-		encode_count(&report->out, frame, *row, (size_t)share->event);
-		buffer_puts(&report->out, "\n");
-	}
 }
 
 static void print_notes(struct report *report, const struct frame *frame)

@@ -19,21 +19,6 @@ struct table_layout {
 	bool timed;		       /* lines begin with the time */
 };
 
-void table_put_left(struct buffer *out, const char *text, size_t width)
-{
-	size_t used = text_put_printable(out, text, SIZE_MAX);
-
-	buffer_repeat(out, ' ', width > used ? width - used : 0);
-}
-
-void table_put_right(struct buffer *out, const char *text, size_t width)
-{
-	size_t needed = text_width(text);
-
-	buffer_repeat(out, ' ', width > needed ? width - needed : 0);
-	text_put_printable(out, text, SIZE_MAX);
-}
-
 void table_end_line(struct buffer *out)
 {
 	while (out->count && out->items[out->count - 1] == ' ')
@@ -129,9 +114,9 @@ static void put_heading(struct buffer *out, const struct table_layout *layout)
 		const struct column *column = layout->columns.items[i];
 
 		if (column->format == FORMAT_TEXT)
-			table_put_left(out, column->heading, layout->widths.items[i]);
+			text_put_left(out, column->heading, layout->widths.items[i]);
 		else
-			table_put_right(out, column->heading, column->width);
+			text_put_right(out, column->heading, column->width);
 		buffer_puts(out, " ");
 	}
 	table_end_line(out);
@@ -170,7 +155,7 @@ static void put_cell(struct buffer *out, const struct table_layout *layout, size
 
 	if (column->format != FORMAT_TEXT) {
 		cell_format(column, cell, text);
-		buffer_printf(out, "%*s%c", column->width, text, cell_mark(cell));
+		buffer_printf(out, "%*s%c", column->width, text, state_mark(cell.state));
 	} else if (index + 1 == layout->columns.count) {
 		text_put_printable(out, cell.text ? cell.text : "-", SIZE_MAX);
 	} else {

@@ -3,9 +3,6 @@
 
 #include "report/writer.h"
 
-/* Appends text in at least width cells, without ever cutting it. */
-void table_put_left(struct buffer *out, const char *text, size_t width);
-void table_put_right(struct buffer *out, const char *text, size_t width);
 /* Drops trailing spaces, and ends the line. */
 void table_end_line(struct buffer *out);
 

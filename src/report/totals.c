@@ -32,15 +32,15 @@ static void put_grouped(struct buffer *out, double number, int decimals, size_t 
 			buffer_puts(&grouped, ",");
 		buffer_add(&grouped, &plain[i], 1);
 	}
-	table_put_right(out, buffer_text(&grouped), width);
+	text_put_right(out, buffer_text(&grouped), width);
 }
 
 static void put_label(const struct totals *totals, char mark, const char *unit, const char *name)
 {
 	buffer_printf(totals->out, "%c", mark);
-	table_put_left(totals->out, unit ? unit : "", 2);
+	text_put_left(totals->out, unit ? unit : "", 2);
 	buffer_puts(totals->out, " ");
-	table_put_left(totals->out, name, totals->name_width);
+	text_put_left(totals->out, name, totals->name_width);
 }
 
 static void put_spread(const struct totals *totals, const struct spread *spread, double mean)
@@ -81,7 +81,7 @@ static bool put_aside(const struct totals *totals, const struct column *column, 
 	if (!state_has_number(cell.state))
 		return false;
 	cell_format(column, cell, text);
-	buffer_printf(totals->out, first ? " # %6s%c" : "  %s%c", text, cell_mark(cell));
+	buffer_printf(totals->out, first ? " # %6s%c" : "  %s%c", text, state_mark(cell.state));
 	text_put_printable(totals->out, column->kind == COLUMN_RATE ? "/s" : column->heading,
 			   SIZE_MAX);
 	return true;
@@ -111,17 +111,16 @@ static void put_event(const struct totals *totals, size_t index)
 	struct buffer *out = totals->out;
 
 	if (!state_has_number(value->state)) {
-		table_put_right(out,
-				event->unsupported || value->state == VALUE_NOT_SUPPORTED
-					? _("<not supported>")
-					: _("<not counted>"),
-				COUNT_WIDTH);
+		text_put_right(out,
+			       event->unsupported || value->state == VALUE_NOT_SUPPORTED
+				       ? _("<not supported>")
+				       : _("<not counted>"),
+			       COUNT_WIDTH);
 		put_label(totals, ' ', NULL, label);
 		return;
 	}
 	put_grouped(out, shown, event->unit ? 2 : 0, COUNT_WIDTH);
-	put_label(totals, cell_mark((struct cell){ .state = value->state }),
-		  is_time ? "ms" : event->unit, label);
+	put_label(totals, state_mark(value->state), is_time ? "ms" : event->unit, label);
 	if (totals->all->spread)
 		put_spread(totals, &totals->all->spread[index], value->count);
 	if (totals->baseline)
@@ -134,8 +133,7 @@ static void put_event(const struct totals *totals, size_t index)
 			      P_("(%lu sample)", "(%lu samples)", (unsigned long)value->samples),
 			      (unsigned long)value->samples);
 	} else if (value->running_ns < value->enabled_ns) {
-		buffer_printf(out, "  (%.0f%%)",
-			      floor(100 * (double)value->running_ns / (double)value->enabled_ns));
+		buffer_printf(out, "  (%.0f%%)", floor(value_running_pct(value)));
 	}
 }
 
@@ -150,8 +148,8 @@ static void put_metric_lines(const struct totals *totals)
 		    cell.state == VALUE_ABSENT)
 			continue;
 		cell_format(column, cell, text);
-		table_put_right(totals->out, text, COUNT_WIDTH);
-		put_label(totals, cell_mark(cell), NULL, column->heading);
+		text_put_right(totals->out, text, COUNT_WIDTH);
+		put_label(totals, state_mark(cell.state), NULL, column->heading);
 		put_spread(totals, NULL, 0);
 		put_change(totals, column);
 		table_end_line(totals->out);
@@ -164,7 +162,7 @@ static void put_span(const struct totals *totals, struct span span, const char *
 	if (!state_has_number(span.state))
 		return;
 	put_grouped(totals->out, ns_to_seconds(span.ns), key ? 3 : 6, COUNT_WIDTH);
-	put_label(totals, cell_mark((struct cell){ .state = span.state }), "s", label);
+	put_label(totals, state_mark(span.state), "s", label);
 	if (key) {
 		put_spread(totals, NULL, 0);
 		put_aside(totals, column_find(totals->frame->events, key), true);
@@ -185,12 +183,8 @@ static void put_figure(const struct totals *totals, uint64_t number, const char 
 static void put_sampling_facts(const struct totals *totals)
 {
 	const struct sampling_facts *facts = &totals->frame->sampling;
-	struct sample_losses losses = { 0 };
+	struct sample_losses losses = frame_losses(totals->frame);
 
-	for (size_t i = 0; facts->losses && i < totals->frame->events->events.count; i++) {
-		losses.lost += facts->losses[i].lost;
-		losses.throttled += facts->losses[i].throttled;
-	}
 	if (facts->ratio_pct > 0) {
 		put_grouped(totals->out, facts->ratio_pct, 1, COUNT_WIDTH);
 		put_label(totals, ' ', "%", _("of the sampling frequency asked for"));

@@ -22,10 +22,9 @@ struct report {
 void text_write_interval(struct report *report, const struct frame *frame);
 void text_write_total(struct report *report, const struct frame *frame);
 void csv_write(struct report *report, const struct frame *frame);
+void folded_write(struct report *report, const struct frame *frame);
 void json_write(struct report *report, const struct frame *frame);
 void perf_csv_write(struct report *report, const struct frame *frame);
 
 /* Whether the note is news: the frame before did not have it. */
 bool report_is_new_note(const struct report *report, const struct note *note);
-/* "row", "total" or "run". */
-const char *frame_type_name(const struct frame *frame);

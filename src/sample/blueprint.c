@@ -1,7 +1,6 @@
 #include "sample/blueprint.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 #include "base/nls.h"
 #include "base/units.h"
@@ -9,6 +8,7 @@
 #include "event/plan.h"
 #include "sample/rings.h"
 #include "sys/attribute.h"
+#include "sys/descriptor.h"
 #include "sys/perf.h"
 #include "task/target.h"
 
@@ -53,7 +53,7 @@ static int try_open(const struct trials *trials, const struct perf_event_attr *a
 
 	if (fd < 0)
 		return fd;
-	sys_perf_close(&fd);
+	sys_close(&fd);
 	return 0;
 }
 
@@ -144,8 +144,7 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 /* Steps down in precision, and tries exclude_guest both ways, as PMUs disagree about it. */
 static int try_variants(const struct trials *trials, struct perf_event_attr *attr, int cpu)
 {
-	/* Newer kernels refuse an ordinary user the kernel's part of a stack, even if it is empty.
-	 */
+	/* Newer kernels refuse an ordinary user the kernel's part of a stack, even if empty. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	for (struct perf_event_attr trial = *attr;; trial.precise_ip--) {
 		int result = try_open(trials, &trial, cpu);

@@ -32,8 +32,3 @@ static inline bool target_is_cpu_wide(const struct target *target)
 {
 	return target->kind == TARGET_MACHINE || target->kind == TARGET_CGROUP;
 }
-
-static inline bool pmu_serves(const struct pmu *pmu, int cpu)
-{
-	return !pmu->cpus.count || id_list_has(&pmu->cpus, cpu);
-}

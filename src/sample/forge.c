@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "symbol/symbolizer.h"
+#include "symbol/mapping.h"
 #include "task/proc.h"
 
 /* What sample_id_all appends, given the blueprint's sample_type. */

@@ -1,7 +1,10 @@
 #include "sample/losses.h"
 
+#include <sys/param.h>
+
 #include "base/nls.h"
-#include "sample/tally.h"
+#include "base/units.h"
+#include "sample/sums.h"
 
 void losses_deinit(struct losses *losses)
 {
@@ -23,10 +26,10 @@ static struct sample_losses *losses_of(struct losses *losses, const struct decod
 /* Adds to one account, and returns how much of that the other had not told already. */
 static uint64_t news_in(uint64_t *account, uint64_t other, uint64_t lost)
 {
-	uint64_t known = *account > other ? *account : other;
+	uint64_t known = MAX(*account, other);
 
 	*account = saturating_add(*account, lost);
-	return *account > known ? *account - known : 0;
+	return excess(*account, known);
 }
 
 void losses_apply(struct losses *losses, const struct decoder *decoder, const struct record *record)

@@ -25,7 +25,7 @@ struct profile {
 	struct profile_setup setup;
 	struct demand demand; /* only its scopes, focus, symbol and dso, whose names it owns */
 	struct registry registry;
-	struct tally tally;
+	struct sums sums;
 	struct losses losses;
 	struct table counters;
 	struct location stack[STACK_DEPTH_MAX];
@@ -49,7 +49,7 @@ void profile_destroy(struct profile *profile)
 		free(counter);
 	table_deinit(&profile->counters);
 	losses_deinit(&profile->losses);
-	tally_clear(&profile->tally);
+	sums_clear(&profile->sums);
 	registry_deinit(&profile->registry);
 	identity_deinit(&profile->demand.focus);
 	name_unref(profile->demand.symbol);
@@ -88,7 +88,7 @@ void profile_set_decoder(struct profile *profile, const struct decoder *decoder)
 
 void profile_restart(struct profile *profile)
 {
-	tally_clear(&profile->tally);
+	sums_clear(&profile->sums);
 	profile->losses.by_event.count = 0;
 }
 
@@ -121,28 +121,9 @@ static bool in_focus(const struct profile *profile, const struct record *sample,
 	case SCOPE_SOCKET:
 	case SCOPE_NODE:
 		return cpu_in_focus(profile, sample->cpu);
-	case SCOPE_PROCESS:
-		return sample->pid == focus->pid;
-	case SCOPE_THREAD:
-		return sample->tid == focus->tid;
-	case SCOPE_COMM:
-		return task->comm == focus->comm;
-	case SCOPE_CGROUP:
-		return task->cgroup == focus->cgroup;
 	default:
-		return true;
+		return focus_has_task(focus, task);
 	}
-}
-
-static struct field number_field(const char *key, unsigned char width, int number)
-{
-	return (struct field){ key, width, number == NO_ID ? FIELD_MISSING : FIELD_INTEGER,
-			       (uint64_t)number, NULL };
-}
-
-static struct field text_field(const char *key, unsigned char width, const char *text)
-{
-	return (struct field){ key, width, text ? FIELD_TEXT : FIELD_MISSING, 0, text };
 }
 
 static struct error *list_sample(struct profile *profile, const struct record *sample,
@@ -157,13 +138,12 @@ static struct error *list_sample(struct profile *profile, const struct record *s
 	}
 
 	const struct field fields[] = {
-		{ "time", 17, sample->time_ns ? FIELD_NANOSECONDS : FIELD_MISSING, sample->time_ns,
-		  NULL },
+		time_field(sample->time_ns),
 		{ "period", 10, FIELD_INTEGER, period, NULL },
 		text_field("event", 14, event->name),
-		number_field("cpu", 3, sample->cpu),
-		number_field("pid", 7, sample->pid),
-		number_field("tid", 7, sample->tid),
+		id_field("cpu", 3, sample->cpu),
+		id_field("pid", 7, sample->pid),
+		id_field("tid", 7, sample->tid),
 		text_field("comm", 15, comm),
 		{ "address", 18, has_address ? FIELD_ADDRESS : FIELD_MISSING, sample->sample.ip,
 		  NULL },
@@ -181,12 +161,12 @@ static struct error *list_sample(struct profile *profile, const struct record *s
 static struct node *code_node(struct profile *profile, const struct node *parent,
 			      enum node_kind kind, struct location location)
 {
-	return tally_child(&profile->tally, parent, kind, location.object, location.offset);
+	return sums_child(&profile->sums, parent, kind, location.object, location.offset);
 }
 
 static struct node *comm_node(struct profile *profile, const struct node *root, name_t comm)
 {
-	return tally_child(&profile->tally, root, NODE_COMM, (void *)(uintptr_t)comm, 0);
+	return sums_child(&profile->sums, root, NODE_COMM, (void *)(uintptr_t)comm, 0);
 }
 
 static void count_code(struct profile *profile, const struct node *root,
@@ -217,18 +197,18 @@ static struct error *count_sample(struct profile *profile, const struct record *
 	const struct recorded_attr *event = &profile->setup.decoder->attrs.items[attr];
 	struct sampled_task *task = registry_get(&profile->registry, sample->pid, sample->tid);
 	scope_set scopes = profile->demand.scopes;
-	struct tally *tally = &profile->tally;
+	struct sums *sums = &profile->sums;
 
 	if (event->event == NO_ID || !in_focus(profile, sample, &task->id))
 		return NULL;
 
-	struct node *root = tally_root(tally, event->event);
+	struct node *root = sums_root(sums, event->event);
 
 	node_count(root, period);
 	if (scopes & CPU_SCOPES && sample->cpu != NO_ID)
-		node_count(tally_child(tally, root, NODE_CPU, NULL, (uint64_t)sample->cpu), period);
+		node_count(sums_child(sums, root, NODE_CPU, NULL, (uint64_t)sample->cpu), period);
 	if (scopes & SUMMED_TASK_SCOPES)
-		node_count(tally_child(tally, root, NODE_TASK, task, 0), period);
+		node_count(sums_child(sums, root, NODE_TASK, task, 0), period);
 	if (scopes & SCOPE_BIT(SCOPE_COMM))
 		node_count(comm_node(profile, root, task->id.comm), period);
 	if (scopes & CODE_SCOPES)
@@ -290,37 +270,18 @@ static struct error *feed_sample(struct profile *profile, const struct record *s
 	return NULL;
 }
 
-struct mapping record_mapping(const struct record *record)
-{
-	const struct mmap_body *map = &record->mmap;
-	struct mapping mapping = {
-		.start = map->start,
-		.length = map->length,
-		.offset = map->offset,
-		.path = map->path,
-		.major = map->major,
-		.minor = map->minor,
-		.inode = map->inode,
-		.generation = map->generation,
-		.build_id.size = (uint8_t)map->build_id_size,
-	};
-
-	memcpy(mapping.build_id.bytes, map->build_id, map->build_id_size);
-	return mapping;
-}
-
 static void feed_mmap(struct profile *profile, const struct record *record)
 {
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct mapping mapping = record_mapping(record);
+	const struct mapping *mapping = &record->mmap.mapping;
 
 	if (!record->mmap.executable || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 	if (mode == PERF_RECORD_MISC_KERNEL)
-		symbolizer_map(profile->setup.symbolizer, KERNEL_PID, &mapping);
+		symbolizer_map(profile->setup.symbolizer, KERNEL_PID, mapping);
 	else if (record->pid > 0)
-		symbolizer_map(profile->setup.symbolizer, record->pid, &mapping);
+		symbolizer_map(profile->setup.symbolizer, record->pid, mapping);
 }
 
 static void feed_task(struct profile *profile, const struct record *record)
@@ -381,7 +342,7 @@ struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid)
 /* Even the name of an object needs the kernel's symbols, which tell its modules apart. */
 static bool load_until(struct profile *profile, uint64_t deadline_ns)
 {
-	return tally_load(&profile->tally, !(profile->demand.scopes & NAMED_SCOPES), deadline_ns);
+	return sums_load(&profile->sums, !(profile->demand.scopes & NAMED_SCOPES), deadline_ns);
 }
 
 bool profile_work(struct profile *profile)
@@ -424,11 +385,11 @@ struct frame *profile_take(struct profile *profile, struct machine *machine,
 	demand.scopes &= scopes_on_offer(profile);
 	frame->scopes |= demand.scopes;
 	load_until(profile, profile->setup.patient ? NO_DEADLINE : sys_now_ns() + TAKE_SLICE_NS);
-	rows_from_tally(frame, &profile->tally, &demand);
+	rows_from_sums(frame, &profile->sums, &demand);
 	losses_report(&profile->losses, frame);
 	if (demand.scopes & NAMED_SCOPES || profile->setup.samples)
 		symbolizer_notes(profile->setup.symbolizer, &frame->notes);
-	tally_clear(&profile->tally);
+	sums_clear(&profile->sums);
 	profile_tidy(profile);
 	return frame;
 }

@@ -49,6 +49,3 @@ void profile_tidy(struct profile *profile);
  */
 struct frame *profile_take(struct profile *profile, struct machine *machine,
 			   struct event_list *events);
-
-/* An MMAP or MMAP2 as the symbolizer takes it. */
-struct mapping record_mapping(const struct record *record);

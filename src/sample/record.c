@@ -10,8 +10,7 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-/* Reading past the end gives zeros and sets overrun, so one check after the last field is enough.
- */
+/* Reading past the end gives zeros and sets overrun, so one check at the end is enough. */
 struct cursor {
 	const unsigned char *at, *end;
 	bool overrun;
@@ -19,11 +18,7 @@ struct cursor {
 
 static size_t fields_in(uint64_t bits)
 {
-	size_t count = 0;
-
-	for (; bits; bits &= bits - 1)
-		count++;
-	return count;
+	return (size_t)__builtin_popcountll(bits);
 }
 
 static size_t remaining(const struct cursor *cursor)
@@ -234,15 +229,15 @@ static void decode_trailer(struct cursor body, const struct perf_event_attr *att
 	take_origin(&body, type, out);
 }
 
-static void decode_file_identity(struct cursor *body, uint16_t misc, struct mmap_body *map)
+static void decode_file_identity(struct cursor *body, uint16_t misc, struct mapping *map)
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		uint8_t size_and_padding[4];
 
 		take(body, size_and_padding, sizeof(size_and_padding));
-		take(body, map->build_id, sizeof(map->build_id));
-		if (size_and_padding[0] <= sizeof(map->build_id))
-			map->build_id_size = size_and_padding[0];
+		take(body, map->build_id.bytes, BUILD_ID_MAX);
+		if (size_and_padding[0] <= BUILD_ID_MAX)
+			map->build_id.size = size_and_padding[0];
 		return;
 	}
 	map->major = take_u32(body);
@@ -253,9 +248,9 @@ static void decode_file_identity(struct cursor *body, uint16_t misc, struct mmap
 
 static void decode_mmap(struct cursor *body, struct record *out)
 {
-	struct mmap_body *map = &out->mmap;
+	struct mapping *map = &out->mmap.mapping;
 
-	*map = (struct mmap_body){ .executable = !(out->misc & PERF_RECORD_MISC_MMAP_DATA) };
+	out->mmap = (struct mmap_body){ .executable = !(out->misc & PERF_RECORD_MISC_MMAP_DATA) };
 	take_task(body, out);
 	map->start = take_u64(body);
 	map->length = take_u64(body);
@@ -267,7 +262,7 @@ static void decode_mmap(struct cursor *body, struct record *out)
 		uint32_t protection = take_u32(body);
 
 		if (protection && !(protection & PROT_EXEC))
-			map->executable = false;
+			out->mmap.executable = false;
 		take_u32(body); /* the flags */
 	}
 	map->path = take_string(body);

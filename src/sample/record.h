@@ -3,6 +3,7 @@
 
 #include "model/machine.h"
 #include "sample/decoder.h"
+#include "symbol/mapping.h"
 
 #include <sys/types.h>
 
@@ -42,17 +43,10 @@ struct sample_body {
 	struct words callchain; /* innermost first, with PERF_CONTEXT_* markers */
 };
 
-#define RECORD_BUILD_ID_MAX 20
-
 /* MMAP and MMAP2. */
 struct mmap_body {
-	uint64_t start, length, offset;
-	uint32_t major, minor;
-	uint64_t inode, generation; /* 0 if not given */
-	uint8_t build_id[RECORD_BUILD_ID_MAX];
-	size_t build_id_size;
+	struct mapping mapping;
 	bool executable;
-	const char *path;
 };
 
 struct ksymbol_body {

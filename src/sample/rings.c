@@ -5,6 +5,7 @@
 #include "base/nls.h"
 #include "base/units.h"
 #include "sample/record.h"
+#include "sys/descriptor.h"
 #include "sys/perf.h"
 
 /* Often enough that a new process's files can still be reached through /proc. */
@@ -36,7 +37,7 @@ struct error *rings_init(struct rings *rings, size_t size)
 static void close_ring(struct ring *ring)
 {
 	sys_ring_unmap(&ring->memory);
-	sys_perf_close(&ring->fd);
+	sys_close(&ring->fd);
 }
 
 static void close_all(struct rings *rings)

@@ -1,9 +1,7 @@
 #include "sample/rows.h"
 
+#include "base/units.h"
 #include "sample/registry.h"
-
-#define LOADING "[loading]"
-#define UNKNOWN "[unknown]"
 
 struct named_location {
 	struct location location;
@@ -12,7 +10,7 @@ struct named_location {
 
 struct builder {
 	struct frame *frame;
-	const struct tally *tally;
+	const struct sums *sums;
 	const struct demand *demand;
 	struct table places; /* so that each location is named once, however many nodes have it */
 	name_t unknown;
@@ -30,8 +28,8 @@ static struct location location_of(const struct node *node)
 
 static name_t dso_of(const struct builder *builder, struct location location)
 {
-	if (object_is_kernel(location.object) && !tally_is_loaded(builder->tally, location.object))
-		return name_new("[kernel]");
+	if (object_is_kernel(location.object) && !sums_is_loaded(builder->sums, location.object))
+		return name_new(KERNEL_NAME);
 	return location_dso(location);
 }
 
@@ -52,11 +50,11 @@ static const struct place *place_of(struct builder *builder, const struct node *
 		return &named->place;
 	named = xcalloc(1, sizeof(*named));
 	named->location = location;
-	if (tally_is_loaded(builder->tally, location.object))
+	if (sums_is_loaded(builder->sums, location.object))
 		named->place = location_describe(location);
 	else
-		named->place =
-			(struct place){ name_new(LOADING), dso_of(builder, location), false };
+		named->place = (struct place){ name_new(SYMBOL_LOADING), dso_of(builder, location),
+					       false };
 	table_add(&builder->places, hash, named);
 	return &named->place;
 }
@@ -102,7 +100,7 @@ static void add_code(struct builder *builder, const struct node *node)
 
 		add_code_row(builder, node, SCOPE_SYMBOL, place->symbol, place->dso);
 	}
-	if (wants(builder, SCOPE_LINE) && tally_is_loaded(builder->tally, node->subject) &&
+	if (wants(builder, SCOPE_LINE) && sums_is_loaded(builder->sums, node->subject) &&
 	    is_chosen_function(builder, node)) {
 		CLEANUP(name_unref) name_t line = location_line(location_of(node));
 
@@ -141,7 +139,7 @@ static void put_frame_name(struct buffer *text, const char *name)
 static void put_stack(struct builder *builder, const struct node *node, struct buffer *text)
 {
 	if (node->kind == NODE_COMM) {
-		put_frame_name(text, node->subject ? node->subject : UNKNOWN);
+		put_frame_name(text, node->subject ? node->subject : UNKNOWN_NAME);
 		return;
 	}
 
@@ -239,12 +237,12 @@ static void set_states(struct frame *frame)
 	}
 }
 
-void rows_from_tally(struct frame *frame, const struct tally *tally, const struct demand *demand)
+void rows_from_sums(struct frame *frame, const struct sums *sums, const struct demand *demand)
 {
-	struct builder builder = { frame, tally, demand, { 0 }, name_new(UNKNOWN) };
+	struct builder builder = { frame, sums, demand, { 0 }, name_new(UNKNOWN_NAME) };
 	const struct event_list *events = frame->events;
 
-	vec_foreach (slot, &tally->nodes) {
+	vec_foreach (slot, &sums->nodes) {
 		const struct node *node = *slot;
 
 		if (node->samples && (size_t)node->event < events->events.count &&

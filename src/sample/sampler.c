@@ -7,7 +7,7 @@
 #include "sample/profile.h"
 #include "sample/session.h"
 #include "sys/clock.h"
-#include "sys/fs.h"
+#include "task/proc.h"
 
 /* A second of plain samples at 4,000 Hz; and the allowance that every user has for each CPU. */
 #define RING_SIZE ((size_t)256 * 1024)
@@ -18,8 +18,6 @@
 #define SCAN_EVERY_NS (900 * NS_PER_MS)
 /* For when frames are rare, as with a command that has only a total. */
 #define CATCH_UP_EVERY_NS (2500 * NS_PER_MS)
-/* The kernel gives the first PID namespace this inode on every machine. */
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 
 struct sampler {
 	struct source source;
@@ -284,13 +282,6 @@ static void step_down_if_refused(struct sampler *sampler)
 	sampler->target.uid = geteuid();
 }
 
-static bool in_initial_pid_namespace(void)
-{
-	struct stat status;
-
-	return sys_stat(&status, "/proc/self/ns/pid") || status.st_ino == INITIAL_PID_NAMESPACE;
-}
-
 static size_t ring_size_for(const struct sampling_options *options)
 {
 	if (options->call_graph || options->period || options->frequency_hz > RING_SIZE_ENOUGH_HZ)
@@ -319,7 +310,7 @@ struct error *sampler_open(struct host *host, const struct source_config *config
 	sampler->config = config;
 	sampler->target = config->target;
 	sampler->sink = sink;
-	sampler->knows_idle = in_initial_pid_namespace();
+	sampler->knows_idle = !task_own_namespace(&(struct stat){ 0 });
 	sampler->symbolizer = symbolizer_create(SYMBOLS_LIVE);
 	sampler->profile = profile_create(&(struct profile_setup){
 		.symbolizer = sampler->symbolizer,

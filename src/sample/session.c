@@ -159,11 +159,10 @@ void session_adopt(struct session *session, bool records_were_lost)
 
 static struct error *find_cgroup(struct session *session)
 {
-	AUTO_FREE char *mount = cgroup_mount();
 	AUTO_FREE char *path = NULL;
 
 	TRY(cgroup_resolve(session->target->cgroup, &path));
-	session->cgroup_directory = xasprintf("%s%s", mount, path);
+	session->cgroup_directory = cgroup_directory(path);
 	return NULL;
 }
 
@@ -173,14 +172,14 @@ static struct error *open_taps(struct session *session, struct error **failure)
 
 	if (session->target->kind == TARGET_CGROUP)
 		TRY(find_cgroup(session));
-	target_list_cpus(&(struct target){ 0 }, &cpus);
+	sys_read_online_cpus(&cpus);
 	if (target_is_cpu_wide(session->target)) {
 		TRY(cover_cpus(session, &cpus, failure));
 		target_list_processes(session->target, &session->adopted);
 		return NULL;
 	}
 	/* Heirs cannot be given events later, so CPUs that may yet come online get theirs now. */
-	sys_read_ids(&cpus, "/sys/devices/system/cpu/present");
+	sys_read_ids(&cpus, CPU_DIRECTORY "/present");
 	TRY(rings_cover(session->rings, &cpus));
 	target_list_threads(session->target, &session->listed);
 	adopt_listed(session, false, failure);
@@ -267,7 +266,7 @@ void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 	size_t kept = 0;
 
 	note_detached(session);
-	target_list_cpus(&(struct target){ 0 }, &online);
+	sys_read_online_cpus(&online);
 	vec_foreach (tap, &session->taps) {
 		bool time_passed = tap_check(tap, &session->blueprint, usage, on_loss, context);
 

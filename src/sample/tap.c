@@ -3,13 +3,14 @@
 #include <errno.h>
 
 #include "sys/clock.h"
+#include "sys/descriptor.h"
 #include "sys/perf.h"
 
 void tap_close(struct tap *tap)
 {
 	/* Members first, or each would run on by itself for a moment. */
 	while (tap->count)
-		sys_perf_close(&tap->items[--tap->count].fd);
+		sys_close(&tap->items[--tap->count].fd);
 	free(steal(tap->items));
 	tap->capacity = 0;
 }
@@ -77,7 +78,7 @@ static bool open_on_ring(struct tap *tap, const struct tap_site *site,
 			vec_push(tap, event);
 			continue;
 		}
-		sys_perf_close(&event.fd);
+		sys_close(&event.fd);
 		/* Some PMUs refuse a thread's event for a CPU that is offline. */
 		if (site->cpu == NO_ID && (result == -ENODEV || result == -ENOENT))
 			continue;

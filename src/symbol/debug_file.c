@@ -3,12 +3,12 @@
 #include <endian.h>
 #include <limits.h>
 #include <sys/param.h>
+#include <zlib.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define CHECKSUM_STEP 65536
 /* A larger file is accepted by its build id only. */
 #define CHECKSUM_SIZE_MAX (UINT64_C(1) << 30)
-#define CRC32_POLYNOMIAL 0xedb88320
 
 struct debug_search {
 	const struct elf_file *binary;
@@ -87,21 +87,6 @@ void debug_search_destroy(struct debug_search *search)
 	free(search);
 }
 
-static uint32_t crc32_add(uint32_t crc, const unsigned char *bytes, size_t length)
-{
-	uint32_t table[UCHAR_MAX + 1];
-
-	for (uint32_t i = 0; i < ARRAY_SIZE(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < CHAR_BIT; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);
-	}
-	crc = ~crc;
-	for (size_t i = 0; i < length; i++)
-		crc = table[(crc ^ bytes[i]) & UCHAR_MAX] ^ crc >> CHAR_BIT;
-	return ~crc;
-}
-
 static struct elf_file *check_more(struct debug_search *search)
 {
 	const struct regular_file *file = &search->candidate->file;
@@ -109,7 +94,7 @@ static struct elf_file *check_more(struct debug_search *search)
 	ssize_t length = sys_regular_read(file, bytes, sizeof(bytes), search->position);
 
 	if (length > 0) {
-		search->checksum = crc32_add(search->checksum, bytes, (size_t)length);
+		search->checksum = (uint32_t)crc32_z(search->checksum, bytes, (size_t)length);
 		search->position += (uint64_t)length;
 		if (search->position < file->size)
 			return NULL;

@@ -6,7 +6,7 @@
 #define SECTIONS_MAX 4096
 #define SEGMENTS_MAX 256
 #define SECTION_NAMES_MAX (1 << 20)
-#define NOTES_MAX 4096
+#define NOTE_BYTES_MAX 4096
 
 /* libelf allocates for every section on opening, and a count of 0 stands for up to 2^32. */
 static bool has_few_sections(const struct regular_file *file)
@@ -43,8 +43,8 @@ static void read_notes(struct elf_file *elf, uint64_t offset, uint64_t size)
 	if (elf->build_id.size || offset > elf->file.size)
 		return;
 
-	const Elf_Data *notes =
-		elf_getdata_rawchunk(elf->elf, (int64_t)offset, MIN(size, NOTES_MAX), ELF_T_NHDR);
+	const Elf_Data *notes = elf_getdata_rawchunk(elf->elf, (int64_t)offset,
+						     MIN(size, NOTE_BYTES_MAX), ELF_T_NHDR);
 
 	if (notes)
 		elf->build_id = build_id_from_notes(notes->d_buf, notes->d_size);

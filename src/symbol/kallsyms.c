@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "symbol/bisect.h"
 #include "symbol/line_reader.h"
@@ -90,7 +91,7 @@ static void parse_line(char *line, uint64_t position UNUSED, void *context)
 	const char *name = strsep(&owner, "\t");
 
 	/* Arm's markers, and the padding before each function, which would double the list. */
-	if (name[0] == '$' || strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
+	if (name[0] == '$' || starts_with(name, "__pfx_"))
 		return;
 
 	bool is_end = strcmp(name, "_etext") == 0 || strcmp(name, "_einittext") == 0;

@@ -6,8 +6,6 @@
 #include "sys/clock.h"
 #include "sys/fs.h"
 
-#define KERNEL_NAME "[kernel]"
-
 struct kernel {
 	struct object object;
 	struct evidence *evidence;

@@ -16,12 +16,7 @@ const struct region *space_find(const struct space *space, uint64_t address)
 
 static void insert(struct space *space, struct region region)
 {
-	size_t index = count_up_to(space, region.start);
-
-	vec_reserve(space, space->count + 1);
-	memmove(&space->items[index + 1], &space->items[index],
-		(space->count++ - index) * sizeof(region));
-	space->items[index] = region;
+	vec_insert(space, count_up_to(space, region.start), region);
 	object_ref(region.object);
 }
 

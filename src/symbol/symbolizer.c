@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "symbol/binaries.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
@@ -48,7 +49,7 @@ struct symbolizer *symbolizer_create(enum symbol_origin origin)
 	symbolizer->evidence = origin == SYMBOLS_RECORDED ? evidence_create() : NULL;
 	symbolizer->binaries.evidence = symbolizer->evidence;
 	symbolizer->kernel = kernel_create(symbolizer->evidence);
-	symbolizer->unknown = object_create_plain("[unknown]", NULL, false);
+	symbolizer->unknown = object_create_plain(UNKNOWN_NAME, NULL, false);
 	return symbolizer;
 }
 
@@ -97,11 +98,6 @@ static struct process *renew_process(struct symbolizer *symbolizer, pid_t pid)
 
 	process->complete = true;
 	return process;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_anonymous(const char *path)
@@ -267,7 +263,7 @@ void symbolizer_kernel_symbol(struct symbolizer *symbolizer, uint64_t start, uin
 		return;
 	}
 	region.object =
-		object_create_plain(starts_with(name, "bpf_") ? "[bpf]" : "[kernel]", name, true);
+		object_create_plain(starts_with(name, "bpf_") ? "[bpf]" : KERNEL_NAME, name, true);
 	space_map(&symbolizer->kernel_space, region);
 	object_unref(region.object);
 }

@@ -1,7 +1,6 @@
 #include "sys/attribute.h"
 
-#include <ctype.h>
-
+#include "base/text.h"
 #include "sys/fs.h"
 
 PRINTF_LIKE(1, 0) static char *read_trimmed(const char *format, va_list args)
@@ -11,9 +10,7 @@ PRINTF_LIKE(1, 0) static char *read_trimmed(const char *format, va_list args)
 
 	if (sys_read_file(&content, "%s", path) < 0)
 		return NULL;
-	while (content.count && isspace((unsigned char)content.items[content.count - 1]))
-		content.count--;
-	return xstrndup(buffer_text(&content), content.count);
+	return text_trimmed(content.items, content.items + content.count);
 }
 
 char *sys_read_string(const char *path, ...)

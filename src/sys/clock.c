@@ -13,7 +13,7 @@ static int read_clock(clockid_t clock, uint64_t *out)
 
 	if (clock_gettime(clock, &now))
 		return -errno;
-	*out = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+	*out = timespec_to_ns(now);
 	return 0;
 }
 
@@ -43,9 +43,7 @@ int sys_process_cpu_ns(pid_t pid, uint64_t *out)
 
 int sys_poll_until(struct pollfd *fds, nfds_t count, uint64_t deadline_ns)
 {
-	uint64_t now = sys_now_ns();
-	uint64_t left = deadline_ns > now ? deadline_ns - now : 0;
-	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	struct timespec timeout = ns_to_timespec(excess(deadline_ns, sys_now_ns()));
 	int ready = ppoll(fds, count, deadline_ns == NO_DEADLINE ? NULL : &timeout, NULL);
 
 	return ready < 0 ? -errno : ready;

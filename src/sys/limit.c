@@ -22,3 +22,11 @@ void sys_restore_descriptor_limit(void)
 	if (original.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &original);
 }
+
+size_t sys_locked_memory_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return (size_t)limit.rlim_cur;
+}

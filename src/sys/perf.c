@@ -38,13 +38,6 @@ int sys_perf_open_cgroup(const struct perf_event_attr *attr, const char *directo
 	return result;
 }
 
-void sys_perf_close(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 ssize_t sys_perf_read(int fd, void *out, size_t size)
 {
 	ssize_t length = read(fd, out, size);

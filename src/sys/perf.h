@@ -11,8 +11,6 @@ int sys_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int gr
 /* Counts on one CPU while a task of the cgroup with this directory, or below it, runs there. */
 int sys_perf_open_cgroup(const struct perf_event_attr *attr, const char *directory, int cpu,
 			 int group_fd);
-/* Sets *fd to -1; closing that again is harmless. */
-void sys_perf_close(int *fd);
 ssize_t sys_perf_read(int fd, void *out, size_t size);
 /* Enables a leader, and with it the group. */
 int sys_perf_enable(int fd);

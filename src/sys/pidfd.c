@@ -15,10 +15,3 @@ int sys_pidfd_open(pid_t id, bool is_thread)
 
 	return fd < 0 ? -errno : (int)fd;
 }
-
-void sys_pidfd_close(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}

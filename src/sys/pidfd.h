@@ -6,5 +6,3 @@
 
 /* Returns the descriptor, or a negative errno. Processes need Linux 5.3, and threads 6.9. */
 int sys_pidfd_open(pid_t id, bool is_thread);
-/* Sets *fd to -1; closing that again is harmless. */
-void sys_pidfd_close(int *fd);

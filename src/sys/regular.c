@@ -12,6 +12,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "sys/descriptor.h"
 #include "sys/privilege.h"
 
 static struct regular_file describe(int fd)
@@ -25,8 +26,7 @@ static struct regular_file describe(int fd)
 		.owner = status.st_uid,
 		.inode = status.st_ino,
 		.size = (uint64_t)status.st_size,
-		.modified_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S +
-			       (uint64_t)status.st_mtim.tv_nsec,
+		.modified_ns = timespec_to_ns(status.st_mtim),
 	};
 }
 
@@ -57,8 +57,7 @@ int sys_regular_open(struct regular_file *file, const char *path, unsigned int f
 
 	if (flags & REGULAR_PRIVILEGED)
 		sys_privilege_lower();
-	if (handle >= 0)
-		close(handle);
+	sys_close(&handle);
 	if (fd < 0)
 		return fd;
 	*file = describe(fd);
@@ -89,8 +88,7 @@ int sys_regular_open_vdso(struct regular_file *file)
 
 void sys_regular_close(struct regular_file *file)
 {
-	if (file->fd >= 0)
-		close(file->fd);
+	sys_close(&file->fd);
 	*file = REGULAR_FILE_CLOSED;
 }
 

@@ -4,12 +4,11 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "base/units.h"
-#include "sys/perf.h"
+#include "sys/descriptor.h"
 #include "sys/privilege.h"
+#include "sys/timer.h"
 
 static size_t page_size(void)
 {
@@ -51,20 +50,17 @@ int sys_ring_event_id(int fd, uint64_t *out)
 
 int sys_ring_alarm_open(uint64_t every_ns, struct ring_alarm *out)
 {
-	struct timespec every = { (time_t)(every_ns / NS_PER_S), (long)(every_ns % NS_PER_S) };
-
+	out->timer_fd = sys_timer_open(every_ns);
 	out->fd = epoll_create1(EPOLL_CLOEXEC);
-	out->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (out->fd < 0 || out->timer_fd < 0 ||
-	    timerfd_settime(out->timer_fd, 0, &(struct itimerspec){ every, every }, NULL))
+	if (out->fd < 0)
 		return -errno;
-	return sys_ring_alarm_add(out, out->timer_fd);
+	return out->timer_fd < 0 ? out->timer_fd : sys_ring_alarm_add(out, out->timer_fd);
 }
 
 void sys_ring_alarm_close(struct ring_alarm *alarm)
 {
-	sys_perf_close(&alarm->fd);
-	sys_perf_close(&alarm->timer_fd);
+	sys_close(&alarm->fd);
+	sys_close(&alarm->timer_fd);
 }
 
 int sys_ring_alarm_add(struct ring_alarm *alarm, int ring_fd)
@@ -77,7 +73,5 @@ int sys_ring_alarm_add(struct ring_alarm *alarm, int ring_fd)
 /* Polling a ring is what clears its readiness, so only the timer is left to read. */
 void sys_ring_alarm_reset(struct ring_alarm *alarm)
 {
-	uint64_t expirations;
-
-	sys_perf_read(alarm->timer_fd, &expirations, sizeof(expirations));
+	sys_timer_take(alarm->timer_fd);
 }

@@ -8,7 +8,7 @@
 
 int sys_timer_open(uint64_t period_ns)
 {
-	struct timespec period = { (time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S) };
+	struct timespec period = ns_to_timespec(period_ns);
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 
 	if (fd < 0)
@@ -22,11 +22,4 @@ bool sys_timer_take(int fd)
 	uint64_t times;
 
 	return read(fd, &times, sizeof(times)) == sizeof(times);
-}
-
-void sys_timer_close(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
 }

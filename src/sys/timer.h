@@ -8,5 +8,3 @@
 int sys_timer_open(uint64_t period_ns);
 /* Whether it has fired since the last call. Does not wait. */
 bool sys_timer_take(int fd);
-/* Sets *fd to -1; closing that again is harmless. */
-void sys_timer_close(int *fd);

@@ -1,33 +1,48 @@
 #include "task/cgroup.h"
 
 #include <ctype.h>
+#include <mntent.h>
+#include <stdio.h>
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "sys/fs.h"
 
 #define CONTAINER_ID_LENGTH 64
 #define SHORT_ID_LENGTH 12
 #define POD_ID_LENGTH 8
 
+DEFINE_CLEANUP(FILE *, fclose)
+
 char *cgroup_mount(void)
 {
-	AUTO_VEC struct buffer mounts = { 0 };
-	const char *found = NULL;
+	AUTO_VEC struct buffer text = { 0 };
+	char *found = NULL;
 
-	if (sys_read_file(&mounts, "/proc/self/mounts"))
+	if (sys_read_file(&text, "/proc/self/mounts"))
 		return NULL;
-	for (char *rest = mounts.items, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, " ");
 
-		const char *directory = strsep(&line, " ");
-		const char *type = strsep(&line, " ");
+	CLEANUP(fclose) FILE *mounts = fmemopen(text.items, text.count, "r");
 
-		if (line && !strcmp(type, "cgroup2"))
-			return xstrdup(directory);
-		if (line && !strcmp(type, "cgroup") && strstr(line, "perf_event"))
-			found = directory;
+	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+		bool is_unified = !strcmp(mount->mnt_type, "cgroup2");
+
+		if (is_unified ||
+		    (!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event"))) {
+			free(found);
+			found = xstrdup(mount->mnt_dir);
+		}
+		if (is_unified)
+			break;
 	}
-	return found ? xstrdup(found) : NULL;
+	return found;
+}
+
+char *cgroup_directory(const char *path)
+{
+	AUTO_FREE char *mount = cgroup_mount();
+
+	return xasprintf("%s%s", mount ? mount : "", path);
 }
 
 bool cgroup_contains(const char *ancestor, const char *path)
@@ -153,7 +168,7 @@ name_t cgroup_label(const char *path)
 
 	if (id)
 		return label_container(path, id);
-	if (!strncmp(path, lxc_prefix, strlen(lxc_prefix))) {
+	if (starts_with(path, lxc_prefix)) {
 		const char *name = path + strlen(lxc_prefix);
 
 		return name_printf("lxc %.*s%s%s", (int)strcspn(name, "/"), name, unit ? "/" : "",

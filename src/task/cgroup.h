@@ -8,6 +8,8 @@
 
 /* Where that hierarchy is mounted, to be freed; NULL if it is not. */
 char *cgroup_mount(void);
+/* The directory of a resolved path, to be freed. */
+char *cgroup_directory(const char *path);
 /* From a path as typed, with or without the mount point or a slash at either end. Free it. */
 struct error *cgroup_resolve(const char *typed, char **path);
 /* Whether path is the ancestor or lies below it. */

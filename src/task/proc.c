@@ -11,6 +11,8 @@
 
 /* No screen shows more, and an argument list may run to megabytes. */
 #define CMDLINE_MAX 1024
+/* The kernel gives its initial PID namespace this inode, on every machine. */
+#define INITIAL_NAMESPACE_INODE 0xeffffffcU
 
 /* As proc(5) numbers them. */
 enum stat_field {
@@ -33,6 +35,11 @@ static int read_task_file(struct buffer *out, pid_t pid, pid_t tid, const char *
 uint64_t ticks_to_ns(uint64_t ticks)
 {
 	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool task_own_namespace(struct stat *out)
+{
+	return !sys_stat(out, "/proc/self/ns/pid") && out->st_ino != INITIAL_NAMESPACE_INODE;
 }
 
 int task_read_stat(pid_t pid, pid_t tid, struct task_stat *out)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/ids.h"
 #include "model/row.h"
 
@@ -42,6 +44,8 @@ int task_list_threads(pid_t pid, struct id_list *out);
 /* For a process, a main thread that has exited while others live does not count. */
 bool task_has_ended(const struct task_stat *stat, pid_t tid);
 uint64_t ticks_to_ns(uint64_t ticks);
+/* Describes pmtop's own PID namespace. False if that is the machine's first. */
+bool task_own_namespace(struct stat *out);
 
 /*
  * Fills in what an identity with a pid, and perhaps a tid, still lacks of comm, ppid, user,

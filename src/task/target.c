@@ -11,7 +11,7 @@ void target_list_cpus(const struct target *target, struct id_list *out)
 	AUTO_VEC struct id_list online = { 0 };
 
 	out->count = 0;
-	sys_read_ids(&online, "/sys/devices/system/cpu/online");
+	sys_read_online_cpus(&online);
 	vec_foreach (cpu, &online)
 		if (!target->cpus.count || id_list_has(&target->cpus, *cpu))
 			vec_push(out, *cpu);
@@ -22,7 +22,7 @@ static struct error *check_cpus(const struct id_list *cpus)
 	AUTO_VEC struct id_list online = { 0 };
 	AUTO_VEC struct buffer text = { 0 };
 
-	target_list_cpus(&(struct target){ 0 }, &online);
+	sys_read_online_cpus(&online);
 	if (!online.count)
 		return error_new(ERROR_SYSTEM, _("cannot list the CPUs: is /sys mounted?"));
 	id_list_format(&online, &text);

@@ -159,10 +159,7 @@ void action_toggle_totals(struct ui *ui)
 
 static void next_set(struct ui *ui)
 {
-	const struct frame *frame = history_newest(&ui_track(ui)->history);
-	name_t present = ui->preferences.set ? ui->preferences.set
-			 : frame	     ? frame->events->set
-					     : NULL;
+	name_t present = ui_set_name(ui);
 	size_t count = ui->sets.count, start = 0;
 
 	for (size_t i = 0; i < count && !ui->preferences.events; i++)

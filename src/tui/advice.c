@@ -63,9 +63,7 @@ static enum style judge(const struct rule *rule, const struct frame *frame, cons
 
 static bool barely_ran(const struct frame *frame, const struct row *row)
 {
-	return row->id.kind == ROW_IDLE ||
-	       (state_has_number(row->cpu_time.state) &&
-		100 * (double)row->cpu_time.ns < DEFAULT_MIN_CPU_PCT * (double)frame->interval_ns);
+	return row->id.kind == ROW_IDLE || frame_row_barely_ran(frame, row, DEFAULT_MIN_CPU_PCT);
 }
 
 enum style advice_style(const struct column *column, const struct frame *frame,

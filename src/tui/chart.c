@@ -5,10 +5,10 @@
 
 double series_at(const struct series *series, ptrdiff_t index)
 {
-	const struct frame *frame = index >= 0 ? series->history->items[index].frame : NULL;
-	const struct row *row = frame ? frame_find(frame, series->id) : NULL;
-	const struct column *column = row ? column_find(frame->events, series->key) : NULL;
-	struct cell cell = column ? column_cell(column, frame, row) : (struct cell){ 0 };
+	if (index < 0)
+		return NAN;
+
+	struct cell cell = frame_cell(series->history->items[index].frame, series->id, series->key);
 
 	return state_has_number(cell.state) ? cell.number : NAN;
 }

@@ -1,5 +1,8 @@
 #include "tui/choice.h"
 
+#include "base/text.h"
+#include "model/events.h"
+
 /* Offsets into a list. */
 struct item {
 	size_t start, end; /* of the name */
@@ -8,13 +11,9 @@ struct item {
 
 static bool next_item(const char *list, struct item *item)
 {
-	bool in_terms = false;
-	size_t at = item->next + strspn(list + item->next, ",{ ");
-
-	for (item->start = at; list[at] && (in_terms || !strchr(",}", list[at])); at++)
-		in_terms ^= list[at] == '/';
-	item->end = at;
-	item->next = at + strcspn(list + at, ",");
+	item->start = item->next + strspn(list + item->next, ",{ ");
+	item->end = item->start + event_name_length(list + item->start, ",}");
+	item->next = item->end + strcspn(list + item->end, ",");
 	return item->next > item->start;
 }
 
@@ -43,8 +42,7 @@ static char *cut_out(const char *list, struct item item)
 char *choice_toggle(const char *list, const char *event)
 {
 	for (struct item item = { 0 }; next_item(list, &item);)
-		if (item.end - item.start == strlen(event) &&
-		    !strncmp(list + item.start, event, strlen(event)))
+		if (item.end - item.start == strlen(event) && starts_with(list + item.start, event))
 			return cut_out(list, item);
 	return xasprintf("%s%s%s", list, *list ? "," : "", event);
 }

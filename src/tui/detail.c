@@ -122,12 +122,11 @@ static void draw_event(struct pen pen, const struct frame *frame, const struct r
 			format_si(value->count / ns_to_seconds(frame->interval_ns), rate);
 	}
 	if (value->enabled_ns)
-		snprintf(coverage, sizeof(coverage), "%.0f",
-			 floor(100 * (double)value->running_ns / (double)value->enabled_ns));
+		snprintf(coverage, sizeof(coverage), "%.0f", floor(value_running_pct(value)));
 	draw_event_line(pen, state_has_number(state) ? STYLE_PLAIN : STYLE_DIM,
 			state == VALUE_SCALED || state == VALUE_PARTIAL ? STYLE_WARNING : STYLE_DIM,
 			&(struct event_line){ name, count, rate, coverage, state_name(state),
-					      cell_mark((struct cell){ .state = state }) });
+					      state_mark(state) });
 }
 
 static void draw_events(struct ui *ui, const struct frame *frame, const struct row *row)
@@ -163,6 +162,5 @@ void detail_draw(struct ui *ui)
 
 	draw_charts(ui, frame, row ? row : absent);
 	draw_events(ui, frame, row ? row : absent);
-	if (absent)
-		row_free(absent);
+	row_free(absent);
 }

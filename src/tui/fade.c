@@ -34,8 +34,7 @@ static void age_row(struct row *row, size_t event_count, const struct ageing *ag
 		age_integer(&value->samples, ageing);
 		if (value->samples || value->count <= 0)
 			continue;
-		/* A row is worth a sample for as long as it stays; the whole may fade to nothing.
-		 */
+		/* A row is worth a sample while it stays; the whole may fade to nothing. */
 		if (row->id.scope == SCOPE_ALL)
 			value->count = 0;
 		else
@@ -72,7 +71,7 @@ static bool was_largely_unnamed(const struct frame *frame)
 	double unnamed = 0;
 
 	vec_foreach (row, &frame->rows[SCOPE_SYMBOL])
-		if ((*row)->id.symbol && !strcmp((*row)->id.symbol, "[loading]"))
+		if ((*row)->id.symbol && !strcmp((*row)->id.symbol, SYMBOL_LOADING))
 			unnamed += (*row)->values[0].count;
 	return unnamed > 0 && unnamed > MOST_UNNAMED * frame_all(frame)->values[0].count;
 }
@@ -89,7 +88,6 @@ struct frame *fade(const struct frame *before, const struct frame *interval)
 		total_add(&sum, before);
 		age_frame(sum, &ageing);
 		notes_deinit(&sum->notes);
-		sum->notes = (struct note_list){ 0 };
 	}
 	total_add(&sum, interval);
 	sum->kind = FRAME_INTERVAL;

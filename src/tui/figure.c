@@ -37,8 +37,7 @@ static void show_change(struct figure *figure, const struct column *column, stru
 	double change = now.number - before.number;
 
 	figure->style = style_of_change(column, now.number, before.number);
-	now.state = state_combine(now.state, before.state);
-	figure->mark = cell_mark(now);
+	figure->mark = state_mark(state_combine(now.state, before.state));
 	if (column->kind == COLUMN_RATE)
 		format_signed(change != 0 ? 100 * change / before.number : 0, 0, "%", column->width,
 			      figure->text);
@@ -55,23 +54,14 @@ static bool is_comparable(const struct column *column)
 		strcmp(column->key, "samples") != 0);
 }
 
-static struct cell cell_in(const struct frame *frame, const struct column *like,
-			   const struct identity *id)
-{
-	const struct row *row = frame_find(frame, id);
-	const struct column *column = row ? column_find(frame->events, like->key) : NULL;
-
-	return column ? column_cell(column, frame, row) : (struct cell){ .state = VALUE_ABSENT };
-}
-
 struct figure figure_of(const struct column *column, const struct frame *frame,
 			const struct row *row, const struct frame *baseline)
 {
 	struct cell cell = column_cell(column, frame, row);
-	struct figure figure = { .mark = cell_mark(cell), .style = STYLE_DIM };
+	struct figure figure = { .mark = state_mark(cell.state), .style = STYLE_DIM };
 
 	if (state_has_number(cell.state) && baseline && is_comparable(column)) {
-		struct cell before = cell_in(baseline, column, &row->id);
+		struct cell before = frame_cell(baseline, &row->id, column->key);
 
 		if (state_has_number(before.state)) {
 			show_change(&figure, column, cell, before);

@@ -7,18 +7,11 @@
 /* A source need not narrow what it has already counted, nor can every file. */
 static bool belongs_to(const struct identity *id, const struct identity *whole)
 {
-	if (!(SCOPE_BIT(id->scope) & TASK_SCOPES))
-		return true;
-	switch (whole->scope) {
-	case SCOPE_PROCESS:
-		return id->scope > SCOPE_THREAD || id->pid == whole->pid;
-	case SCOPE_COMM:
-		return id->scope == SCOPE_CGROUP || id->comm == whole->comm;
-	case SCOPE_CGROUP:
-		return id->cgroup == whole->cgroup;
-	default:
-		return true;
-	}
+	/* Rows that sum many tasks do not say which. */
+	bool can_tell =
+		SCOPE_BIT(id->scope) & TASK_SCOPES && id->scope <= MAX(whole->scope, SCOPE_THREAD);
+
+	return !can_tell || focus_has_task(whole, id);
 }
 
 static void keep_parts_of(struct row_list *rows, const struct identity *whole)
@@ -36,11 +29,9 @@ static void insert_column(struct column_list *columns, const struct column *colu
 {
 	size_t at = columns->count;
 
-	vec_push(columns, column);
-	for (; at > 0 && columns->items[at - 1]->format == FORMAT_TEXT; at--) {
-		columns->items[at] = columns->items[at - 1];
-		columns->items[at - 1] = column;
-	}
+	while (at && columns->items[at - 1]->format == FORMAT_TEXT)
+		at--;
+	vec_insert(columns, at, column);
 }
 
 static void choose_columns(const struct ui *ui, struct pane *pane)

@@ -25,10 +25,7 @@ static const struct catalog_entry *find_entry(const struct catalog *catalog, con
 /* What is being counted or sampled, in -e syntax. */
 static const char *chosen_list(struct ui *ui)
 {
-	const struct frame *frame = history_newest(&ui_track(ui)->history);
-	const char *name = ui->preferences.set ? ui->preferences.set
-			   : frame	       ? frame->events->set
-					       : NULL;
+	name_t name = ui_set_name(ui);
 	const struct catalog_entry *set = name ? find_entry(&ui->sets, name) : NULL;
 
 	if (ui_shows_samples(ui))
@@ -36,14 +33,6 @@ static const char *chosen_list(struct ui *ui)
 	if (ui->preferences.events)
 		return ui->preferences.events;
 	return set && set->events ? set->events : "";
-}
-
-static bool is_listed(const struct string_list *names, const char *wanted)
-{
-	vec_foreach (name, names)
-		if (!strcmp(*name, wanted))
-			return true;
-	return false;
 }
 
 /* Every word must be somewhere in the entry. */
@@ -164,9 +153,8 @@ static unsigned int counters_needed(const struct ui *ui, const struct string_lis
 static void draw_verdict(struct ui *ui, struct pen pen, const struct string_list *chosen)
 {
 	const struct frame *frame = history_newest(&ui_track(ui)->history);
-	const struct column *coverage = frame ? column_find(frame->events, "running_pct") : NULL;
-	struct cell cell =
-		coverage ? column_cell(coverage, frame, frame_all(frame)) : (struct cell){ 0 };
+	struct cell cell = frame ? frame_cell(frame, &frame_all(frame)->id, "running_pct")
+				 : (struct cell){ 0 };
 	unsigned int needed = counters_needed(ui, chosen), counters = ui->events.counters;
 
 	pen_take(&pen, 1);
@@ -216,7 +204,7 @@ static void draw_list(struct ui *ui, const struct string_list *chosen)
 
 		pen.selected = i == picker->index;
 		draw_entry(pen, entry->obstacle ? STYLE_DIM : STYLE_PLAIN,
-			   is_listed(chosen, entry->name) ? " [x] " : " [ ] ", entry);
+			   string_list_has(chosen, entry->name) ? " [x] " : " [ ] ", entry);
 	}
 	rect_take_top(&below, area.top + area.height + 1);
 	rect_take_bottom(&below, ui->plan.bar.height);

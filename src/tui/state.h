@@ -136,6 +136,8 @@ struct track *ui_track(struct ui *ui);
 const struct frame *ui_frame(struct ui *ui);
 /* The main track's frame on show, which tells what the machine and the source offer; or NULL. */
 const struct frame *ui_main_frame(const struct ui *ui);
+/* The event set that was chosen, or else the one that the source chose; or NULL. */
+name_t ui_set_name(struct ui *ui);
 /* Whether the source can be asked for a focus or a function: it is live, or a file of samples. */
 bool ui_can_narrow(const struct ui *ui);
 /* Call after any change: REQUEST_DEMAND if the source must hear of it. */

@@ -100,7 +100,7 @@ static void draw_count(struct pen *pen, const char *label, uint64_t count)
 static void draw_sampling(struct ui *ui, const struct frame *frame)
 {
 	struct pen pen = pen_in(ui->plan.summary, 0);
-	struct sample_losses losses = { 0 };
+	struct sample_losses losses = frame_losses(frame);
 	AUTO_VEC struct buffer names = { 0 };
 	double samples = -1;
 
@@ -109,13 +109,9 @@ static void draw_sampling(struct ui *ui, const struct frame *frame)
 
 		if (!event->sampled || event->unsupported)
 			continue;
-		buffer_printf(&names, "%s%s", names.count ? ", " : "", event->name);
+		buffer_join(&names, ", ", event->name);
 		if (samples < 0)
 			samples = (double)frame_all(frame)->values[i].samples;
-		if (frame->sampling.losses) {
-			losses.lost += frame->sampling.losses[i].lost;
-			losses.throttled += frame->sampling.losses[i].throttled;
-		}
 	}
 
 	struct pen field = pen;

@@ -130,6 +130,13 @@ struct track *ui_track(struct ui *ui)
 	return &ui->tracks[is_narrow(ui) ? TRACK_NARROW : TRACK_MAIN];
 }
 
+name_t ui_set_name(struct ui *ui)
+{
+	const struct frame *frame = history_newest(&ui_track(ui)->history);
+
+	return ui->preferences.set || !frame ? ui->preferences.set : frame->events->set;
+}
+
 const struct frame *ui_frame(struct ui *ui)
 {
 	const struct track *track = ui_track(ui);

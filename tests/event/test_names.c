@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 #include "event/generic.h"
+#include "event/stored_name.h"
 #include "event/syntax.h"
 #include "lib/unit.h"
 

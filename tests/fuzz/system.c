@@ -1,7 +1,7 @@
 /* What the kernel and other processes write: files in /proc, and JIT maps. */
 #include <unistd.h>
 
-#include "base/replace.h"
+#include "base/write.h"
 #include "count/cpu_times.h"
 #include "fuzz.h"
 #include "symbol/jit.h"

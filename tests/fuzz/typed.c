@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/replace.h"
+#include "base/write.h"
 #include "cli/settings.h"
 #include "event/plan.h"
 #include "fuzz.h"

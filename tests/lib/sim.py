@@ -166,9 +166,7 @@ class Machine:
 
     def limits(self, soft=1024, hard=524288, setrlimit=True, locked=8 << 20):
         self._set("soft_limit", soft)._set("hard_limit", hard)
-        self._set("setrlimit_refused", not setrlimit)
-        return self.file("/proc/self/limits", f"Max open files   {soft}   {hard}   files\n"
-                                              f"Max locked memory   {locked}   {locked}   bytes")
+        return self._set("setrlimit_refused", not setrlimit)._set("locked_limit", locked)
 
     # Faults
 

@@ -126,10 +126,10 @@ TEST(a_map_names_its_own_task_and_needs_a_whole_path)
 	record = decoded(&decoder, &bytes);
 	assert_int_equal(record.pid, 5);
 	assert_int_equal(record.time_ns, 900);
-	assert_int_equal(record.mmap.offset, 0x1000);
-	assert_int_equal(record.mmap.inode, 4711);
+	assert_int_equal(record.mmap.mapping.offset, 0x1000);
+	assert_int_equal(record.mmap.mapping.inode, 4711);
 	assert_true(record.mmap.executable);
-	assert_string_equal(record.mmap.path, "/bin/with space");
+	assert_string_equal(record.mmap.mapping.path, "/bin/with space");
 }
 
 static void assert_inside(struct words words, const char *bytes, size_t size)

@@ -92,25 +92,16 @@ bool sys_timer_take(int fd)
 	return !eventfd_read(fd, &times);
 }
 
-void sys_timer_close(int *fd)
+void world_forget_timer(int fd)
 {
-	for (size_t i = timers.count; i-- > 0;) {
-		if (timers.items[i].fd == *fd) {
-			close(*fd);
+	for (size_t i = timers.count; i-- > 0;)
+		if (timers.items[i].fd == fd)
 			vec_remove(&timers, i);
-		}
-	}
-	*fd = -1;
 }
 
 int sys_pidfd_open(pid_t id UNUSED, bool is_thread UNUSED)
 {
 	return -ENOSYS;
-}
-
-void sys_pidfd_close(int *fd)
-{
-	*fd = -1;
 }
 
 /* Makes the timers that are due readable, and returns when the next one will be. */

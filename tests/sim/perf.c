@@ -9,6 +9,7 @@
 
 #include "base/units.h"
 #include "sim/world.h"
+#include "sys/descriptor.h"
 #include "sys/privilege.h"
 
 /* Far above any real descriptor, so that a stray system call on one fails. */
@@ -222,10 +223,10 @@ static void remove_from(struct descriptor_list *list, const struct descriptor *d
 	}
 }
 
-void sys_perf_close(int *fd)
+void sys_close(int *fd)
 {
 	if (*fd < FIRST_FD) {
-		/* The sampler closes its real epoll and timer descriptors this way too. */
+		world_forget_timer(*fd);
 		if (*fd >= 0)
 			close(*fd);
 		*fd = -1;

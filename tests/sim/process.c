@@ -26,6 +26,11 @@ void sys_restore_descriptor_limit(void)
 {
 }
 
+size_t sys_locked_memory_limit(void)
+{
+	return (size_t)world.locked_limit;
+}
+
 bool sys_has_capability(int capability)
 {
 	return world.capabilities >> capability & 1;

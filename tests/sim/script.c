@@ -215,6 +215,7 @@ static const struct {
 	SETTING(soft_limit),
 	SETTING(hard_limit),
 	SETTING(setrlimit_refused),
+	SETTING(locked_limit),
 	SETTING(held_general),
 	SETTING(held_fixed),
 	SETTING(silent),

@@ -115,7 +115,7 @@ struct world {
 
 	/* What the script can set by name; all have this type for that reason. */
 	long pace, uid, capabilities, paranoid, seccomp_errno, bpf_errno;
-	long soft_limit, hard_limit, setrlimit_refused;
+	long soft_limit, hard_limit, setrlimit_refused, locked_limit;
 	long held_general, held_fixed, silent, no_extended_types;
 	long refusals[QUANTITIES]; /* an errno */
 	long starved[QUANTITIES];
@@ -137,6 +137,7 @@ const struct sim_pmu *group_core_pmu(const struct descriptor *leader);
 /* A live thread, or NULL. */
 struct thread *world_thread(pid_t tid);
 bool world_is_out_of_descriptors(void);
+void world_forget_timer(int fd);
 bool pmu_covers(const struct sim_pmu *pmu, int cpu);
 
 /* proc.c: the files that change as time passes. False if the path is not one of them. */

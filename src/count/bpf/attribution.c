@@ -52,8 +52,7 @@ static enum origin origin_of(const struct planned_event *event)
 		return ORIGIN_NONE;
 	if (event->info.role == ROLE_CLOCK)
 		return ORIGIN_TIME;
-	/* The kernel's counter moves just after the program has run, so it would be one task late.
-	 */
+	/* The kernel's counter moves just after the program has run: one task too late. */
 	if (event->info.role == ROLE_SWITCHES && event->info.mode != MODE_USER)
 		return ORIGIN_SWITCHES;
 	return ORIGIN_COUNTER;
@@ -78,7 +77,7 @@ static const struct pmu *pmu_on(const struct planned_event *event, int cpu)
 	for (size_t i = 0; i < event->encodings.count; i++) {
 		const struct pmu *pmu = event->encodings.items[i].pmu;
 
-		if (!pmu->cpus.count || id_list_has(&pmu->cpus, cpu))
+		if (pmu_serves(pmu, cpu))
 			return pmu;
 	}
 	return NULL;

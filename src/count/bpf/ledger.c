@@ -6,11 +6,8 @@
 #include "base/nls.h"
 #include "sys/attribute.h"
 #include "sys/bpf.h"
-#include "sys/fs.h"
 #include "sys/privilege.h"
-
-/* The kernel gives its initial PID namespace this inode, on every machine. */
-#define INITIAL_NAMESPACE_INODE 0xeffffffcU
+#include "task/proc.h"
 
 /*
  * Maps are allocated whole, as a context switch cannot wait for memory, and a drain visits every
@@ -50,7 +47,7 @@ static size_t count_cpus(const char *state, int *highest)
 {
 	AUTO_VEC struct id_list cpus = { 0 };
 
-	sys_read_ids(&cpus, "/sys/devices/system/cpu/%s", state);
+	sys_read_ids(&cpus, CPU_DIRECTORY "/%s", state);
 	if (highest && cpus.count)
 		*highest = cpus.items[cpus.count - 1];
 	return cpus.count;
@@ -60,7 +57,7 @@ static void find_namespace(struct ledger_setup *setup)
 {
 	struct stat status;
 
-	if (sys_stat(&status, "/proc/self/ns/pid") || status.st_ino == INITIAL_NAMESPACE_INODE)
+	if (!task_own_namespace(&status))
 		return;
 	setup->namespace_device = status.st_dev;
 	setup->namespace_inode = status.st_ino;

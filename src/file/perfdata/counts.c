@@ -249,13 +249,9 @@ static void scale_core_types(const struct decoder *decoder, struct frame *frame)
 /* perf writes nothing for an event that it could not open. */
 static void mark_unsupported(struct frame *frame)
 {
-	for (size_t i = 0; i < frame->events->events.count; i++) {
-		if (frame_all(frame)->values[i].state != VALUE_ABSENT)
-			continue;
-		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-			vec_foreach (row, &frame->rows[scope])
-				(*row)->values[i].state = VALUE_NOT_SUPPORTED;
-	}
+	for (size_t i = 0; i < frame->events->events.count; i++)
+		if (frame_all(frame)->values[i].state == VALUE_ABSENT)
+			frame_void_event(frame, i, VALUE_NOT_SUPPORTED);
 }
 
 static struct frame *close_round(struct counts *counts, uint64_t time_ns)
@@ -267,8 +263,9 @@ static struct frame *close_round(struct counts *counts, uint64_t time_ns)
 		scale_core_types(&counts->pass->metadata.decoder, frame);
 	mark_unsupported(frame);
 	frame_sum_cpus(frame, frame->scopes);
-	frame->interval_ns = time_ns > counts->time_ns ? time_ns - counts->time_ns : 0;
-	frame->time_ns = counts->time_ns += frame->interval_ns;
+	frame->interval_ns = excess(time_ns, counts->time_ns);
+	counts->time_ns += frame->interval_ns;
+	frame->time_ns = counts->time_ns;
 	total_add(&counts->total, frame);
 	return frame;
 }

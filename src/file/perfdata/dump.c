@@ -70,8 +70,8 @@ static void put_kernel_fields(struct buffer *out, const struct record *record,
 	case PERF_RECORD_MMAP2:
 		buffer_printf(out,
 			      "start=%#" PRIx64 " length=%#" PRIx64 " offset=%#" PRIx64 " path=%s",
-			      record->mmap.start, record->mmap.length, record->mmap.offset,
-			      record->mmap.path);
+			      record->mmap.mapping.start, record->mmap.mapping.length,
+			      record->mmap.mapping.offset, record->mmap.mapping.path);
 		break;
 	case PERF_RECORD_COMM:
 		buffer_printf(out, "exec=%d comm=%s", !!(record->misc & PERF_RECORD_MISC_COMM_EXEC),
@@ -101,12 +101,6 @@ static void put_kernel_fields(struct buffer *out, const struct record *record,
 	}
 }
 
-static struct field id_field(const char *key, unsigned char width, int id)
-{
-	return (struct field){ key, width, id == NO_ID ? FIELD_MISSING : FIELD_INTEGER,
-			       (uint64_t)id, NULL };
-}
-
 /* Records about tasks and maps arrive through an event, but say nothing of it. */
 static bool concerns_event(uint32_t type)
 {
@@ -122,7 +116,6 @@ struct error *dump_record(struct listing *listing, const struct decoder *decoder
 	const struct recorded_attr *event = record->attr != NO_ID && concerns_event(type)
 						    ? &decoder->attrs.items[record->attr]
 						    : NULL;
-	const char *event_name = event ? event->name : NULL;
 	const char *type_name = record_type_name(type);
 	AUTO_VEC struct buffer details = { 0 };
 
@@ -135,15 +128,14 @@ struct error *dump_record(struct listing *listing, const struct decoder *decoder
 
 	const struct field fields[] = {
 		{ "offset", 10, FIELD_INTEGER, raw->offset, NULL },
-		{ "type", 15, FIELD_TEXT, 0, type_name ? type_name : "UNKNOWN" },
+		text_field("type", 15, type_name ? type_name : "UNKNOWN"),
 		{ "size", 5, FIELD_INTEGER, raw->header.size, NULL },
-		{ "time", 17, record->time_ns ? FIELD_NANOSECONDS : FIELD_MISSING, record->time_ns,
-		  NULL },
+		time_field(record->time_ns),
 		id_field("cpu", 3, record->cpu),
 		id_field("pid", 7, record->pid),
 		id_field("tid", 7, record->tid),
-		{ "event", 14, event_name ? FIELD_TEXT : FIELD_MISSING, 0, event_name },
-		{ "fields", 40, details.count ? FIELD_TEXT : FIELD_MISSING, 0, details.items },
+		text_field("event", 14, event ? event->name : NULL),
+		text_field("fields", 40, details.count ? details.items : NULL),
 	};
 
 	return listing->emit(listing, fields, ARRAY_SIZE(fields));

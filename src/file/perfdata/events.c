@@ -2,7 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/nls.h"
+#include "base/text.h"
 #include "event/generic.h"
+#include "event/stored_name.h"
 
 bool recorded_event_is_dummy(const struct perf_event_attr *attr)
 {
@@ -28,7 +30,7 @@ static bool is_trace(const char *name)
 	static const char *const tracers[] = { "intel_pt/", "intel_bts/", "cs_etm/", "arm_spe" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++)
-		if (!strncmp(name, tracers[i], strlen(tracers[i])))
+		if (starts_with(name, tracers[i]))
 			return true;
 	return false;
 }
@@ -52,17 +54,6 @@ static void list_attr(struct metadata *metadata, size_t index, struct event_list
 	recorded->event = (int)event_list_add(list, &info);
 	name_set(&recorded->name, list->events.items[recorded->event].name);
 	event_info_release(&info);
-}
-
-/* The length of the first name in a list. Commas between a PMU's slashes belong to the name. */
-static size_t first_name_length(const char *list)
-{
-	bool in_terms = false;
-	size_t length = 0;
-
-	for (; list[length] && (in_terms || list[length] != ','); length++)
-		in_terms ^= list[length] == '/';
-	return length;
 }
 
 /* "cycles" stands for whatever the file made of it: "cycles:P", "cpu_core/cpu-cycles/". */
@@ -115,7 +106,7 @@ static struct error *list_wanted(struct metadata *metadata, const char *wanted,
 				 struct event_list *list)
 {
 	for (const char *at = wanted; *at; at += *at == ',') {
-		AUTO_FREE char *typed = xstrndup(at, first_name_length(at));
+		AUTO_FREE char *typed = xstrndup(at, event_name_length(at, ","));
 		AUTO_VEC struct buffer names = { 0 };
 
 		at += strlen(typed);
@@ -123,7 +114,7 @@ static struct error *list_wanted(struct metadata *metadata, const char *wanted,
 		    list_matches(metadata, typed, false, list))
 			continue;
 		vec_foreach (recorded, &metadata->decoder.attrs)
-			buffer_printf(&names, "%s%s", names.count ? ", " : "", recorded->name);
+			buffer_join(&names, ", ", recorded->name);
 		return error_new(ERROR_USAGE, _("%s was not recorded; the events are %s"), typed,
 				 buffer_text(&names));
 	}

@@ -300,8 +300,7 @@ void metadata_trust_unchanged_binaries(struct metadata *metadata, uint64_t sampl
 	if (metadata->has_build_ids || !is_ours(metadata->machine->host, "hostname") ||
 	    !is_ours(metadata->kernel_release, "osrelease"))
 		return;
-	/* Times count from the boot, and a recording of an earlier boot is no younger than its
-	 * file. */
+	/* Times count from the boot; a recording of an earlier one is no younger than its file. */
 	if (!metadata->wall_minus_clock_ns)
 		since_ns += sys_wall_ns() - sys_now_ns();
 	if (modified_ns && modified_ns < since_ns)

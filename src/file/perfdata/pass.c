@@ -44,16 +44,6 @@ struct error *pass_list_events(struct pass *pass)
 	return recorded_events_list(&pass->metadata, NULL, &pass->events);
 }
 
-static struct error *report_progress(const struct pass *pass)
-{
-	const struct source_config *config = pass->config;
-
-	if (!config->progress ||
-	    config->progress(config->progress_context, stream_fraction(pass->reader.stream)))
-		return NULL;
-	return error_new(ERROR_SYSTEM, _("reading was interrupted"));
-}
-
 struct error *pass_advance(struct pass *pass)
 {
 	const struct decoder *decoder = &pass->metadata.decoder;
@@ -79,7 +69,9 @@ struct error *pass_advance(struct pass *pass)
 	}
 	if (pass->config->records)
 		TRY(dump_record(pass->config->records, decoder, raw, &pass->record));
-	return pass->reader.total % RECORDS_PER_PROGRESS ? NULL : report_progress(pass);
+	return pass->reader.total % RECORDS_PER_PROGRESS
+		       ? NULL
+		       : stream_report_progress(pass->reader.stream, pass->config);
 }
 
 void pass_finish_total(const struct pass *pass, struct frame *total)

@@ -1,6 +1,7 @@
 #include "file/perfdata/topology.h"
 
 #include "base/ids.h"
+#include "event/processor.h"
 
 void topology_read_count(struct metadata *metadata, struct scanner *body)
 {
@@ -84,13 +85,6 @@ void topology_read_nodes(struct metadata *metadata, struct scanner *body)
 	}
 }
 
-static const char *core_type_of(const char *pmu)
-{
-	if (!strcmp(pmu, "cpu_core"))
-		return "P";
-	return strcmp(pmu, "cpu_atom") ? pmu : "E";
-}
-
 void topology_read_core_types(struct metadata *metadata, struct scanner *body)
 {
 	size_t budget = RECORDED_CPUS_MAX;
@@ -101,6 +95,6 @@ void topology_read_core_types(struct metadata *metadata, struct scanner *body)
 
 		vec_foreach (id, &cpus)
 			name_set(&machine_add_cpu(metadata->machine, *id)->core_type,
-				 pmu ? core_type_of(pmu) : NULL);
+				 pmu ? processor_core_type_of_pmu(pmu) : NULL);
 	}
 }

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "base/nls.h"
+#include "base/text.h"
+#include "base/write.h"
 #include "file/perfdata/describe.h"
-#include "sample/profile.h"
+#include "sample/record.h"
 
 #define PENDING_BYTES_MAX ((size_t)256 * 1024)
 /* Room for each event's later ids, as when threads are attached. Any more go at the end. */
@@ -40,17 +42,12 @@ struct writer {
 static struct error *write_at(struct writer *writer, const void *bytes, size_t size,
 			      uint64_t offset)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t written = pwrite(writer->fd, (const char *)bytes + done, size - done,
-					 (off_t)(offset + done));
+	int failure = write_all_at(writer->fd, bytes, size, offset);
 
-		if (written < 0) {
-			writer->failed = true;
-			return error_errno(errno, _("cannot write %s"), writer->path);
-		}
-		done += (size_t)written;
-	}
-	return NULL;
+	if (!failure)
+		return NULL;
+	writer->failed = true;
+	return error_errno(failure, _("cannot write %s"), writer->path);
 }
 
 static struct error *flush(struct writer *writer)
@@ -141,17 +138,18 @@ static void add_build_id(struct writer *writer, const char *path, const struct b
 
 static void identify_kernel_part(const struct mapping *mapping, void *writer)
 {
-	static const char kernel[] = "[kernel.kallsyms]";
-	bool is_kernel = !strncmp(mapping->path, kernel, strlen(kernel));
+
+	bool is_kernel = starts_with(mapping->path, KERNEL_PATH);
 
 	if (mapping->build_id.size)
-		add_build_id(writer, is_kernel ? kernel : mapping->path, &mapping->build_id, true);
+		add_build_id(writer, is_kernel ? KERNEL_PATH : mapping->path, &mapping->build_id,
+			     true);
 }
 
 /* Now, while the process still has the file, which may be replaced before the recording ends. */
 static void identify_binary(struct writer *writer, const struct record *record)
 {
-	struct mapping mapping = record_mapping(record);
+	struct mapping mapping = record->mmap.mapping;
 	uint64_t hash = hash_mix(hash_bytes(mapping.path, strlen(mapping.path)), mapping.inode);
 
 	hash = hash_mix(hash, mapping.generation);

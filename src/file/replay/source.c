@@ -22,8 +22,6 @@ bool replay_recognize(const void *bytes, size_t length)
 #include "file/replay/decode.h"
 #include "file/stored.h"
 
-#define NOTES_MAX 256
-
 struct replay {
 	struct source source;
 	struct lines lines;
@@ -81,7 +79,7 @@ static void take_note(struct replay *replay, const json_t *line)
 {
 	const char *code = decode_text(line, "code"), *text = decode_text(line, "text");
 
-	if (code && text && replay->notes.count < NOTES_MAX)
+	if (code && text)
 		notes_add(&replay->notes, code, "%s", text);
 }
 
@@ -95,8 +93,8 @@ static void start_frame(struct replay *replay, const json_t *line, enum frame_ki
 	if (kind != FRAME_INTERVAL)
 		notes_add_all(&replay->frame->notes, &replay->notes_so_far);
 	notes_add_all(&replay->frame->notes, &replay->notes);
-	if (replay->notes_so_far.count < NOTES_MAX)
-		notes_add_all(&replay->notes_so_far, &replay->notes);
+
+	notes_add_all(&replay->notes_so_far, &replay->notes);
 	notes_deinit(&replay->notes);
 }
 
@@ -118,11 +116,7 @@ static struct error *take_row(struct replay *replay, const json_t *line, enum fr
 
 static struct error *take_object(struct replay *replay, const json_t *line)
 {
-	static const char *const row_types[] = {
-		[FRAME_INTERVAL] = "row",
-		[FRAME_TOTAL] = "total",
-		[FRAME_RUN] = "run",
-	};
+
 	const char *type = decode_text(line, "type");
 
 	if (!type)
@@ -131,8 +125,8 @@ static struct error *take_object(struct replay *replay, const json_t *line)
 		return take_header(replay, line);
 	if (strcmp(type, "note") == 0)
 		take_note(replay, line);
-	for (enum frame_kind kind = 0; kind < ARRAY_SIZE(row_types); kind++)
-		if (strcmp(type, row_types[kind]) == 0)
+	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		if (strcmp(type, frame_kind_name(kind)) == 0)
 			return take_row(replay, line, kind);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "file/stat/formats.h"
 
 #define FIELDS_MAX 64
@@ -41,7 +42,7 @@ static void split(char *line, struct fields *fields)
 			*closing = '\0';
 			start++;
 			line = closing + 1;
-		} else if (strncmp(line, "<not ", strlen("<not ")) == 0) {
+		} else if (starts_with(line, "<not ")) {
 			line += strlen("<not ");
 		}
 		line = strstr(line, fields->separator);

@@ -37,10 +37,10 @@ static struct hybrid_sum find_parts(const struct event_infos *stored, enum event
 /* From "cpu_core/cycles:Pu/" to "cycles:u". */
 static void add_sum_event(struct event_list *events, const struct event_info *part)
 {
-	static const char *const suffixes[MODE_COUNT] = { "", ":u", ":k" };
+
 	const char *term = part->name + strcspn(part->name, "/") + 1;
 	AUTO_FREE char *name =
-		xasprintf("%.*s%s", (int)strcspn(term, "/:,"), term, suffixes[part->mode]);
+		xasprintf("%.*s%s", (int)strcspn(term, "/:,"), term, mode_suffix(part->mode));
 
 	event_list_add(events, &(struct event_info){
 				       .name = name, .role = part->role, .mode = part->mode });

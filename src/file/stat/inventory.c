@@ -1,7 +1,7 @@
 #include "file/stat/inventory.h"
 
 #include "base/nls.h"
-#include "event/generic.h"
+#include "event/stored_name.h"
 
 static uint64_t key_of(const struct reading *reading)
 {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "event/generic.h"
 
@@ -20,7 +21,7 @@ void reading_deinit(struct reading *reading)
 
 static bool skip(const char **text, const char *prefix)
 {
-	if (**text != *prefix || strncmp(*text, prefix, strlen(prefix)) != 0)
+	if (**text != *prefix || !starts_with(*text, prefix))
 		return false;
 	*text += strlen(prefix);
 	return true;

@@ -5,21 +5,13 @@
 #include "base/nls.h"
 #include "base/units.h"
 
-/* The greatest double that 64 bits hold. */
-#define WHOLE_MAX 0x1.fffffffffffffp63
-
-static uint64_t whole(double number)
-{
-	return (uint64_t)fmin(fmax(round(number), 0), WHOLE_MAX);
-}
-
 static uint64_t length_of(const struct block *block)
 {
 	if (block->elapsed.seconds > 0)
-		return whole(block->elapsed.seconds * (double)NS_PER_S);
+		return round_to_u64(block->elapsed.seconds * (double)NS_PER_S);
 	vec_foreach (reading, &block->readings)
 		if (strcmp(reading->event, "duration_time") == 0 && reading->count.value > 0)
-			return whole(reading->count.value);
+			return round_to_u64(reading->count.value);
 	return 0;
 }
 
@@ -35,15 +27,15 @@ static struct value value_of(const struct reading *reading, uint64_t stand_in_ns
 	if (reading->state != VALUE_EXACT)
 		return value;
 	value.count = reading->count.value;
-	value.raw = whole(value.count * share);
+	value.raw = round_to_u64(value.count * share);
 	value.state = share < 1 ? VALUE_SCALED : VALUE_EXACT;
 	if (reading->run_ns >= 0) {
-		value.running_ns = whole(reading->run_ns);
+		value.running_ns = round_to_u64(reading->run_ns);
 		value.covered_ns = value.enabled_ns =
-			share > 0 ? whole(reading->run_ns / share) : 0;
+			share > 0 ? round_to_u64(reading->run_ns / share) : 0;
 	} else if (reading->running_pct >= 0) {
 		value.enabled_ns = stand_in_ns;
-		value.running_ns = whole((double)stand_in_ns * share);
+		value.running_ns = round_to_u64((double)stand_in_ns * share);
 	}
 	return value;
 }
@@ -101,8 +93,8 @@ static void take_cpu_time(const struct frame *frame, struct row *row, enum stat_
 	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
 
 	if (clock >= 0 && (target == STAT_TARGET_TASKS || row->id.scope == SCOPE_CGROUP))
-		row->cpu_time =
-			(struct span){ whole(row->values[clock].count), row->values[clock].state };
+		row->cpu_time = (struct span){ round_to_u64(row->values[clock].count),
+					       row->values[clock].state };
 }
 
 /* A cgroup's counts include those of the cgroups below it. */

@@ -1,6 +1,7 @@
 /* [time] [place [cpus]] count [unit] event [cgroup] [# metric] [( +- error% )] [(percent%)] */
 #include <ctype.h>
 
+#include "base/text.h"
 #include "file/stat/formats.h"
 
 #include <math.h>
@@ -38,10 +39,10 @@ bool stat_parse_title(const char *line, struct stat_title *out)
 		return false;
 	subject += strlen(title);
 	*out = (struct stat_title){ .target = STAT_TARGET_TASKS };
-	if (strstr(subject, "'system wide'") == subject || strstr(subject, "'CPU(s) ") == subject)
+	if (starts_with(subject, "'system wide'") || starts_with(subject, "'CPU(s) "))
 		out->target = STAT_TARGET_CPUS;
 	runs = runs ? runs + 1 : "";
-	if (number_scan(&runs, &count) && strstr(runs, " runs)") == runs && count.value <= RUNS_MAX)
+	if (number_scan(&runs, &count) && starts_with(runs, " runs)") && count.value <= RUNS_MAX)
 		out->runs = (unsigned int)count.value;
 	return true;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "base/units.h"
 #include "base/vec.h"
 #include "symbol/location.h"
 
@@ -29,7 +30,7 @@ struct node {
 };
 
 /* A zeroed one is empty. */
-struct tally {
+struct sums {
 	VEC(struct node *) nodes; /* parents come before their children */
 	struct table index;
 	struct table objects; /* each that a node names, by its address */
@@ -37,19 +38,14 @@ struct tally {
 };
 
 /* Leaves it empty, and fit for use. */
-void tally_clear(struct tally *tally);
+void sums_clear(struct sums *sums);
 /* Both find the node, or add it with sums of 0. */
-struct node *tally_root(struct tally *tally, int event);
-struct node *tally_child(struct tally *tally, const struct node *parent, enum node_kind kind,
-			 void *subject, uint64_t number);
+struct node *sums_root(struct sums *sums, int event);
+struct node *sums_child(struct sums *sums, const struct node *parent, enum node_kind kind,
+			void *subject, uint64_t number);
 /* Loads the symbols of the code seen so far, until a time. True once all are in. */
-bool tally_load(struct tally *tally, bool kernel_only, uint64_t deadline_ns);
-bool tally_is_loaded(const struct tally *tally, const struct object *object);
-
-static inline uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
-}
+bool sums_load(struct sums *sums, bool kernel_only, uint64_t deadline_ns);
+bool sums_is_loaded(const struct sums *sums, const struct object *object);
 
 static inline void node_count(struct node *node, uint64_t period)
 {

@@ -1,9 +1,9 @@
-#include "cli/keys.h"
+#include "cli/column_keys.h"
 
 #include <strings.h>
 
+#include "base/nearest.h"
 #include "base/nls.h"
-#include "base/text.h"
 #include "event/plan.h"
 #include "model/layout.h"
 
@@ -33,7 +33,7 @@ static bool is_possible(const struct event_list *events, const char *key)
 	return false;
 }
 
-struct error *keys_check(const struct options *options, const struct event_list *events)
+struct error *column_keys_check(const struct options *options, const struct event_list *events)
 {
 	AUTO_STRING_LIST struct string_list keys = { 0 };
 
@@ -53,7 +53,7 @@ struct error *keys_check(const struct options *options, const struct event_list 
 	return NULL;
 }
 
-struct error *keys_check_live(const struct options *options)
+struct error *column_keys_check_live(const struct options *options)
 {
 	if (!options->selection.sort && !options->columns)
 		return NULL;
@@ -66,7 +66,7 @@ struct error *keys_check_live(const struct options *options)
 	TRY(event_plan_create(host, options->events, set, &plan));
 
 	CLEANUP(event_list_unref) struct event_list *named = event_plan_describe(plan);
-	struct error *error = keys_check(options, named);
+	struct error *error = column_keys_check(options, named);
 
 	if (!error || options->events || options->set)
 		return error;
@@ -78,10 +78,10 @@ struct error *keys_check_live(const struct options *options)
 
 	CLEANUP(event_list_unref) struct event_list *counted = event_plan_describe(best);
 
-	return keys_check(options, counted);
+	return column_keys_check(options, counted);
 }
 
-void keys_note_lacking(const struct options *options, struct frame *frame)
+void column_keys_note_lacking(const struct options *options, struct frame *frame)
 {
 	AUTO_STRING_LIST struct string_list keys = { 0 };
 

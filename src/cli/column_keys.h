@@ -4,8 +4,8 @@
 #include "cli/options.h"
 
 /* Refuses a key that is neither built in nor one of these events', naming the nearest. */
-struct error *keys_check(const struct options *options, const struct event_list *events);
+struct error *column_keys_check(const struct options *options, const struct event_list *events);
 /* The same before anything is counted, against the events that the options ask for. */
-struct error *keys_check_live(const struct options *options);
+struct error *column_keys_check_live(const struct options *options);
 /* Adds a note for each built-in key whose events the frame lacks. */
-void keys_note_lacking(const struct options *options, struct frame *frame);
+void column_keys_note_lacking(const struct options *options, struct frame *frame);

@@ -1,4 +1,4 @@
-#include "base/replace.h"
+#include "base/write.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +8,19 @@
 #include <unistd.h>
 
 #include "base/nls.h"
+
+int write_all_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (written < 0)
+			return -errno;
+		done += (size_t)written;
+	}
+	return 0;
+}
 
 static mode_t default_mode(void)
 {
@@ -19,13 +32,10 @@ static mode_t default_mode(void)
 
 static int fill(int fd, const struct buffer *content, mode_t mode, enum durability durability)
 {
-	for (size_t done = 0; done < content->count;) {
-		ssize_t written = write(fd, content->items + done, content->count - done);
+	int failure = write_all_at(fd, content->items, content->count, 0);
 
-		if (written < 0)
-			return errno;
-		done += (size_t)written;
-	}
+	if (failure)
+		return -failure;
 	return fchmod(fd, mode) || (durability == REPLACE_SYNCED && fsync(fd)) ? errno : 0;
 }
 
