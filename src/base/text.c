@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
 #include <limits.h>
 #include <wchar.h>
@@ -31,10 +32,15 @@ uint32_t text_next(const char **text)
 		return (uint32_t) * (*text)++;
 	if (!decoder)
 		decoder = iconv_open("WCHAR_T", "UTF-8");
-	if (convert(decoder, text, strnlen(start, UTF8_BYTES_MAX), &character, sizeof(character)) &&
-	    character <= LAST_CHARACTER)
+
+	size_t size = strnlen(start, UTF8_BYTES_MAX);
+	bool decoded = convert(decoder, text, size, &character, sizeof(character));
+
+	if (decoded && character <= LAST_CHARACTER)
 		return character;
-	*text = start + 1;
+	/* The kernel cuts names short in mid-character, which leaves one bad character, not
+	 * several. */
+	*text = start + (!decoded && errno == EINVAL && !start[size] ? size : 1);
 	return REPLACEMENT_CHARACTER;
 }
 

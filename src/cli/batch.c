@@ -75,6 +75,8 @@ static struct error *read_file(struct output *output)
 		config.progress = show_progress;
 		config.progress_context = &progress;
 	}
+	if (!strcmp(options->input, "-"))
+		loop_outlast_writer();
 	TRY(sources_open(options, NULL, &config, &demand, NULL, &source));
 	for (uint64_t intervals = 0; !options->iterations || intervals < options->iterations;) {
 		CLEANUP(frame_unref) struct frame *frame = NULL;

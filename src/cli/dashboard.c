@@ -1,5 +1,6 @@
 #include "cli/dashboard.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -129,6 +130,8 @@ static struct error *steer_source(struct dashboard *dashboard)
 	TRY(sources_open(dashboard->options, dashboard->host, &dashboard->config, &demand, NULL,
 			 &source));
 	source_destroy(dashboard->source);
+	/* A sampler's symbols may have taken tens of megabytes, which malloc would keep. */
+	malloc_trim(0);
 	dashboard->source = source;
 	dashboard->sampling = demand.sampling;
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/nls.h"
@@ -140,6 +141,22 @@ void loop_suspend(void)
 	raise(SIGTSTP);
 	sigprocmask(SIG_UNBLOCK, &stop, NULL);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
+}
+
+static void pass_if_typed(int number, siginfo_t *info, void *context UNUSED)
+{
+	if (info->si_code != SI_KERNEL)
+		raise(number);
+}
+
+void loop_outlast_writer(void)
+{
+	struct sigaction once = { .sa_sigaction = pass_if_typed,
+				  .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND | SA_RESTART) };
+	struct stat input;
+
+	if (!fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode) && !is_ignored(SIGINT))
+		sigaction(SIGINT, &once, NULL);
 }
 
 struct error *loop_read(struct loop *loop, struct source *source, struct frame **out)

@@ -42,5 +42,10 @@ enum wake loop_wait(struct loop *loop, struct source *source);
 /* Stops the process as Ctrl-Z would, and returns when it is continued. */
 void loop_suspend(void);
 
+/*
+ * For reading a pipeline. The terminal's Ctrl-C ends the program that writes to it, so pmtop lets
+ * the first one pass and reads to the end.
+ */
+void loop_outlast_writer(void);
 /* Reads a live source, and gives the frame its number and times. */
 struct error *loop_read(struct loop *loop, struct source *source, struct frame **out);

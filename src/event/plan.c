@@ -128,6 +128,14 @@ static const char *best_set(struct host *host, struct note_list *notes)
 	return "software";
 }
 
+/* On Zen, dTLB-loads counts only what missed the first level, so it gives no ratio of all loads. */
+static void forget_false_roles(const struct host *host, struct event_plan *plan)
+{
+	vec_foreach (event, &plan->events)
+		if (host->processor.vendor == VENDOR_AMD && event->info.role == ROLE_DTLB_LOADS)
+			event->info.role = ROLE_NONE;
+}
+
 struct error *event_plan_create(struct host *host, const char *events, const char *set,
 				struct event_plan **out)
 {
@@ -137,6 +145,7 @@ struct error *event_plan_create(struct host *host, const char *events, const cha
 		TRY(resolve_list(host, events, plan));
 	else
 		TRY(add_set(host, set ? set : best_set(host, &plan->notes), plan));
+	forget_false_roles(host, plan);
 	TRY(grouping_complete(host, plan));
 	plan->cache_level = name_new(
 		processor_cache_level(&host->processor, pmu_first_cpu(host->cores.items[0])));

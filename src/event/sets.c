@@ -69,7 +69,7 @@ static const struct recipe cache_recipes[] = {
 
 #define TLB_MISSES "dTLB-load-misses,iTLB-load-misses"
 
-/* On Zen, dTLB-loads counts only what missed the first level, so it gives no ratio of all loads. */
+/* AMD's dTLB-loads would take a counter and give no ratio: see forget_false_roles. */
 static const struct recipe tlb_recipes[] = {
 	{ .fits = is_amd, .events = IPC "," TLB_MISSES, .witness = TLB_MISSES },
 	{ .events = IPC ",{dTLB-loads,dTLB-load-misses},iTLB-load-misses", .witness = TLB_MISSES },

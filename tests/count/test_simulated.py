@@ -176,6 +176,11 @@ class Tasks(harness.TestCase):
         self.assertWithin(count(recording.rows()[0], "cycles"), 1.2e9, 0.1)
         self.assertIn("no cgroup 'db'", machine.run("-b", "-G", "db", status=2).stderr)
 
+    def test_the_cgroups_may_be_mounted_under_a_name_with_a_space(self):
+        machine = sim.busy().file("/proc/self/mounts", r"none /my\040groups cgroup2 rw 0 0")
+        machine.file("/my groups/web/cgroup.procs", 812)
+        self.assertWithin(count(machine.record("-G", "web", "-n", 1).rows()[0], "cycles"), 1.2e9, 1)
+
     def test_some_cpus_are_not_broken_down_without_bpf(self):
         recording = sim.busy().record("-C", 0, "-P", "-n", 1)
         self.assertWithin(recording.rows()[0]["ipc"], 0.5, 0.1)

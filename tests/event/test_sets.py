@@ -74,6 +74,11 @@ class Others(SetCase):
         self.assertFigures(self.count("tlb", "icelake"), dtlb_miss_pct=0.1)
         self.assertNotIn("dtlb_miss_pct", self.count("tlb", "zen4"))
 
+    def test_amd_has_no_ratio_of_tlb_misses_by_name_either(self):
+        self.assertNotIn("dtlb_miss_pct", self.count(
+            None, "zen4", rows=("-e", "dTLB-loads,dTLB-load-misses")))
+        self.assertGreater(harness.count(self.recording.rows()[0], "dTLB-loads"), 0)
+
     def test_amd_has_its_l2_in_place_of_the_last_level(self):
         row = self.count("cache", "zen4")
         self.assertFigures(row, l1d_miss_pct=5, cache_miss_pct=20)

@@ -7,6 +7,7 @@ import unittest
 
 import harness
 from harness import count
+from terminal import Terminal, needs_tmux
 
 FIXTURES = pathlib.Path(__file__).resolve().parent / "fixtures"
 
@@ -123,6 +124,22 @@ class Forms(harness.TestCase):
         self.assertEqual(counts(read(lines.format("")).total()), {"cycles": 1000})
         self.assertIn("split by CPU", refusal(lines.format("CPU0,")))
 
+    def test_cgroups_are_not_added_to_what_was_counted_without_one(self):
+        recording = read("400,,cycles,A,10,100.00,,\n1000,,cycles,,10,100.00,,\n", "--per-cgroup")
+        self.assertEqual(counts(recording.total()), {"cycles": 1000})
+        self.assertEqual(counts(recording.total("cgroup")), {"cycles": 400})
+        self.assertEqual(recording.notes, {})
+
+    def test_no_ratio_is_made_of_events_from_different_cgroups(self):
+        for other, instructions in ("B", None), ("", 1000):
+            with self.subTest(other):
+                recording = read(f"400,,cycles,A,10,100.00,,\n"
+                                 f"1000,,instructions,{other},10,100.00,,\n")
+                self.assertEqual(counts(recording.total()),
+                                 {"cycles": None, "instructions": instructions})
+                self.assertIsNone(recording.total()["ipc"])
+                self.assertIn("--per-cgroup", recording.notes["cgroups_differ"])
+
     def test_perf_csv_keeps_threads_apart_without_quotes(self):
         text = harness.run("--perf-csv", "-H", "-i", "-", input="a,b-13;5;;cycles;10;100.00;;\n")
         self.assertTrue(text.stdout.startswith("a_b-13,5,,cycles,"), text.stdout)
@@ -202,6 +219,31 @@ class Intervals(harness.TestCase):
             self.assertEqual(count(recording.total(), "cs"), 92)
             self.assertEqual(recording.total()["events"]["cs"]["state"], "partial")
             self.assertIn("truncated", recording.notes)
+
+
+@needs_tmux
+class Pipelines(harness.TestCase):
+    def start(self, writer_traps):
+        """The writer says when pmtop has begun to read: no pipe holds this many blank lines."""
+        writer = (f"trap {writer_traps} INT; echo 1500,,cs,9,100.00,,; yes '' | head -n 2000000; "
+                  "echo waiting >&2; sleep 600")
+        terminal = Terminal("sh", "-c", f'trap : INT; ({writer}) | "$0" -b -i -; echo status $?',
+                            harness.PMTOP)
+        self.addCleanup(terminal.close)
+        terminal.wait_for("waiting")
+        return terminal
+
+    def test_ctrl_c_ends_the_writer_and_gives_the_totals(self):
+        terminal = self.start("-")
+        terminal.press("C-c")
+        self.assertRegex(terminal.wait_for("status 0"), r"1,500 +cs")
+
+    def test_a_second_ctrl_c_ends_pmtop(self):
+        terminal = self.start("''")
+        shell = pathlib.Path(f"/proc/{terminal.pid}/task/{terminal.pid}/children")
+        terminal.wait_until(lambda _: terminal.press("C-c") or len(shell.read_text().split()) < 2,
+                            "pmtop to end")
+        self.assertNotIn("1,500", terminal.screen())
 
 
 class Hybrid(harness.TestCase):

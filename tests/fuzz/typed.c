@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/nearest.h"
 #include "base/write.h"
 #include "cli/settings.h"
 #include "event/plan.h"
@@ -22,12 +23,21 @@ int __wrap_sys_perf_open(const struct perf_event_attr *attr, pid_t pid UNUSED, i
 	return attr->config % 3 == 2 ? -ENOENT : open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+/* Measuring a wrong name against every right one would take most of the time. */
+__typeof__(nearest_offer) __wrap_nearest_offer, __real_nearest_offer;
+
+void __wrap_nearest_offer(struct nearest *nearest, const char *candidate)
+{
+	if (!nearest->best)
+		__real_nearest_offer(nearest, candidate);
+}
+
 void fuzz_events(const struct buffer *input)
 {
 	static struct host *host;
 
 	if (!host) {
-		/* A short list of vendor names, as each unknown event is compared with them all. */
+		/* A short list of vendor names, as each unknown event goes through them all. */
 		setenv("LIBPFM_FORCE_PMU", "core", 1);
 		host = host_discover();
 	}

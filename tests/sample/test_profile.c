@@ -26,7 +26,7 @@ static void map(pid_t pid, uint64_t start, const char *path)
 		.type = PERF_RECORD_MMAP,
 		.misc = PERF_RECORD_MISC_USER,
 		.pid = pid,
-		.mmap = { .start = start, .length = 0x10000, .executable = true, .path = path },
+		.mmap = { { .start = start, .length = 0x10000, .path = path }, true },
 	});
 }
 

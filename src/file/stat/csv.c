@@ -217,8 +217,8 @@ static bool take_old_event(struct fields *fields, size_t unit, struct reading *o
 
 	fields->at = event + 1;
 	take_error(fields, out);
-	if (!is_known_event(field(fields, event)) || fields->at < fields->count ||
-	    isdigit((unsigned char)*field(fields, unit)) || *fields->separator == ' ')
+	if (fields->at < fields->count || isdigit((unsigned char)*field(fields, unit)) ||
+	    *fields->separator == ' ' || !is_known_event(field(fields, event)))
 		return false;
 	out->event = name_new(field(fields, event));
 	out->unit = event > unit ? name_new(field(fields, unit)) : NULL;
@@ -234,8 +234,9 @@ static bool starts_with_digit(const struct fields *fields, size_t index)
 static bool was_a_count(const struct fields *fields)
 {
 	for (size_t i = 2; i < fields->count; i++)
-		if (is_known_event(field(fields, i)) && starts_with_digit(fields, i + 1) &&
-		    (starts_with_digit(fields, i - 2) || !*field(fields, i - 1)))
+		if (starts_with_digit(fields, i + 1) &&
+		    (starts_with_digit(fields, i - 2) || !*field(fields, i - 1)) &&
+		    is_known_event(field(fields, i)))
 			return *fields->separator != ' ';
 	return false;
 }

@@ -166,14 +166,16 @@ bool scope_counts_cpus(enum scope scope)
 
 bool is_known_event(const char *word)
 {
+	if (!isalpha((unsigned char)*word))
+		return false;
+
 	AUTO_FREE char *bare = xstrndup(word, strcspn(word, ":"));
 	const char *slash = strchr(word, '/'), *last = strrchr(word, '/');
 	size_t length = strlen(bare);
 	struct generic_event generic;
 
 	if (slash)
-		return isalpha((unsigned char)*word) && last > slash + 1 &&
-		       strchr(slash + 1, '/') == last &&
+		return last > slash + 1 && strchr(slash + 1, '/') == last &&
 		       !last[1 + strspn(last + 1, "ukhHGpPDSIWe")];
 	if (*bare == 'r' && length > 2 && strspn(bare + 1, "0123456789abcdefABCDEF") == length - 1)
 		return strpbrk(bare, "0123456789");

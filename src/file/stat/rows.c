@@ -116,6 +116,31 @@ static bool has_listed_ancestor(const struct frame *frame, const char *cgroup)
 	return false;
 }
 
+static bool has_event(const struct row *row, size_t event)
+{
+	return row->values[event].state != VALUE_ABSENT;
+}
+
+/* perf gives each event a cgroup of its own, or none. Only if all are alike is there a sum. */
+static bool cgroups_add_up(struct frame *frame)
+{
+	const struct row_list *cgroups = &frame->rows[SCOPE_CGROUP];
+	bool whole_was_counted = false, whole_lacks_some = false, differ = false;
+
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		whole_was_counted |= has_event(frame_all(frame), i);
+		vec_foreach (row, cgroups) {
+			differ |= has_event(*row, i) != has_event(cgroups->items[0], i);
+			whole_lacks_some |= has_event(*row, i) && !has_event(frame_all(frame), i);
+		}
+	}
+	if ((whole_was_counted || differ) && whole_lacks_some)
+		notes_add(
+			&frame->notes, "cgroups_differ", "%s",
+			_("the events were not all counted in the same cgroups, so those are not added up; see --per-cgroup"));
+	return !whole_was_counted && !differ;
+}
+
 static void add_to_parents(struct frame *frame, const struct row *row)
 {
 	size_t event_count = frame->events->events.count;
@@ -142,8 +167,6 @@ static void complete_row(struct frame *frame, struct row *row, const struct inve
 			    "tasks or CPUs were counted; include task-clock"));
 	take_cpu_time(frame, row, target);
 	row->tasks = row->id.scope == SCOPE_THREAD;
-	if (row->id.scope != SCOPE_ALL)
-		add_to_parents(frame, row);
 }
 
 void stat_fill_frame(struct frame *frame, const struct inventory *inventory,
@@ -166,8 +189,15 @@ void stat_fill_frame(struct frame *frame, const struct inventory *inventory,
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_foreach (row, &frame->rows[scope])
 			vec_push(&stored, *row);
-	vec_foreach (row, &stored)
+
+	scope_set unsummed =
+		SCOPE_BIT(SCOPE_ALL) | (cgroups_add_up(frame) ? 0 : SCOPE_BIT(SCOPE_CGROUP));
+
+	vec_foreach (row, &stored) {
 		complete_row(frame, *row, inventory, block);
+		if (!(unsummed & SCOPE_BIT((*row)->id.scope)))
+			add_to_parents(frame, *row);
+	}
 
 	/* What another report or interval has and this one lacks makes their sum partial. */
 	for (size_t i = 0; i < frame->events->events.count; i++)
