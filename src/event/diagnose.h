@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 
+#include "base/note.h"
 #include "event/host.h"
 #include "model/events.h"
-#include "model/note.h"
 
 /* Each level includes those before it. */
 enum access {

@@ -3,9 +3,9 @@
 
 #include <linux/perf_event.h>
 
+#include "base/note.h"
 #include "event/host.h"
 #include "model/events.h"
-#include "model/note.h"
 
 /* How to open an event on one PMU: type, configs, exclude bits and precision, nothing else. */
 struct encoding {

@@ -1,9 +1,9 @@
 /* One interval, or a whole run: what every source produces and every front end shows. */
 #pragma once
 
+#include "base/note.h"
 #include "base/table.h"
 #include "model/events.h"
-#include "model/note.h"
 #include "model/row.h"
 
 enum frame_kind {

@@ -1,7 +1,7 @@
 /* The binaries that are mapped, or lately were, so that each is loaded once. */
 #pragma once
 
-#include "model/note.h"
+#include "base/note.h"
 #include "symbol/binary.h"
 
 struct binaries {

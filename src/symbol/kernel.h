@@ -1,7 +1,7 @@
 /* The kernel as an object, whose offsets are addresses, and a recording's modules. */
 #pragma once
 
-#include "model/note.h"
+#include "base/note.h"
 #include "symbol/evidence.h"
 #include "symbol/object.h"
 

@@ -1,7 +1,7 @@
 /* Follows what each process has mapped, and so turns addresses into locations. */
 #pragma once
 
-#include "model/note.h"
+#include "base/note.h"
 #include "symbol/location.h"
 #include "symbol/mapping.h"
 

@@ -47,8 +47,18 @@ static void open_total(struct track *track, scope_set scopes)
 	vec_push(&track->totals, opened);
 }
 
+static void drop_totals(struct track *track)
+{
+	vec_foreach (total, &track->totals)
+		frame_unref(total->frame);
+	vec_free(&track->totals);
+}
+
 static void add_to_totals(struct track *track, const struct frame *frame)
 {
+	/* Nothing could be added to those of other views any more. */
+	if (track->total && !event_list_same(track->total->events, frame->events))
+		drop_totals(track);
 	open_total(track, frame->scopes);
 	vec_foreach (total, &track->totals) {
 		if (includes(frame->scopes, total->scopes))
@@ -89,9 +99,7 @@ void track_clear(struct track *track)
 	track_thaw(track);
 	replace(&track->baseline, NULL);
 	replace(&track->total, NULL);
-	vec_foreach (total, &track->totals)
-		frame_unref(total->frame);
-	vec_free(&track->totals);
+	drop_totals(track);
 }
 
 struct frame *track_shown(const struct track *track)

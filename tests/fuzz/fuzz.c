@@ -11,7 +11,7 @@ static const struct {
 } targets[] = {
 	{ "perfdata", fuzz_perfdata }, { "perfstat", fuzz_perfstat }, { "replay", fuzz_replay },
 	{ "events", fuzz_events },     { "formula", fuzz_formula },   { "settings", fuzz_settings },
-	{ "proc", fuzz_proc },	       { "jit", fuzz_jit },
+	{ "proc", fuzz_proc },	       { "jit", fuzz_jit },	      { "elf", fuzz_elf },
 };
 
 static fuzz_fn *chosen_target(void)

@@ -13,7 +13,7 @@ typedef void fuzz_fn(const struct buffer *input);
 
 fuzz_fn fuzz_perfdata, fuzz_perfstat, fuzz_replay;
 fuzz_fn fuzz_events, fuzz_formula, fuzz_settings;
-fuzz_fn fuzz_proc, fuzz_jit;
+fuzz_fn fuzz_proc, fuzz_jit, fuzz_elf;
 
 /* Runs the target that $PMTOP_FUZZ names. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,9 @@
 """The inputs that each fuzz target starts from: the other tests' fixtures, and what it found."""
 
 import pathlib
+import subprocess
 import sys
+import tempfile
 
 TESTS = pathlib.Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS / name) for name in ("lib", "file", "perfdata")]
@@ -36,6 +38,8 @@ TEXTS = {
         "ext4 999424 1 - Live 0xffffffffc0400000 (E)\n",
         "ffff1000 T _text\nffff2000 T _etext\nffffc000 t ext4_open\t[ext4]\nffffd000 d data\n",
         "0-3,8,10-11\n",
+        "vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17\nflags\t: fpu hypervisor\n"
+        "model name\t: Some(R) Chip(TM) CPU @ 2.00GHz\n",
     ],
     "jit": [
         "1000 20 LazyCompile:*spin loop.js:3\n0x1010 0x8 Ljava/lang/String;::hashCode\r\n",
@@ -83,7 +87,16 @@ def _replay():
                 break
 
 
-MAKERS = {"perfdata": _perfdata, "perfstat": _perfstat, "replay": _replay}
+def _elf():
+    for options in ("-g", "-s -Wl,-z,now", "-gdwarf-4 -gz -Wl,--build-id=none"):
+        with tempfile.NamedTemporaryFile() as library:
+            subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code",
+                            "-Wl,-z,max-page-size=4096", *options.split(), "-o", library.name,
+                            TESTS / "workloads/pages.c"], check=True)
+            yield pathlib.Path(library.name).read_bytes()
+
+
+MAKERS = {"perfdata": _perfdata, "perfstat": _perfstat, "replay": _replay, "elf": _elf}
 TARGETS = [*MAKERS, *TEXTS]
 
 

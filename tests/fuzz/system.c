@@ -1,15 +1,22 @@
-/* What the kernel and other processes write: files in /proc, and JIT maps. */
+/* What the kernel and other processes write: files in /proc, JIT maps and binaries. */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/write.h"
 #include "count/cpu_times.h"
+#include "event/processor.h"
 #include "fuzz.h"
+#include "symbol/binary.h"
 #include "symbol/jit.h"
 #include "symbol/kallsyms.h"
 #include "symbol/mapping.h"
 #include "sys/fs.h"
 #include "task/cgroup.h"
 #include "task/proc.h"
+
+/* The seeds have their code before this offset, and no stub is shorter than the step. */
+#define CODE_END 4096
+#define CODE_STEP 8
 
 static const struct buffer *every_file;
 
@@ -54,6 +61,13 @@ static void read_task(void)
 	mappings_of_process(1, read_mapping, NULL);
 }
 
+static void read_cpuinfo(void)
+{
+	CLEANUP(machine_unref) struct machine *machine = machine_create();
+
+	processor_identify(machine);
+}
+
 static void read_cpu_times(void)
 {
 	CLEANUP(frame_unref) struct frame *frame = fuzz_frame();
@@ -96,6 +110,7 @@ void fuzz_proc(const struct buffer *input)
 
 	every_file = input;
 	read_task();
+	read_cpuinfo();
 	read_cpu_times();
 	free(cgroup_mount());
 	mappings_of_modules(read_mapping, NULL);
@@ -121,4 +136,25 @@ void fuzz_jit(const struct buffer *input)
 	while (!object->ops->step(object))
 		continue;
 	for_each_address(input, look_up_jit, object);
+}
+
+void fuzz_elf(const struct buffer *input)
+{
+	struct mapping mapping = { .path = fuzz_file(input) };
+	struct stat status;
+
+	require(!stat(mapping.path, &status));
+	mapping.inode = status.st_ino;
+
+	CLEANUP(object_unref) struct object *object = binary_create(&mapping, NULL);
+
+	binary_attach(object, 0, 0, input->count);
+	for (uint64_t offset = 0; offset < MIN(input->count, CODE_END); offset += CODE_STEP) {
+		struct place place = location_describe((struct location){ object, offset });
+
+		name_unref(place.symbol);
+		name_unref(place.dso);
+		if (place.named)
+			name_unref(location_line((struct location){ object, offset }));
+	}
 }

@@ -13,6 +13,7 @@
 #include "fuzz.h"
 #include "model/formula.h"
 #include "sys/perf.h"
+#include "tui/choice.h"
 
 /* The linker's --wrap keeps made-up attributes from the kernel. Every third config is lacking. */
 __typeof__(sys_perf_open) __wrap_sys_perf_open;
@@ -41,6 +42,8 @@ void fuzz_events(const struct buffer *input)
 		setenv("LIBPFM_FORCE_PMU", "core", 1);
 		host = host_discover();
 	}
+
+	free(choice_toggle(input->items, "cycles"));
 
 	CLEANUP(event_plan_destroy) struct event_plan *plan = NULL;
 	CLEANUP(error_free)

@@ -1,9 +1,9 @@
 /* What a recording says of itself: its events, its machine and its binaries. */
 #pragma once
 
+#include "base/note.h"
 #include "file/perfdata/scanner.h"
 #include "model/events.h"
-#include "model/note.h"
 #include "sample/decoder.h"
 #include "symbol/symbolizer.h"
 

@@ -1,4 +1,4 @@
-#include "model/note.h"
+#include "base/note.h"
 
 bool notes_contain(const struct note_list *notes, const struct note *note)
 {
