@@ -68,3 +68,5 @@ AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT
 
 AC_MSG_NOTICE([optional libraries:$pmtop_summary])
+AS_IF([test "$have_cmocka" = no], [AC_MSG_NOTICE([without cmocka, make check leaves out the unit tests])])
+AS_IF([test "$PYTHON" = no], [AC_MSG_NOTICE([make check needs python3])])

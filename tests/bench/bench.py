@@ -76,6 +76,15 @@ def background(*command, **options):
             process.kill()
 
 
+@contextlib.contextmanager
+def sleepers(threads, period_ms=0):
+    with background(harness.BUILD / "tests/bpf/sleepers", threads, period_ms,
+                    stdout=subprocess.PIPE) as process:
+        if not process.stdout.readline():
+            raise Skip(f"cannot start {threads} threads")
+        yield
+
+
 def _amount(number, unit):
     return f"{number:,.{0 if abs(number) >= 100 else 1}f} {unit}"
 

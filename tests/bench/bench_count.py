@@ -1,8 +1,6 @@
 """What counting costs: on this kernel in CPU time, and on the emulated PMU in instructions."""
 
-import contextlib
 import math
-import subprocess
 
 import bench
 import harness
@@ -18,15 +16,6 @@ def require_bpf():
         raise bench.Skip("built without libbpf")
 
 
-@contextlib.contextmanager
-def sleepers(threads, period_ms=0):
-    with bench.background(harness.BUILD / "tests/bpf/sleepers", threads, period_ms,
-                          stdout=subprocess.PIPE) as process:
-        if not process.stdout.readline():
-            raise bench.Skip(f"cannot start {threads} threads")
-        yield
-
-
 def report_growth(name, small, large, usages):
     """The peer is pmtop itself at the smaller size."""
     allowed = large * math.log(large) / (small * math.log(small))
@@ -39,7 +28,7 @@ def guest_instructions(script):
     """Runs a script in which `count NAME ARGS...` is perf stat, and returns the counts by name."""
     out = vm.run('count() { name=$1; shift; perf stat -x, -o /out/$name -e instructions "$@" '
                  '>/dev/null || exit; }\n' + script, timeout=900)
-    return {name: int(out.text(name).splitlines()[-1].split(",")[0]) for name in out.files}
+    return {name: harness.perf_stat_count(out.text(name)) for name in out.files}
 
 
 def bench_cpu_rows():
@@ -53,7 +42,7 @@ def bench_cpu_rows():
 def bench_sleeping_threads():
     require_bpf()
     bench.require(root=True)
-    with sleepers(10000):
+    with bench.sleepers(10000):
         bench.compare("10,000 sleeping threads against top",
                       [bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 10],
                       ["top", "-H", "-b", "-d", 0.5, "-n", 10], cpu=0.02)
@@ -101,7 +90,7 @@ def bench_running_tasks():
     bench.require(root=True)
     usages = []
     for threads in 200, 2000:
-        with sleepers(threads, period_ms=400):
+        with bench.sleepers(threads, period_ms=400):
             usages += bench.medians([bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 6], runs=1)
     report_growth("running threads", 200, 2000, usages)
 

@@ -2,12 +2,10 @@
 
 import pathlib
 import statistics
-import subprocess
 import tempfile
 import time
 
 import bench
-import harness
 from bare_terminal import BareTerminal
 
 SIZE = (160, 50)
@@ -30,9 +28,7 @@ def cpu_ms(pid):
 
 
 def bench_keys():
-    sleepers = harness.BUILD / "tests/bpf/sleepers"
-    with bench.background(sleepers, 10000, stdout=subprocess.PIPE) as workload:
-        workload.stdout.readline()
+    with bench.sleepers(10000):
         with BareTerminal(bench.PMTOP, "-H", "--idle", "--filter", "sleepers", "-d", 3600,
                           size=SIZE) as terminal:
             terminal.wait_until(lambda: terminal.output.count(b"sleepers") > 20, "the rows")

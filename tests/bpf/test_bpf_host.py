@@ -54,17 +54,8 @@ class ThisKernel(harness.TestCase):
         if note and ("CAP_BPF" in note or "forbids" in note):
             raise unittest.SkipTest(note)
 
-    def start(self, *args):
-        """A process that has printed its first line."""
-        process = self.spawn(*args, stdout=subprocess.PIPE, env=harness.environment())
-        self.assertTrue(process.stdout.readline())
-        return process
-
-    def watch(self, *options):
-        """A pmtop that has just finished an interval."""
-        pmtop = self.start(harness.PMTOP, "-j", "-d", 0.2, "-e", EVENTS, *options)
-        next(line for line in pmtop.stdout if b'"type":"row"' in line)
-        return pmtop
+    def watching_pmtop(self, *options):
+        return self.watch("-d", 0.2, "-e", EVENTS, *options).process
 
     def test_faults_go_to_the_task_that_took_them(self):
         pages = workload("pages")
@@ -112,17 +103,16 @@ class ThisKernel(harness.TestCase):
                           count(child, "page-faults") / child["tasks"], 10)
 
     def test_descriptors_do_not_grow_with_tasks(self):
-        self.start(SLEEPERS, 500, 50)
-        descriptors = os.listdir(f"/proc/{self.watch('-H').pid}/fd")
+        self.spawn_ready(SLEEPERS, 500, 50)
+        descriptors = os.listdir(f"/proc/{self.watching_pmtop('-H').pid}/fd")
         self.assertLess(len(descriptors), 40 + 4 * os.cpu_count())
 
     @harness.needs_program("strace")
     def test_proc_is_not_asked_about_a_sleeper(self):
-        sleeper = self.start("sh", "-c", "echo; exec sleep 600")
+        sleeper = self.spawn_ready("sh", "-c", "echo; exec sleep 600")
         runner = self.spawn(workload("loop"))
         stat = pathlib.Path(f"/proc/{sleeper.pid}/stat")
-        while "(sleep) S" not in stat.read_text():
-            time.sleep(0.05)
+        harness.eventually(lambda: "(sleep) S" in stat.read_text(), "the sleeper to sleep")
         time.sleep(0.2)
         trace = harness.run("-e", "trace=%file", harness.PMTOP, "-b", "-P", "-d", 0.2, "-n", 2,
                             program="strace", env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
@@ -130,24 +120,20 @@ class ThisKernel(harness.TestCase):
         self.assertNotIn(f'"/proc/{sleeper.pid}/', trace)
 
     def test_nothing_is_attached_without_task_rows(self):
-        self.assertEqual(bpf_objects(self.watch("-A").pid), set())
+        self.assertEqual(bpf_objects(self.watching_pmtop("-A").pid), set())
 
     @harness.needs_program("bpftool")
     def test_nothing_is_left_after_any_exit(self):
         held = set()
         for ending in signal.SIGINT, signal.SIGKILL:
-            pmtop = self.watch("-P")
+            pmtop = self.watching_pmtop("-P")
             objects = bpf_objects(pmtop.pid)
             self.assertEqual({kind for kind, _ in objects}, {"prog", "map", "link"})
             self.assertTrue(is_loaded(*min(objects)))
             held |= objects
             pmtop.send_signal(ending)
             pmtop.communicate()
-        deadline = time.monotonic() + 60
-        while held and time.monotonic() < deadline:
-            time.sleep(0.1)
-            held = {item for item in held if is_loaded(*item)}
-        self.assertEqual(held, set())
+        harness.eventually(lambda: not any(is_loaded(*item) for item in held), f"the end of {held}")
 
     @terminal.needs_tmux
     @unittest.skipUnless({0, 1} <= os.sched_getaffinity(0), "needs CPUs 0 and 1")
@@ -155,7 +141,7 @@ class ThisKernel(harness.TestCase):
         for cpu in 0, 1:
             program = self.scratch() / f"pinned-{cpu}"
             program.symlink_to(SLEEPERS)
-            self.start("taskset", "-c", cpu, program, 2, 10)
+            self.spawn_ready("taskset", "-c", cpu, program, 2, 10)
         with terminal.Terminal(harness.PMTOP, "-A", "-d", 0.3, "-g", "sched", "--filter", "pinned-",
                                size=(120, 30)) as screen:
             screen.wait_for("BUSY%")

@@ -159,8 +159,7 @@ class BadInput(harness.TestCase):
             (["-e", "\x1b[2J"], "\ufffd"),
         ]:
             with self.subTest(args=args):
-                done = sim.busy().run("-n", 1, *args, status=None)
-                self.assertIn(done.returncode, (1, 2))
+                done = sim.busy().run("-n", 1, *args, status=2)
                 self.assertRegex(done.stderr, rf"\Apmtop: .*{expected}.*\n\Z")
                 self.assertEqual(done.stdout, "")
 

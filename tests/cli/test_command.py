@@ -15,9 +15,8 @@ def pages(count):
 
 @harness.needs_own_events
 class Command(harness.TestCase):
-    def start(self, *args, **options):
-        return self.spawn(harness.PMTOP, *args, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          text=True, env=harness.environment(), **options)
+    def start(self, *args):
+        return self.spawn_pmtop(*args, stderr=subprocess.PIPE)
 
     def test_exit_statuses_are_those_of_env(self):
         harness.run("--", "sh", "-c", "exit 7", status=7)
@@ -46,11 +45,11 @@ class Command(harness.TestCase):
         self.assertIn("elapsed", pmtop.stderr.read())
 
     def test_summary_follows_an_interrupt_and_adds_up(self):
-        pmtop = self.start("-j", "--summary", *FAULTS, "-p", os.getpid(), "-d", 0.05)
-        text = pmtop.stdout.readline()
-        pmtop.send_signal(signal.SIGINT)
-        recording = harness.Recording(text + pmtop.stdout.read())
-        self.assertEqual(pmtop.wait(30), 0)
+        watch = self.watch(*FAULTS, "-p", self.spawn(harness.workload("pages"), 100, 10).pid,
+                           "-d", 0.05)
+        watch.process.send_signal(signal.SIGINT)
+        recording = watch.finish()
+        self.assertGreater(harness.count(recording.total(), "page-faults"), 0)
         self.assertEqual(harness.count(recording.total(), "page-faults"),
                          sum(harness.count(row, "page-faults") for row in recording.rows()))
 

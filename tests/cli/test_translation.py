@@ -1,10 +1,8 @@
 """pmtop in German, on the simulated machine: words change, while layout and formats do not."""
 
 import gettext
-import pathlib
 import re
 import subprocess
-import tempfile
 import unittest
 
 import harness
@@ -22,16 +20,13 @@ def figures(text):
             for line in text.splitlines() for match in re.finditer(r"\d[\d,]*\.\d+", line)]
 
 
-@unittest.skipUnless("#define ENABLE_NLS 1" in (harness.BUILD / "config.h").read_text(),
-                     "built without translations")
+@unittest.skipUnless(harness.configured("ENABLE_NLS"), "built without translations")
 @harness.needs_program("localedef")
 @harness.needs_program("msgfmt")
 class German(harness.TestCase):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        root = pathlib.Path(directory.name)
+        root = cls.class_scratch()
         made = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", root / LOCALE],
                               capture_output=True, text=True, check=False)
         if made.returncode:

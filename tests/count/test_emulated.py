@@ -32,22 +32,12 @@ pmtop-ipc -j -o /out/sorted -P -s ipc -d 0.1 -n 1
 forbid bpf 1 pmtop-ipc -j -o /out/sorted-own -P -s ipc -d 0.1 -n 1
 pmtop-ipc -j -o /out/reversed -P -s ipc --reverse -d 0.1 -n 1
 
-# A capture can fall in the middle of a repaint, so it takes two that are alike.
-wait_for() {{
-    for try in $(seq 30); do
-        tmux capture-pane -p >/tmp/before
-        sleep 0.05
-        tmux capture-pane -p >"/out/$1"
-        cmp -s /tmp/before "/out/$1" && grep -q "$2" "/out/$1" &&
-            [ "$(grep -cw -e loop -e syscalls "/out/$1")" = 2 ] && return
-    done
-}}
 tmux -u new-session -d -x 100 -y 50 pmtop-ipc -d 0.5
-wait_for screen syscalls
+capture screen ' loop$' ' syscalls$'
 tmux send-keys I
-wait_for screen 'IPC▾'
+capture screen 'IPC▾' ' loop$' ' syscalls$'
 tmux send-keys R
-wait_for screen-reversed 'IPC▴'
+capture screen-reversed 'IPC▴' ' loop$' ' syscalls$'
 tmux kill-server
 kill $plain $calls
 """

@@ -7,7 +7,7 @@ from harness import count
 IPC = 1 / 16
 
 # after FILE N waits until pmtop has written frame N.
-PRELUDE = """
+AFTER = """
 after() {
     for try in $(seq 200); do grep -qs "\\"frame\\":$2," "/out/$1" && return; sleep 0.03; done
 }
@@ -15,14 +15,14 @@ after() {
 
 
 def states(rows, event="instructions"):
-    return [row["events"][event]["state"] for row in rows]
+    return [harness.state(row, event) for row in rows]
 
 
 @vm.needs_guest
 class OneCpu(harness.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.out = vm.run(PRELUDE + """
+        cls.out = vm.run(AFTER + """
             two='{instructions,instructions:u}'
             loop 0 & busy=$!
             pmtop -j -o /out/all-pinned -e "$two" -d 0.1 -n 12 &
@@ -53,8 +53,14 @@ class OneCpu(harness.TestCase):
             sleep 0.1
             rows='-P --per-comm --per-cgroup -d 0.2 -n 2'
             forbid bpf 1 pmtop -j -o /out/cgroups $rows
-            forbid bpf 1 pmtop -j -o /out/cgroup -G web.service -A $rows
-            pmtop -j -o /out/cgroup-bpf -G /sys/fs/cgroup/web.service/ -A $rows
+            watch_web() {
+                forbid bpf 1 pmtop -j -o /out/$1 -G web.service -A $rows
+                pmtop -j -o /out/$1-bpf -G /sys/fs/cgroup/web.service/ -A $rows
+            }
+            # This kernel gives cgroups their perf controller only once another has been turned on.
+            watch_web summed
+            echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+            watch_web counted
             pmtop -j -o /out/cgroup-idle -G idle -d 0.05 -n 2
             kill $inside $outside
             """, shift=4)
@@ -111,6 +117,11 @@ class OneCpu(harness.TestCase):
         self.assertIn(states(recording.totals())[0], ["partial", "not_counted"])
         self.assertGreater(recording.total()["cpu_pct"], 50)
 
+    def assert_shares_the_cpu(self, row):
+        """With another loop, and with pmtop. At 1 GHz, its cycles say how much it got."""
+        self.assertTrue(25 < row["cpu_pct"] < 55, row["cpu_pct"])
+        self.assertWithin(row["cpu_pct"], count(row, "cycles") / row["interval"] / 1e7, 5)
+
     def test_name_and_cgroup_rows_without_bpf(self):
         recording = self.out.recording("cgroups")
         self.assertIn("no_bpf", recording.notes)
@@ -118,18 +129,23 @@ class OneCpu(harness.TestCase):
             (process,) = recording.rows("process", comm="loop", frame=frame)
             (name,) = recording.rows("comm", comm="loop", frame=frame)
             (cgroup,) = recording.rows("cgroup", cgroup="/web.service", frame=frame)
-            self.assertWithin(process["cpu_pct"], 45, 40)
+            self.assert_shares_the_cpu(process)
             self.assertEqual(name["events"], process["events"])
             self.assertEqual(cgroup["events"], process["events"])
 
-    def test_a_cgroup_as_the_target(self):
-        for name in "cgroup", "cgroup-bpf":
+    def test_a_cgroup_as_the_target_with_and_without_the_kernels_help(self):
+        for name in "summed", "summed-bpf", "counted", "counted-bpf":
             with self.subTest(name):
                 recording = self.out.recording(name)
                 (process,) = [row for row in recording.rows("process", frame=2) if row["pid"]]
                 self.assertEqual(process["comm"], "loop")
-                for row in recording.rows(frame=2) + recording.rows("cpu", frame=2):
-                    self.assertWithin(row["cpu_pct"], 45, 40)
+                rows = recording.rows(frame=2)
+                if name.startswith("counted"):
+                    rows += recording.rows("cpu", frame=2)
+                else:
+                    self.assertIn("no_cpu_rows", recording.notes)
+                for row in rows:
+                    self.assert_shares_the_cpu(row)
                     self.assertWithin(count(row, "cycles"), count(process, "cycles"), 3)
 
     def test_an_idle_cgroup_is_not_taken_for_an_offline_cpu(self):
@@ -142,7 +158,7 @@ class OneCpu(harness.TestCase):
 class Hotplug(harness.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.out = vm.run(PRELUDE + """
+        cls.out = vm.run(AFTER + """
             set_cpu() { echo $2 >/sys/devices/system/cpu/cpu$1/online; }
             pmtop -j -o /out/away -A -P --summary -d 1 -n 7 &
             after away 1; set_cpu 2 0; after away 3; set_cpu 2 1; wait $!

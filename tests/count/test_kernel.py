@@ -3,13 +3,15 @@
 import errno
 import os
 import pathlib
+import re
 import resource
 import signal
 import subprocess
 import time
+import unittest
 
 import harness
-from harness import count, record, workload
+from harness import count, record, state, workload
 
 CROWD = harness.BUILD / "tests/count/crowd"
 FORBID = harness.BUILD / "tests/count/forbid"
@@ -42,50 +44,29 @@ def stolen_seconds():
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-class KernelTest(harness.TestCase):
-    def crowd(self, *args):
-        process = self.spawn(CROWD, *args, stdout=subprocess.PIPE)
-        process.stdout.readline()
-        return process
-
-    def watch(self, *args):
-        """A pmtop that has finished its first interval, and a function that gives its recording."""
-        pmtop = self.spawn(harness.PMTOP, "-j", "--summary", "-d", 0.05, *args, encoding="utf-8",
-                           stdout=subprocess.PIPE, env=harness.environment())
-        first = pmtop.stdout.readline()
-
-        def finish():
-            text = first + pmtop.stdout.read()
-            self.assertEqual(pmtop.wait(), 0)
-            return harness.Recording(text)
-
-        return pmtop, finish
-
-
 @harness.needs_own_events
-class Targets(KernelTest):
+class Targets(harness.TestCase):
     @harness.needs_program("perf")
     def test_page_faults_match_perf_stat(self):
         command = [workload("pages"), 50000]
         perf = harness.run("stat", "-x,", "-e", "page-faults:u", *command, program="perf")
         faults = count(record("-e", "page-faults:u", "--", *command).total(), "page-faults:u")
-        self.assertWithin(faults, int(perf.stderr.splitlines()[-1].split(",")[0]), 1)
+        self.assertWithin(faults, harness.perf_stat_count(perf.stderr), 1)
         self.assertGreaterEqual(faults, 50000)
 
     def test_cpu_time_of_threads_matches_proc(self):
-        process = self.crowd(3, 3)
+        process = self.spawn_ready(CROWD, 3, 3)
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
         before, stolen = proc_seconds(process.pid), stolen_seconds()
-        pmtop, finish = self.watch("-p", process.pid, "-e", "task-clock")
+        watch = self.watch("-d", 0.05, "-p", process.pid, "-e", "task-clock")
         process.send_signal(signal.SIGCONT)
-        while proc_seconds(process.pid) < before + 1:
-            time.sleep(0.05)
+        harness.eventually(lambda: proc_seconds(process.pid) > before + 1, "a second of work")
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
         expected = proc_seconds(process.pid) - before
-        pmtop.send_signal(signal.SIGINT)
-        total = finish().total()
+        watch.process.send_signal(signal.SIGINT)
+        total = watch.finish().total()
         # A hypervisor's stolen time is on the counters' clock, but not on the scheduler's.
         margin = expected * 0.02 + stolen_seconds() - stolen
         self.assertAlmostEqual(cpu_seconds(total), expected, delta=margin)
@@ -96,9 +77,9 @@ class Targets(KernelTest):
             with self.subTest(option):
                 process = self.spawn("sh", "-c", 'read go; exec "$0" 5000', workload("pages"),
                                      stdin=subprocess.PIPE)
-                _, finish = self.watch(option, process.pid, "-P", "-e", "page-faults")
+                watch = self.watch("-d", 0.05, option, process.pid, "-P", "-e", "page-faults")
                 process.communicate(b"\n")
-                recording = finish()
+                recording = watch.finish()
                 self.assertWithin(count(recording.total(), "page-faults"), 5100, 5)
                 self.assertTrue(recording.total("process", pid=process.pid)["exited"])
 
@@ -110,14 +91,9 @@ class Targets(KernelTest):
         for option in "-p", "-t":
             with self.subTest(option):
                 targets = [self.spawn("sleep", 600) for _ in range(2)]
-                pmtop = self.spawn(harness.PMTOP, "-j", "--summary", "-d", 30, "-e", "task-clock",
-                                   option, ",".join(str(target.pid) for target in targets),
-                                   encoding="utf-8", stdout=subprocess.PIPE,
-                                   env=harness.environment())
-                deadline = time.monotonic() + 30
-                while not awaits_exit(pmtop.pid):
-                    self.assertLess(time.monotonic(), deadline)
-                    time.sleep(0.01)
+                pmtop = self.spawn_pmtop("-j", "--summary", "-d", 30, "-e", "task-clock", option,
+                                         ",".join(str(target.pid) for target in targets))
+                harness.eventually(lambda: awaits_exit(pmtop.pid), "pmtop to open a pidfd")
                 for target in targets:
                     time.sleep(0.2)
                     self.assertIsNone(pmtop.poll())
@@ -126,7 +102,7 @@ class Targets(KernelTest):
                 self.assertLess(row["interval"], 15)
 
     def test_a_target_that_keeps_creating_threads(self):
-        process = self.crowd(0, 0, 200000)
+        process = self.spawn_ready(CROWD, 0, 0, 200000)
         recording = record("-p", process.pid, "-P", "-H", "--summary", "-d", 0.1, "-n", 5,
                            "-e", "task-clock")
         total = recording.total()
@@ -135,7 +111,7 @@ class Targets(KernelTest):
         self.assertWithin(sum(map(cpu_seconds, recording.totals("thread"))), cpu_seconds(total), 25)
 
     def test_one_thread_leaves_out_its_siblings(self):
-        process = self.crowd(0, 2)
+        process = self.spawn_ready(CROWD, 0, 2)
         tid = max(map(int, os.listdir(f"/proc/{process.pid}/task")), key=lambda t: t != process.pid)
         recording = record("-t", tid, "-H", "-d", 0.3, "-n", 1, "-e", "task-clock")
         (thread,) = recording.rows("thread")
@@ -143,7 +119,7 @@ class Targets(KernelTest):
         self.assertEqual(recording.rows()[0]["events"], thread["events"])
 
     def test_a_target_that_does_not_exist_is_named(self):
-        process = self.crowd(1, 0)
+        process = self.spawn_ready(CROWD, 1, 0)
         (tid,) = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
         for args, text in [(["-p", 99999999], "no process 99999999"),
                            (["-t", 99999999], "no thread 99999999"),
@@ -153,12 +129,12 @@ class Targets(KernelTest):
 
 
 @harness.needs_own_events
-class WithoutBpf(KernelTest):
+class WithoutBpf(harness.TestCase):
     def test_a_busy_process_has_figures_in_the_first_interval(self):
         process = self.spawn(workload("loop"), 0)
         recording = record_forbidding("bpf", "-P", "-d", 0.3, "-n", 1, "-e", "task-clock")
         (row,) = recording.rows("process", pid=process.pid)
-        self.assertEqual(row["events"]["task-clock"]["state"], "exact")
+        self.assertEqual(state(row, "task-clock"), "exact")
         self.assertWithin(count(row, "task-clock") / 1e9, cpu_seconds(row), 2)
         self.assertIn("no_bpf", recording.notes)
 
@@ -167,7 +143,8 @@ class WithoutBpf(KernelTest):
         args = "-P", "-d", 0.2, "-n", 1, "-e", "task-clock"
         mine = record_forbidding("bpf", "-u", os.geteuid(), *args)
         self.assertEqual(len(mine.rows("process", pid=process.pid)), 1)
-        self.assertEqual(record_forbidding("bpf", "-u", 3999999, *args).rows("process"), [])
+        theirs = record_forbidding("bpf", "-u", 3999999, *args)
+        self.assertEqual(theirs.select("row", scope="process"), [])
 
     def test_a_command_is_not_passed_off_as_a_breakdown(self):
         output = self.scratch() / "output"
@@ -175,14 +152,15 @@ class WithoutBpf(KernelTest):
                           workload("children"), 3, 1000)
         recording = harness.Recording(output.read_text())
         self.assertGreater(count(recording.total(), "page-faults"), 0)
-        self.assertEqual(recording.totals("process"), [])
+        self.assertEqual(recording.select("total", scope="process"), [])
         self.assertIn("no_breakdown", recording.notes)
 
 
 @harness.needs_own_events
-class DescriptorLimit(KernelTest):
+class DescriptorLimit(harness.TestCase):
     def setUp(self):
-        self.args = "-p", self.crowd(998, 1).pid, "-H", "-e", EVENTS, "-d", 0.2, "-n", 2
+        crowd = self.spawn_ready(CROWD, 998, 1)
+        self.args = "-p", crowd.pid, "-H", "-e", EVENTS, "-d", 0.2, "-n", 2
         self.hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 
     @staticmethod
@@ -191,7 +169,7 @@ class DescriptorLimit(KernelTest):
 
     def assert_busy_thread_is_counted(self, recording):
         (busy,) = recording.rows("thread", comm="busy", frame=2)
-        self.assertEqual(busy["events"]["task-clock"]["state"], "exact")
+        self.assertEqual(state(busy, "task-clock"), "exact")
         self.assertGreater(count(recording.rows()[1], "task-clock"), 0)
 
     def test_a_soft_limit_is_raised(self):
@@ -206,9 +184,8 @@ class DescriptorLimit(KernelTest):
         self.assert_busy_thread_is_counted(recording)
         self.assertIn("10 of 1000 threads", recording.notes["descriptors"])
 
+    @unittest.skipIf(harness.built_with("SANITIZERS"), "the sanitizers need setrlimit")
     def test_setrlimit_may_be_refused(self):
-        if harness.built_with("SANITIZERS"):
-            self.skipTest("the sanitizers need setrlimit")
         recording = record_forbidding("setrlimit", *self.args, **self.limit(64, self.hard))
         self.assert_busy_thread_is_counted(recording)
         self.assertIn("10 of 1000 threads", recording.notes["descriptors"])
@@ -224,12 +201,12 @@ class Sandbox(harness.TestCase):
 
 
 @harness.needs_root
-class Cgroup(KernelTest):
+class Cgroup(harness.TestCase):
     def test_the_root_cgroup_has_all_of_a_busy_cpu(self):
+        mounts = pathlib.Path("/proc/mounts").read_text()
+        if not re.search(" cgroup2 | cgroup .*perf_event", mounts):
+            self.skipTest("no cgroup file system that perf can use is mounted")
         cpu = min(os.sched_getaffinity(0))
         os.sched_setaffinity(self.spawn(workload("loop"), 0).pid, {cpu})
-        done = harness.run("-j", "-G", "/", "-C", cpu, "-e", "page-faults", 0.2, 3, status=None)
-        if done.returncode:
-            self.skipTest(done.stderr.strip())
-        for row in harness.Recording(done.stdout).rows():
+        for row in record("-G", "/", "-C", cpu, "-e", "page-faults", 0.2, 3).rows():
             self.assertWithin(row["cpu_pct"], 100, 10)

@@ -28,12 +28,9 @@ for level in {" ".join(map(str, LEVELS))}; do
     done
 done
 
-su user -c 'tmux new-session -d -x 160 -y 24 /tmp/user -d 0.2
-    for try in $(seq 20); do
-        tmux capture-pane -p >/out/screen && grep -q "root.*loop" /out/screen && break
-        sleep 0.05
-    done
-    tmux kill-server'
+tmux new-session -d -x 160 -y 24 su user -c '/tmp/user -d 0.2'
+capture screen 'root.*loop'
+tmux kill-server
 
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 su user -c "/tmp/user -b -n 1 -p $theirs; /tmp/user -b -n 1 -t $theirs; /tmp/user -b -n 1 -C 0

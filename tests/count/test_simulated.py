@@ -5,11 +5,7 @@ import itertools
 
 import harness
 import sim
-from harness import count
-
-
-def state(row, event="cycles"):
-    return row["events"][event]["state"]
+from harness import count, state
 
 
 class Metrics(harness.TestCase):
@@ -83,7 +79,7 @@ class Topology(harness.TestCase):
                     (row,) = recording.rows("process", pid=100)
                     self.assertWithin(count(row, "cycles"), 2e9, 0.01)
                     self.assertWithin(count(row, "instructions"), 3e9, 0.01)
-                    self.assertEqual((state(row), row["running_pct"]), ("exact", 100))
+                    self.assertEqual((state(row, "cycles"), row["running_pct"]), ("exact", 100))
 
     def test_multiplexing_on_a_hybrid_machine_is_scaled_once(self):
         machine = sim.Machine("alderlake").task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2)
@@ -121,7 +117,7 @@ class Topology(harness.TestCase):
 
     def test_cpus_beyond_the_descriptor_limit_make_the_total_partial(self):
         recording = sim.busy(cpus=64).limits(64, 64).record("-n", 1)
-        self.assertEqual(state(recording.rows()[0]), "partial")
+        self.assertEqual(state(recording.rows()[0], "cycles"), "partial")
         self.assertIn("descriptors", recording.notes)
 
 
@@ -134,6 +130,11 @@ class Tasks(harness.TestCase):
         let_go = max(call["closed"] for call in machine.opens(pid=812))
         self.assertLess(let_go, min(call["closed"] for call in machine.opens(pid=2290)) - 3)
 
+    def test_no_counter_is_pinned(self):
+        machine = sim.busy()
+        machine.record("-A", "-P", "-n", 1)
+        self.assertEqual({call["pinned"] for call in machine.opens()}, {0})
+
     def test_nothing_is_opened_on_tasks_unless_they_are_shown(self):
         machine = sim.busy()
         machine.record("-A", "-n", 2)
@@ -145,7 +146,8 @@ class Tasks(harness.TestCase):
         recording = machine.record("-P", "-n", 3)
         found, attached = recording.rows("process", pid=900)
         self.assertWithin(found["cpu_pct"], 50, 5)
-        self.assertEqual((state(found), state(attached)), ("not_counted", "exact"))
+        self.assertEqual((state(found, "cycles"), state(attached, "cycles")),
+                         ("not_counted", "exact"))
         (other,) = recording.rows("process", pid=None, frame=2)
         self.assertWithin(count(other, "cycles"), 1.5e9, 5)
 
@@ -164,8 +166,8 @@ class Tasks(harness.TestCase):
             machine.task(tid, "worker", {0: 0.0005}, pid=100)
         machine.at(1.5).change(700, on={1: 1})
         recording = machine.record("-p", 100, "-H", "-g", "ipc", "-n", 3)
-        self.assertEqual(state(recording.rows("thread", tid=700)[-1]), "exact")
-        self.assertEqual(state(recording.rows()[-1]), "partial")
+        self.assertEqual(state(recording.rows("thread", tid=700)[-1], "cycles"), "exact")
+        self.assertEqual(state(recording.rows()[-1], "cycles"), "partial")
         self.assertIn("20 of 1000 threads", recording.notes["descriptors"])
 
     def test_a_cgroup_is_the_sum_of_its_tasks_where_the_kernel_will_not_count_it(self):
@@ -184,7 +186,7 @@ class Tasks(harness.TestCase):
     def test_some_cpus_are_not_broken_down_without_bpf(self):
         recording = sim.busy().record("-C", 0, "-P", "-n", 1)
         self.assertWithin(recording.rows()[0]["ipc"], 0.5, 0.1)
-        self.assertEqual(recording.rows("process"), [])
+        self.assertEqual(recording.select("row", scope="process"), [])
         self.assertIn("no_breakdown", recording.notes)
 
 
@@ -225,7 +227,7 @@ class Refusals(harness.TestCase):
         (own,), (theirs,) = recording.rows("process", pid=2290), recording.rows("process", pid=4711)
         self.assertWithin(own["user_ghz"], 2.7, 0.1)
         self.assertWithin(theirs["cpu_pct"], 90, 1)
-        self.assertEqual(state(theirs), "not_counted")
+        self.assertEqual(state(theirs, "cycles"), "not_counted")
 
 
 class Sharing(harness.TestCase):
@@ -234,7 +236,7 @@ class Sharing(harness.TestCase):
         rows = recording.rows("cpu", cpu=1) + recording.rows("process", pid=4711)
         self.assertEqual(len(rows), 4)
         for row in rows:
-            self.assertEqual(state(row), "scaled")
+            self.assertEqual(state(row, "cycles"), "scaled")
             self.assertWithin(count(row, "cycles"), 2.7e9, 0.5)
             self.assertWithin(row["ipc"], 2, 0.1)
             self.assertWithin(row["cache_miss_pct"], 20, 0.1)
@@ -244,4 +246,5 @@ class Sharing(harness.TestCase):
         machine = sim.busy("zen4").pin(3)
         machine.at(1.5).pin(0)
         rows = machine.record("-g", "ipc", "-P", "-n", 4).rows()
-        self.assertEqual([state(rows[0]), state(rows[-1])], ["scaled", "exact"])
+        self.assertEqual([state(rows[0], "cycles"), state(rows[-1], "cycles")],
+                         ["scaled", "exact"])

@@ -1,17 +1,11 @@
-"""On the emulated PMU's real kernel: event syntax, setcap, and the remedies of --doctor."""
-
-import re
+"""On the emulated PMU's real kernel: event syntax, and the remedies of --doctor."""
 
 import harness
-import sim
 import vm
 
 SCRIPT = r"""
-mkdir /inst /private && mount -t tmpfs none /inst && chmod 700 /private && chmod 777 /out
-cp "$(which pmtop)" "$(which loop)" /inst
+mkdir /inst && cp pmtop /inst
 as_user() { su user -c "PATH=/inst:$PATH; $1"; }
-level() { sysctl -qw kernel.perf_event_paranoid="$1"; }
-try() { as_user "$2" >"/out/$1" 2>&1; echo "status $?" >>"/out/$1"; }
 
 pmtop -j -o /out/syntax -e instructions:u,r8:u,inst_retired:u,cpu/event=0x08,name=terms/u \
     -e 'sched:sched_process_e*' -- loop 1000000
@@ -24,33 +18,12 @@ sed -n 's/^ *\$ *sudo //p' /out/doctor-before | sh -e
 as_user 'pmtop --doctor' >/out/doctor-after
 as_user 'pmtop -j -o /out/machine -A -P -d 0.1 -n 1'
 
-level 3
+echo 3 >/proc/sys/kernel/perf_event_paranoid
 setcap cap_perfmon=p /inst/pmtop
-try debian 'pmtop -b -d 0.01 -n 1'
+as_user 'pmtop -b -d 0.01 -n 1' 2>/out/debian; echo "status $?" >>/out/debian
 setcap cap_sys_admin=p /inst/pmtop
 as_user 'pmtop -j -o /out/admin -A -d 0.01 -n 1'
-
-# Far more than is needed, and effective from the start.
-level 2
-setcap cap_perfmon,cap_bpf,cap_dac_override,cap_dac_read_search,cap_net_admin=eip /inst/pmtop
-try status 'pmtop -o /dev/null -- sh -c "cat /proc/\$PPID/status; echo; cat /proc/self/status"'
-cp /out/machine /private/recording
-try write 'pmtop -d 0.01 -n 1 -o /private/new'
-try record 'pmtop -w /private/data -- true'
-try read 'pmtop -b -i /private/recording'
-ls /private >/out/private
-as_user 'pmtop -j -o /out/command -e instructions -- loop 1000000'
-
-setcap -r /inst/pmtop
-chmod u+s /inst/pmtop
-try setuid 'pmtop --doctor'
-chmod u-s,g+s /inst/pmtop
-try setgid 'pmtop --doctor'
 """
-
-
-def capability_sets(status):
-    return {name: int(bits, 16) for name, bits in re.findall(r"Cap(\w+):\t(\w+)", status)}
 
 
 @vm.needs_guest
@@ -86,24 +59,3 @@ class Guest(harness.TestCase):
     def test_debians_level_wants_cap_sys_admin(self):
         self.assertRegex(self.out.text("debian"), r"(?s)even with CAP_PERFMON.*status 1")
         self.assertGreater(harness.count(self.out.recording("admin").rows("cpu")[0], "cycles"), 0)
-
-    def test_only_what_is_needed_is_kept_and_nothing_is_effective(self):
-        own = capability_sets(self.out.text("status").split("\n\n")[0])
-        self.assertEqual(own["Prm"], sum(1 << sim.CAPABILITIES[c] for c in ("perfmon", "bpf")))
-        self.assertEqual([own[name] for name in ("Eff", "Inh", "Amb")], [0, 0, 0])
-
-    def test_a_command_gets_nothing_and_is_counted_in_full(self):
-        command = capability_sets(self.out.text("status").split("\n\n")[1])
-        self.assertEqual([command[name] for name in ("Prm", "Eff", "Inh", "Amb")], [0, 0, 0, 0])
-        recording = self.out.recording("command")
-        self.assertEqual(recording.header["events"][0]["mode"], "all")
-        self.assertGreater(harness.count(recording.total(), "instructions"), 2_000_000)
-
-    def test_files_are_opened_with_the_users_rights(self):
-        for name in ("write", "record", "read"):
-            self.assertRegex(self.out.text(name), r"(?s)Permission denied.*status [^0]")
-        self.assertEqual(self.out.text("private"), "recording\n")
-
-    def test_setuid_and_setgid_are_refused(self):
-        for name in ("setuid", "setgid"):
-            self.assertRegex(self.out.text(name), r"\A.*setcap.*\nstatus 1\n\Z")

@@ -12,7 +12,7 @@ LEVEL_1 = ("frontend_pct", "bad_spec_pct", "backend_pct", "retiring_pct")
 GIGA = 1e9
 
 
-class SetCase(harness.TestCase):
+class SetCase(sim.TestCase):
     def count(self, name, model, rates=None, on=None, rows=("-A",), **options):
         """One task at 3 GHz and IPC 2, by default on half of CPU 0. rates are for each cycle."""
         self.machine = sim.Machine(model, **options)
@@ -20,9 +20,6 @@ class SetCase(harness.TestCase):
                           rates={event: rate * 3 * GIGA for event, rate in (rates or {}).items()})
         self.recording = self.machine.record(*rows, "-n", 1, *(("-g", name) if name else ()))
         return self.recording.rows()[0]
-
-    def assertGroups(self, expected, cpu=0):
-        self.assertCountEqual(self.machine.groups(pid=-1, cpu=cpu), expected)
 
     def assertFigures(self, row, **expected):
         for key, value in expected.items():
@@ -106,8 +103,7 @@ class TopDown(SetCase):
     FLUSHES = {"branch-misses": 0.01, "stall_frontend_flush": 0.02}
 
     def test_ice_lake(self):
-        self.assertLevel1(self.count("topdown", "icelake", rows=("-A", "-P")),
-                          20, 10, 30, 40)
+        self.assertLevel1(self.count("topdown", "icelake", rows=("-A", "-P")), 20, 10, 30, 40)
         self.assertLevel1(self.recording.rows("process", pid=100)[0], 20, 10, 30, 40)
         self.assertGroups([IPC, self.SLOTS])
 

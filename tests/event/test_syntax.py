@@ -10,14 +10,11 @@ from sim_pmus import HARDWARE, HW_CACHE, RAW, SOFTWARE, TRACEPOINT
 CYCLES, INSTRUCTIONS = (HARDWARE, 0), (HARDWARE, 1)
 
 
-class SyntaxCase(harness.TestCase):
+class SyntaxCase(sim.TestCase):
     def count(self, events, model="icelake", env=None, **options):
         self.machine = sim.busy(model, **options)
         self.recording = self.machine.record("-A", "-n", 1, "-e", events, env=env)
         return self.recording.rows()[0]
-
-    def assertGroups(self, expected, cpu=0):
-        self.assertCountEqual(self.machine.groups(pid=-1, cpu=cpu), expected)
 
     def opened(self, *fields, cpu=0):
         return [tuple(call[field] for field in fields)

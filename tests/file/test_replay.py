@@ -3,6 +3,7 @@
 import harness
 import sim
 
+FORMAT_1 = harness.SOURCE / "tests/file/format-1.jsonl"
 ROWS = ("-A", "--per-core", "--per-socket", "-P", "-H", "--per-comm")
 
 
@@ -24,8 +25,8 @@ class Replay(harness.TestCase):
             self.assertEqual(actual, expected, path)
 
     def assertReplays(self, text, *args):
-        again, lines = harness.Recording(replay(text,
-                                                *args).stdout).lines, harness.Recording(text).lines
+        lines = harness.Recording(text).lines
+        again = harness.Recording(replay(text, *args).stdout).lines
         self.assertGreater(len(lines), 2)
         self.assertEqual(len(again), len(lines))
         for actual, expected in zip(again, lines):
@@ -42,7 +43,7 @@ class Replay(harness.TestCase):
 
     def test_a_recording_in_format_1_keeps_every_key_and_figure(self):
         """The file is from the simulated machine. Never write it again: users hold ones like it."""
-        stored = (harness.SOURCE / "tests/file/format-1.jsonl").read_text()
+        stored = FORMAT_1.read_text()
         again = harness.Recording(replay(stored, "-P", "-d", 1).stdout)
         rows = [line for line in harness.Recording(stored).lines if "scope" in line]
         self.assertEqual(len(rows), 6)
@@ -51,7 +52,7 @@ class Replay(harness.TestCase):
             self.assertSame({key: same[key] for key in row}, row)
 
     def test_the_start_may_have_any_offset(self):
-        stored = (harness.SOURCE / "tests/file/format-1.jsonl").read_text()
+        stored = FORMAT_1.read_text()
         start = harness.Recording(stored).header["start"]
         for written in "2026-03-01 14:02:10Z", "2026-03-01T19:32:10.000+05:30", \
                 "2026-03-01T09:02:10-0500":

@@ -1,6 +1,5 @@
 """Saved perf stat output, in each format and as people keep it."""
 
-import os
 import pathlib
 import re
 import unittest
@@ -163,8 +162,8 @@ class Forms(harness.TestCase):
         self.assertNotIn("ipc", total)
 
     def test_repeated_runs(self):
-        total = read(TEXT.replace("':", "' (4 runs):").replace("K/sec",
-                                                               "K/sec ( +-  2.00% )")).total()
+        text = TEXT.replace("':", "' (4 runs):").replace("K/sec", "K/sec ( +-  2.00% )")
+        total = read(text).total()
         self.assertEqual((total["runs"], total["events"]["page-faults"]["stddev"]), (4, 60))
         for line in "75,,cs,2.00%,9,50.00,,", "75,,cs,9,50.00,2.00%,,", "75,,cs,2,00%,9,50,00,,":
             recording = read(line + "\n")
@@ -298,12 +297,14 @@ class FromPerf(harness.TestCase):
     """fixtures/README has the commands, and the page faults that each file adds up to."""
 
     def test_fixtures(self):
-        for path in sorted(FIXTURES.glob("*.*")):
-            if path.suffix == ".json" and not harness.built_with("JANSSON"):
-                continue
-            with self.subTest(path.name):
-                faults, rows = re.search(rf"(?m)^{re.escape(path.name)} +(\d+) +(\S+)",
-                                         (FIXTURES / "README").read_text()).groups()
+        table = re.findall(r"(?m)^(\w+\.\w+) +(\d+) +(\S+)", (FIXTURES / "README").read_text())
+        self.assertCountEqual([name for name, _, _ in table],
+                              [path.name for path in FIXTURES.glob("*.*")])
+        for name, faults, rows in table:
+            with self.subTest(name):
+                path = FIXTURES / name
+                if path.suffix == ".json" and not harness.built_with("JANSSON"):
+                    self.skipTest("built without jansson")
                 recording = harness.record("-i", path, *[f"--per-{rows}"] * (rows != "all"))
                 self.assertEqual(sum(count(row, "page-faults") or 0
                                      for row in recording.totals(rows)),
@@ -314,15 +315,15 @@ class FromPerf(harness.TestCase):
                 self.assertLessEqual(set(recording.notes), {"means"})
 
 
-CORPUS = pathlib.Path(os.environ.get("PMTOP_CORPUS") or "/nonexistent")
-
-
-@unittest.skipUnless((CORPUS / "perfstat").is_dir(), "PMTOP_CORPUS names no folder with perfstat/")
+@unittest.skipUnless(harness.CORPUS and pathlib.Path(harness.CORPUS, "perfstat").is_dir(),
+                     "PMTOP_CORPUS names no folder with perfstat/")
 class Corpus(harness.TestCase):
     def test_totals_are_those_in_its_readme(self):
         """Its table's rows end with cycles, instructions and IPC, each with the sum last."""
-        table = (CORPUS / "README.md").read_text()
-        for path in (CORPUS / "perfstat").iterdir():
+        table = pathlib.Path(harness.CORPUS, "README.md").read_text()
+        paths = list(pathlib.Path(harness.CORPUS, "perfstat").iterdir())
+        self.assertTrue(paths)
+        for path in paths:
             with self.subTest(path.name):
                 cells = re.search(rf"(?m)^\| `{re.escape(path.name)}`.*", table)[0].split("|")
                 cycles, instructions, ipc = (float(cell.split()[-1]) for cell in cells[-4:-1])

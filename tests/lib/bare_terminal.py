@@ -8,9 +8,7 @@ import subprocess
 import termios
 import time
 
-from harness import environment
-
-PATIENCE_SECONDS = 60
+from harness import PATIENCE_SECONDS, environment
 
 
 class BareTerminal:

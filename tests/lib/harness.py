@@ -6,11 +6,14 @@ import pathlib
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PMTOP_BUILD", ".")).resolve()
 PMTOP = BUILD / "pmtop"
+CORPUS = os.environ.get("PMTOP_CORPUS")
+PATIENCE_SECONDS = 90
 
 
 def workload(name):
@@ -37,6 +40,16 @@ def run(*args, program=PMTOP, status=0, env=None, timeout=120, **options):
     return done
 
 
+def eventually(attempt, what):
+    """Returns the first true result of attempt(). what is the text, or a function that gives it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := attempt()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited in vain for {what() if callable(what) else what}")
+        time.sleep(0.02)
+    return result
+
+
 class Recording:
     """The JSON Lines that pmtop -j printed."""
 
@@ -47,11 +60,18 @@ class Recording:
         return [line for line in self.lines
                 if line["type"] == kind and all(line.get(k) == v for k, v in fields.items())]
 
+    def _some(self, kind, **fields):
+        """Fails rather than let a loop over nothing pass; select() is for what may be absent."""
+        found = self.select(kind, **fields)
+        if not found:
+            raise AssertionError(f"there is no {kind} with {fields}; the notes are {self.notes}")
+        return found
+
     def rows(self, scope="all", **fields):
-        return self.select("row", scope=scope, **fields)
+        return self._some("row", scope=scope, **fields)
 
     def totals(self, scope="all", **fields):
-        return self.select("total", scope=scope, **fields)
+        return self._some("total", scope=scope, **fields)
 
     def total(self, scope="all", **fields):
         (only,) = self.totals(scope, **fields)
@@ -77,9 +97,21 @@ def count(row, event):
     return row["events"][event]["count"]
 
 
+def state(row, event):
+    return row["events"][event]["state"]
+
+
+def perf_stat_count(text):
+    """The count in the output of perf stat -x, for one event."""
+    return int(text.splitlines()[-1].split(",")[0])
+
+
+def configured(macro):
+    return f"#define {macro} 1" in (BUILD / "config.h").read_text()
+
+
 def built_with(feature):
-    """Whether configure defined HAVE_<feature>."""
-    return f"#define HAVE_{feature} 1" in (BUILD / "config.h").read_text()
+    return configured(f"HAVE_{feature}")
 
 
 def needs_library(feature, library):
@@ -90,7 +122,7 @@ def needs_program(name):
     return unittest.skipUnless(shutil.which(name), f"{name} is not installed")
 
 
-def _paranoid():
+def paranoid_level():
     try:
         return int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     except OSError:
@@ -98,11 +130,38 @@ def _paranoid():
 
 
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
-needs_own_events = unittest.skipUnless(os.geteuid() == 0 or _paranoid() <= 2,
+needs_own_events = unittest.skipUnless(os.geteuid() == 0 or paranoid_level() <= 2,
                                        "perf_event_paranoid refuses this user all events")
 
 
+class Watch:
+    """A pmtop -j in the background that has finished its first interval."""
+
+    def __init__(self, process):
+        self.process = process
+        self._text = ""
+        for line in process.stdout:
+            self._text += line
+            if json.loads(line)["type"] == "row":
+                return
+        raise AssertionError(f"pmtop exited with {process.wait()} before its first interval")
+
+    def finish(self):
+        """Waits for it to succeed, and returns its Recording."""
+        text = self._text + self.process.stdout.read()
+        if self.process.wait():
+            raise AssertionError(f"pmtop exited with {self.process.returncode}")
+        return Recording(text)
+
+
 class TestCase(unittest.TestCase):
+    @classmethod
+    def class_scratch(cls):
+        """A directory that is removed after the class's last test."""
+        directory = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(directory.cleanup)
+        return pathlib.Path(directory.name)
+
     def scratch(self):
         """A directory that is removed after the test."""
         directory = tempfile.TemporaryDirectory()
@@ -115,6 +174,19 @@ class TestCase(unittest.TestCase):
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
+
+    def spawn_ready(self, *args, **options):
+        """As spawn, once the process has printed a line."""
+        process = self.spawn(*args, stdout=subprocess.PIPE, **options)
+        self.assertTrue(process.stdout.readline(), f"{args} ended without a word")
+        return process
+
+    def spawn_pmtop(self, *args, **options):
+        return self.spawn(PMTOP, *args, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          encoding="utf-8", env=environment(), **options)
+
+    def watch(self, *args):
+        return Watch(self.spawn_pmtop("-j", "--summary", *args))
 
     def assertWithin(self, actual, expected, percent):
         self.assertIsNotNone(actual)

@@ -30,9 +30,8 @@ import harness
 import sim_pmus
 
 PROGRAM = harness.BUILD / "tests/sim/pmtop-sim"
-USERS = {"root": 0, "www-data": 33, "postgres": 70, "alice": 1000, "bob": 1001, "build": 1002}
-CAPABILITIES = {"ipc_lock": 14, "sys_ptrace": 19, "sys_admin": 21, "syslog": 34, "perfmon": 38,
-                "bpf": 39}
+USERS = {"root": 0, "www-data": 33, "postgres": 70, "alice": 1000, "build": 1002}
+CAPABILITIES = {"sys_admin": 21, "perfmon": 38, "bpf": 39}
 CPUS = "/sys/devices/system/cpu"
 INSTANT, STEPPED, REAL = range(3)
 
@@ -142,9 +141,6 @@ class Machine:
             self._do("exit", tid)
         return self
 
-    def exec_setuid(self, tid):
-        return self._do("setuid", tid)
-
     # Rights and limits
 
     def user(self, name, *capabilities):
@@ -161,12 +157,8 @@ class Machine:
         """Has perf_event_open fail with this errno; with 0, a filter that allows it."""
         return self._set("seccomp_errno", errnum).file("/proc/self/status", "Name:\tx\nSeccomp:\t2")
 
-    def bpf_errno(self, errnum):
-        return self._set("bpf_errno", errnum)
-
-    def limits(self, soft=1024, hard=524288, setrlimit=True, locked=8 << 20):
-        self._set("soft_limit", soft)._set("hard_limit", hard)
-        return self._set("setrlimit_refused", not setrlimit)._set("locked_limit", locked)
+    def limits(self, soft=1024, hard=524288, locked=8 << 20):
+        return self._set("soft_limit", soft)._set("hard_limit", hard)._set("locked_limit", locked)
 
     # Faults
 
@@ -180,16 +172,16 @@ class Machine:
         return self.sysctl("nmi_watchdog", 1)
 
     def refuse(self, quantity, errnum=errno.ENOENT):
-        """Opening the event fails; 0 ends that."""
+        """Opening the event fails."""
         return self._set("refusals", errnum, self._quantity(quantity))
 
-    def starve(self, quantity, starved=True):
+    def starve(self, quantity):
         """A group with the event opens, but never runs."""
-        return self._set("starved", starved, self._quantity(quantity))
+        return self._set("starved", 1, self._quantity(quantity))
 
-    def silence(self, silent=True):
+    def silence(self):
         """The core PMU reports running time, and counts nothing."""
-        return self._set("silent", silent)
+        return self._set("silent", 1)
 
     def refuse_extended_types(self):
         """As Arm kernels before 6.6 do."""
@@ -362,7 +354,13 @@ class Machine:
         self.link("/proc/self/exe", "/usr/bin/pmtop")
         self.sysctl("hostname", "sim").sysctl("nmi_watchdog", 0).sysctl("kptr_restrict", 0)
         self.sysctl("perf_event_mlock_kb", 516)
-        self.user("root").paranoid(2).limits().bpf_errno(errno.EPERM)
+        self.user("root").paranoid(2).limits()
+
+
+class TestCase(harness.TestCase):
+    def assertGroups(self, expected, cpu=0):
+        """What the last run on self.machine opened on the whole CPU, in any order."""
+        self.assertCountEqual(self.machine.groups(pid=-1, cpu=cpu), expected)
 
 
 def busy(model="icelake", **options):

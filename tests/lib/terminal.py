@@ -12,13 +12,11 @@ import shlex
 import signal
 import subprocess
 import tempfile
-import time
 
-from harness import environment, needs_program
+from harness import PATIENCE_SECONDS, environment, eventually, needs_program
 
 needs_tmux = needs_program("tmux")
 
-PATIENCE_SECONDS = 30
 CONFIGURATION = """
 set -g status off
 set -g escape-time 0
@@ -76,18 +74,15 @@ class Terminal:
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 
-    def screen(self, colour=False):
-        """What is shown now; with colour, escape sequences and trailing spaces included."""
-        return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colour else []))
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
 
-    def wait_until(self, condition, what="the condition", colour=False):
+    def wait_until(self, condition, what):
         """Returns the first screen for which condition(screen) is true."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not condition(screen := self.screen(colour)):
-            if time.monotonic() > deadline:
-                raise AssertionError(f"waited in vain for {what}:\n{screen}")
-            time.sleep(0.02)
-        return screen
+        def matching_screen():
+            screen = self.screen()
+            return condition(screen) and screen
+        return eventually(matching_screen, lambda: f"{what}:\n{self.screen()}")
 
     def wait_for(self, pattern):
         """Returns the first screen that matches; ^ and $ match at each line."""

@@ -27,6 +27,13 @@
 			fail_msg("%s: %s", #call, error_->text); \
 	} while (0)
 
+/* For main to return. cmocka's own skip() speaks TAP that automake takes for a failure. */
+static inline int skip_all(const char *reason)
+{
+	print_message("1..0 # SKIP %s\n", reason);
+	return 0;
+}
+
 /* A seeded generator (xorshift), so that a failing property test fails again. */
 static inline uint64_t random_next(uint64_t *seed)
 {

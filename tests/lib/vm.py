@@ -17,6 +17,24 @@ import unittest
 import harness
 
 PMU_VM = harness.SOURCE / "tests/vm/pmu-vm"
+PRELUDE = r"""
+# Writing the job out later would take the CPU in the middle of a measurement.
+sync
+
+# capture NAME PATTERN... leaves in /out/NAME the first screen of tmux that has every pattern.
+# A capture can fall in the middle of a repaint, so it takes two that are alike.
+capture() {
+    captured=/out/$1; shift
+    for try in $(seq 60); do
+        before=$(tmux capture-pane -p)
+        sleep 0.02
+        tmux capture-pane -p >"$captured"
+        [ "$before" = "$(cat "$captured")" ] || continue
+        for pattern; do grep -q -- "$pattern" "$captured" || continue 2; done
+        return
+    done
+}
+"""
 
 
 def _output_of(*command, **options):
@@ -72,10 +90,10 @@ class Output:
 
 
 def run(script, files=None, status=0, **options):
-    """Boots the guest, and runs the script as root under busybox sh, in /job.
+    """Boots the guest, and runs the script as root under busybox sh, in /job, after PRELUDE.
 
     files maps names in /job to text, bytes or a Path to copy. The script's exit status is checked
-    unless status is None. The options are pmu-vm's: smp, shift, cpu and timeout.
+    unless status is None. The options are pmu-vm's: smp, shift and timeout.
     """
     with tempfile.TemporaryDirectory() as scratch:
         scratch = pathlib.Path(scratch)
@@ -90,8 +108,7 @@ def run(script, files=None, status=0, **options):
             else:
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
                 path.chmod(0o755)
-        # Writing the job out later would take the CPU in the middle of a measurement.
-        (scratch / "script").write_text("sync\n" + script)
+        (scratch / "script").write_text(PRELUDE + script)
         flags = [word for name, value in options.items() for word in (f"--{name}", value)]
         out = Output(scratch / "out", *_output_of(PMU_VM, "run", "--in", job, "--out",
                                                   scratch / "out", *flags, scratch / "script"))

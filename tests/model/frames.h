@@ -1,26 +1,10 @@
 /* Small frames for the model's tests. */
 #pragma once
 
-#include "base/units.h"
+#include "lib/empty_frame.h"
 #include "lib/unit.h"
-#include "model/frame.h"
 
 enum { CYCLES, INSTRUCTIONS };
-
-static inline struct frame *frame_of(const struct event_info *infos, size_t count)
-{
-	CLEANUP(machine_unref) struct machine *machine = machine_create();
-	CLEANUP(event_list_unref) struct event_list *events = event_list_create();
-
-	for (size_t i = 0; i < count; i++)
-		event_list_add(events, &infos[i]);
-	event_list_finish(events);
-
-	struct frame *frame = frame_create(machine, events);
-
-	frame->interval_ns = NS_PER_S;
-	return frame;
-}
 
 /* One second of cycles and instructions. */
 static inline struct frame *ipc_frame(void)
@@ -30,7 +14,7 @@ static inline struct frame *ipc_frame(void)
 		{ .name = "instructions", .role = ROLE_INSTRUCTIONS },
 	};
 
-	return frame_of(infos, ARRAY_SIZE(infos));
+	return empty_frame(infos, ARRAY_SIZE(infos));
 }
 
 static inline struct row *add_process(struct frame *frame, pid_t pid, const char *comm,

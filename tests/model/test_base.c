@@ -77,8 +77,7 @@ TEST(width_is_in_cells)
 	setlocale(LC_CTYPE, "C");
 	buffer_clear(&text);
 	text_put_printable(&text, "\u00e9\n", 9);
-	assert_string_equal(text.items, "?"
-					"?");
+	assert_string_equal(text.items, "??");
 }
 
 int main(void)

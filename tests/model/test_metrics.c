@@ -88,7 +88,7 @@ TEST(a_ratio_needs_one_mode)
 		{ .name = "cycles:u", .role = ROLE_CYCLES, .mode = MODE_USER },
 		{ .name = "instructions", .role = ROLE_INSTRUCTIONS },
 	};
-	CLEANUP(frame_unref) struct frame *frame = frame_of(infos, ARRAY_SIZE(infos));
+	CLEANUP(frame_unref) struct frame *frame = empty_frame(infos, ARRAY_SIZE(infos));
 
 	assert_null(column_find(frame->events, "ipc"));
 	assert_null(column_find(frame->events, "ghz"));
@@ -104,7 +104,7 @@ TEST(a_ratio_covers_every_core_type)
 		{ .name = "cpu_core/instructions/", .pmu = "cpu_core", .role = ROLE_INSTRUCTIONS },
 	};
 	const uint64_t counts[] = { 300, 100, 50, 750 };
-	CLEANUP(frame_unref) struct frame *frame = frame_of(infos, ARRAY_SIZE(infos));
+	CLEANUP(frame_unref) struct frame *frame = empty_frame(infos, ARRAY_SIZE(infos));
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 		frame_all(frame)->values[i] = value_from_deltas(counts[i], 1, 1);

@@ -1,21 +1,20 @@
 """Every NAME.data under $PMTOP_CORPUS gives the figures in NAME.data.expected.json."""
 
 import json
-import os
 import pathlib
 import unittest
 
 import harness
+from harness import CORPUS
 
-FOLDER = os.environ.get("PMTOP_CORPUS")
 SUFFIX = ".expected.json"
 
 
-@unittest.skipUnless(FOLDER, "PMTOP_CORPUS does not name a folder of recordings")
+@unittest.skipUnless(CORPUS, "PMTOP_CORPUS does not name a folder of recordings")
 class Corpus(harness.TestCase):
     def recordings(self):
-        found = sorted(pathlib.Path(FOLDER).rglob("*.data" + SUFFIX))
-        self.assertTrue(found, f"{FOLDER} holds no recordings")
+        found = sorted(pathlib.Path(CORPUS).rglob("*.data" + SUFFIX))
+        self.assertTrue(found, f"{CORPUS} holds no recordings")
         for path in found:
             expected = json.loads(path.read_text())
             compressed = any("COMPRESSED" in kind for kind in expected["records"])

@@ -185,7 +185,7 @@ class Figures(Case):
     def test_what_the_samples_lack_is_said(self):
         f = Forge(Event("cycles", [1], fields=forge.IP | forge.TID))
         out = self.read(f.file([f.sample(1, 0)] * 3), "-A", "-d", 1)
-        self.assertEqual((count(out.total(), "cycles"), out.rows()), (3000, []))
+        self.assertEqual((count(out.total(), "cycles"), out.select("row")), (3000, []))
         self.assertLessEqual({"no_cpus", "no_times"}, set(out.notes))
 
     def test_dump_records(self):
@@ -214,7 +214,7 @@ class ThreadCounts(Case):
     OPTIONS = {"reads": forge.TIMES | forge.FORMAT_ID, "flags": ["inherit", "inherit_stat"]}
 
     def threads(self, out, event):
-        return {row["tid"]: (count(row, event), row["events"][event]["state"])
+        return {row["tid"]: (count(row, event), harness.state(row, event))
                 for row in out.totals("thread")}
 
     def test_one_total_for_each_thread(self):

@@ -27,7 +27,7 @@ class Guest(harness.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.out = vm.run(SCRIPT)
-        cls.cycles = int(cls.out.text("stat").splitlines()[-1].split(",")[0])
+        cls.cycles = harness.perf_stat_count(cls.out.text("stat"))
 
     def test_a_fixed_period_gives_perf_stats_total(self):
         fixed = self.out.recording("fixed")

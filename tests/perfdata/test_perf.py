@@ -6,13 +6,14 @@ import shutil
 import signal
 import stat
 import subprocess
-import time
 
 import harness
 from harness import count, workload
 
 CLOCK = "cpu-clock:u"
 ROUNDS = 100_000_000
+WORK = ("--", "sh", "-c",
+        f"{workload('threads')} 2 {ROUNDS} & {workload('children')} 3 {ROUNDS // 3}; wait")
 
 
 def perf(*args, **options):
@@ -60,13 +61,10 @@ class Case(harness.TestCase):
                 self.assertEqual(ours[our_name], theirs[their_name])
         return out
 
-    WORK = ("--", "sh", "-c",
-            f"{workload('threads')} 2 {ROUNDS} & {workload('children')} 3 {ROUNDS // 3}; wait")
-
 
 class Reading(Case):
     def test_tables_agree_with_perf_report(self):
-        self.perf_record("-e", CLOCK, "-g", "--user-callchains", *self.WORK)
+        self.perf_record("-e", CLOCK, "-g", "--user-callchains", *WORK)
         out = self.assertAgreesWithPerf()
         process = out.total("process", comm="threads")
         self.assertEqual(count(process, CLOCK),
@@ -78,12 +76,12 @@ class Reading(Case):
     def test_compressed(self):
         if "zstd: [ on" not in perf("version", "--build-options"):
             self.skipTest("perf was built without zstd")
-        self.perf_record("-z", "-m", 8, "-e", CLOCK, *self.WORK)
+        self.perf_record("-z", "-m", 8, "-e", CLOCK, *WORK)
         self.assertAgreesWithPerf()
 
     def test_pipe(self):
         with self.path.open("wb") as pipe:
-            perf("record", "-q", "-o", "-", "-e", CLOCK, *self.WORK, stdout=pipe)
+            perf("record", "-q", "-o", "-", "-e", CLOCK, *WORK, stdout=pipe)
         self.assertAgreesWithPerf()
 
     def test_a_fixed_period_gives_perf_stats_total(self):
@@ -91,7 +89,7 @@ class Reading(Case):
         self.perf_record("-e", event, "-c", 20, *work)
         stat_path = self.scratch() / "stat"
         perf("stat", "-x,", "-o", stat_path, "-e", event, *work)
-        counted = int(stat_path.read_text().splitlines()[-1].split(",")[0])
+        counted = harness.perf_stat_count(stat_path.read_text())
         self.assertWithin(count(harness.record("-i", self.path).total(), event), counted, 1)
 
     def test_another_build_gets_no_names(self):
@@ -127,7 +125,7 @@ class Reading(Case):
 
 class Writing(Case):
     def test_perf_and_pmtop_read_it_alike(self):
-        live = harness.record("-w", self.path, "-e", CLOCK, "--call-graph", *self.WORK)
+        live = harness.record("-w", self.path, "-e", CLOCK, "--call-graph", *WORK)
         self.assertEqual(stat.S_IMODE(self.path.stat().st_mode), 0o600)
         out = self.assertAgreesWithPerf()
         self.assertEqual(count(out.total(), CLOCK), count(live.total(), CLOCK))
@@ -164,10 +162,8 @@ class Writing(Case):
         busy = self.spawn(workload("loop"), 0)
         pmtop = self.spawn(harness.PMTOP, "-w", self.path, "-e", CLOCK, "-p", busy.pid, "-d", 0.05,
                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        deadline = time.monotonic() + 60
-        while not self.path.exists() or self.path.stat().st_size < 40000:
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.02)
+        harness.eventually(lambda: self.path.exists() and self.path.stat().st_size > 40000,
+                           "the recording to grow")
         pmtop.kill()
         pmtop.wait()
         self.assertUnfinishedButReadable()

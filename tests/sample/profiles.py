@@ -1,4 +1,4 @@
-"""Reading the sampled rows of a Recording."""
+"""Reading and checking the sampled rows of a Recording."""
 
 
 def value(row, event=None):
@@ -28,6 +28,8 @@ def folded(text):
     return {tuple(stack.split(";")): float(weight) for stack, weight in lines}
 
 
-def share_of_stacks(stacks, *ending):
-    matching = sum(weight for stack, weight in stacks.items() if stack[-len(ending):] == ending)
-    return 100 * matching / sum(stacks.values())
+def assert_split_by_caller(test, stacks, points):
+    """The stacks are those of calls.c, whose leaf() works three parts for often()."""
+    for caller, expected in ("often", 75), ("seldom", 25):
+        weight = sum(stacks[stack] for stack in stacks if stack[-3:] == ("main", caller, "leaf"))
+        test.assertAlmostEqual(100 * weight / sum(stacks.values()), expected, delta=points)

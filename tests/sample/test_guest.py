@@ -2,17 +2,19 @@
 
 import harness
 import vm
-from profiles import folded, sampled_events, share_of_stacks, shares, value
+from profiles import assert_split_by_caller, folded, sampled_events, shares, value
 
 ONE_CPU = r"""
-pmtop -j -o /out/default -S -- loop 50000000
-pmtop -j -o /out/period -S -e cycles -c 1000000 -- loop 50000000
+pmtop -j -o /out/default -S -d 0.05 -- loop 50000000
+pmtop -j -o /out/period -S -c 1000000 -- loop 50000000
 pmtop -j -o /out/partial -S -e cycles,branch-misses -- loop 5000000
 pmtop -S -e branch-misses -- true 2>/out/refused; echo $? >>/out/refused
 pin 6 pmtop -j -o /out/starved --per-dso -- loop 50000000
 pmtop -j -o /out/crowded --per-dso -F 200 -e cycles$(printf ',cycles%.0s' $(seq 11)) \
     -- loop 30000000
 pmtop -o /out/stacks --call-graph --folded -- calls 30
+echo 1000000 >/proc/sys/kernel/perf_event_max_sample_rate
+pmtop -j -o /out/too-fast -S -e cpu-clock -F 1000000 -- loop 2000000
 
 loop 0 & spinner=$!
 # This kernel gives cgroups their perf controller only once another has been turned on.
@@ -23,14 +25,13 @@ sleep 0.05
 pmtop -j -o /out/cgroup -S -G job -d 0.1 -n 2 --summary
 kill $spinner $member
 
-mkdir -p /etc; echo 'user:x:1000:1000::/:/bin/sh' >>/etc/passwd; chmod 777 /out
 su user -c '/job/pmtop -S -- true' 2>/out/denied
 echo 2 >/proc/sys/kernel/perf_event_paranoid
-su user -c 'PATH=/job:$PATH; loop 0 & pmtop -j -o /out/own -S -P -d 0.1 -n 2 --summary; kill $!'
+su user -c 'loop 0 & pmtop -j -o /out/own -S -P -d 0.1 -n 2 --summary; kill $!'
 cp /job/loop /tmp/setuid; chmod u+s /tmp/setuid
 su user -c '/job/pmtop -j -o /out/setuid --per-dso -d 0.02 -- /tmp/setuid 30000000'
 echo 64 >/proc/sys/kernel/perf_event_mlock_kb
-su user -c 'PATH=/job:$PATH; ulimit -l 0; pmtop -j -o /out/small -S -- loop 50000000'
+su user -c 'ulimit -l 0; pmtop -j -o /out/small -S -- loop 50000000'
 echo 0 >/proc/sys/kernel/perf_event_mlock_kb
 su user -c 'ulimit -l 0; /job/pmtop -S -- true' 2>/out/locked
 true
@@ -54,15 +55,24 @@ class OneCpu(harness.TestCase):
         spin = run.total("symbol", symbol="spin")
         self.assertEqual(sampled_events(run), {"cycles": "all", "instructions": "all"})
         self.assertWithin(value(spin, "cycles")["count"], 200e6, 5)
-        self.assertWithin(spin["ipc"], 0.5, 5)
-        for row in run.totals("symbol"):
-            if value(row)["samples"] < 20:
-                self.assertIsNone(row["ipc"])
+        # The first interval reads low, while the kernel searches for each event's period.
+        for row in run.rows("symbol", symbol="spin")[1:4]:
+            self.assertWithin(row["ipc"], 0.5, 4)
+        rare = [row["ipc"] for row in run.totals("symbol") if value(row)["samples"] < 20]
+        self.assertEqual(set(rare), {None})
 
     def test_a_fixed_period(self):
-        spin = value(self.out.recording("period").total("symbol", symbol="spin"))
+        row = self.out.recording("period").total("symbol", symbol="spin")
+        spin = value(row, "cycles")
+        self.assertWithin(row["ipc"], 0.5, 1.5)
         self.assertAlmostEqual(spin["samples"], 200, delta=3)
         self.assertEqual(spin["count"], spin["samples"] * 1000000)
+
+    def test_a_clock_is_sampled_no_faster_than_the_kernels_timer_runs(self):
+        """Asked for more, the kernel would credit each 10 us with the period of 1 us."""
+        run = self.out.recording("too-fast")
+        self.assertEqual(run.total()["frequency_hz"], 100_000)
+        self.assertWithin(value(run.total())["count"] / 1e9, run.total()["interval"], 25)
 
     def test_an_event_that_the_pmu_lacks_is_named_and_never_zero(self):
         run = self.out.recording("partial")
@@ -78,9 +88,7 @@ class OneCpu(harness.TestCase):
         self.assertNotIn("multiplexed", self.out.recording("default").notes)
 
     def test_stacks(self):
-        stacks = folded(self.out.text("stacks"))
-        self.assertAlmostEqual(share_of_stacks(stacks, "main", "often", "leaf"), 75, delta=2)
-        self.assertAlmostEqual(share_of_stacks(stacks, "main", "seldom", "leaf"), 25, delta=2)
+        assert_split_by_caller(self, folded(self.out.text("stacks")), points=2)
 
     def test_a_cgroup_leaves_out_bystanders(self):
         functions = shares(self.out.recording("cgroup"))

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
-import time
+import unittest
 
 import harness
-from profiles import folded, sampled_events, share_of_stacks, shares, value
+from profiles import assert_split_by_caller, folded, sampled_events, shares, value
 
 CALLS = harness.BUILD / "tests/sample/calls"
 RAMP = harness.BUILD / "tests/sample/ramp"
@@ -18,8 +19,7 @@ BRIEFLY = ("-d", 0.3, "-n", 2, "--summary")
 
 
 def wait_for_threads(pid, count):
-    while len(os.listdir(f"/proc/{pid}/task")) < count:
-        time.sleep(0.01)
+    harness.eventually(lambda: len(os.listdir(f"/proc/{pid}/task")) >= count, f"{count} threads")
     return sorted(map(int, os.listdir(f"/proc/{pid}/task")))
 
 
@@ -55,8 +55,7 @@ class Commands(harness.TestCase):
         harness.run("--call-graph", "--folded", *CLOCK, "-o", output, "--", CALLS, 600)
         stacks = folded(output.read_text())
         self.assertEqual({stack[0] for stack in stacks if "leaf" in stack}, {"calls"})
-        self.assertAlmostEqual(share_of_stacks(stacks, "main", "often", "leaf"), 75, delta=6)
-        self.assertAlmostEqual(share_of_stacks(stacks, "main", "seldom", "leaf"), 25, delta=6)
+        assert_split_by_caller(self, stacks, points=6)
 
     def test_every_sample_is_listed_in_order(self):
         output = self.scratch() / "samples"
@@ -113,22 +112,18 @@ class Targets(harness.TestCase):
                    "sys.stdin.read()\n"
                    "threading.Thread(target=fault).start()\n")
         process = self.spawn(sys.executable, "-c", program, stdin=subprocess.PIPE)
-        pmtop = self.spawn(harness.PMTOP, "-j", "-S", "-H", "-e", "page-faults", "-c", 10,
-                           "-d", 0.1, "--summary", "-p", process.pid, stdout=subprocess.PIPE,
-                           text=True, env=harness.environment())
-        first = pmtop.stdout.readline()
+        watch = self.watch("-S", "-H", "-e", "page-faults", "-c", 10, "-d", 0.1, "-p", process.pid)
         process.stdin.close()
-        run = harness.Recording(first + pmtop.stdout.read())
+        run = watch.finish()
         (thread,) = [row for row in run.totals("thread") if row["tid"] != process.pid]
         self.assertWithin(value(thread)["count"], 5000, 10)
-        self.assertEqual(pmtop.wait(), 0)
 
     def test_the_default_target_shows_a_running_process_but_not_idle(self):
         process = self.spawn(CALLS)
         run = harness.record("-S", "-P", *CLOCK, *BRIEFLY)
         self.assertEqual(run.total("process", pid=process.pid)["comm"], "calls")
         self.assertTrue(run.totals("symbol", symbol="leaf", dso="calls"))
-        self.assertEqual(run.totals("process", pid=0), [])
+        self.assertEqual(run.select("total", scope="process", pid=0), [])
 
     def test_only_the_chosen_cpus_are_sampled_but_maps_come_from_all(self):
         if len(os.sched_getaffinity(0)) < 2:
@@ -143,6 +138,25 @@ class Targets(harness.TestCase):
         own = [sample["dso"] for sample in run.select("sample", comm="moved")]
         self.assertGreater(len(own), 20)
         self.assertLess(sum(dso in (None, "[unknown]") for dso in own), len(own) / 100)
+
+
+@unittest.skipIf(harness.paranoid_level() > 2, "perf_event_paranoid refuses a user all events")
+class OrdinaryUser(harness.TestCase):
+    def stacks(self, *args):
+        """Root runs it as nobody, from copies, since nobody may not reach the build."""
+        directory = self.scratch()
+        directory.chmod(0o777)
+        pmtop, calls = (shutil.copy(program, directory) for program in (harness.PMTOP, CALLS))
+        become = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+        harness.run("--call-graph", "--folded", *CLOCK, "-o", "stacks", *args, "--", calls, 600,
+                    program=pmtop, cwd=directory, **become)
+        return folded((directory / "stacks").read_text())
+
+    def test_call_chains_with_and_without_a_choice_of_cpus(self):
+        """Only newer kernels refuse a user the kernel's part of a chain; the guest's does not."""
+        for args in (), ("-C", ",".join(map(str, os.sched_getaffinity(0)))):
+            with self.subTest(args=args):
+                assert_split_by_caller(self, self.stacks(*args), points=6)
 
 
 @harness.needs_own_events
@@ -170,15 +184,12 @@ class RealPrograms(harness.TestCase):
         python = self.spawn(sys.executable, "-c", "input()\n" + program, stdin=subprocess.PIPE)
         sampling = ("-e", "cpu-clock:u", "-F", 3989, "-p", python.pid)
         perf = self.spawn("perf", "record", "-qN", "-o", data, *sampling)
-        pmtop = self.spawn(harness.PMTOP, "-j", "-S", "-d", 0.2, "--summary", *sampling,
-                           stdout=subprocess.PIPE, text=True, env=harness.environment())
-        first = pmtop.stdout.readline()
-        while not (data.exists() and data.stat().st_size):
-            self.assertIsNone(perf.poll())
-            time.sleep(0.01)
+        watch = self.watch("-S", "-d", 0.2, *sampling)
+        harness.eventually(lambda: data.exists() and data.stat().st_size,
+                           lambda: f"perf to start (status {perf.poll()})")
         python.stdin.write(b"\n")
         python.stdin.close()
-        ours = shares(harness.Recording(first + pmtop.stdout.read()))
+        ours = shares(watch.finish())
         perf.send_signal(signal.SIGINT)
         perf.wait()
         report = harness.run("report", "-i", data, "--stdio", "--sort", "sym", program="perf")

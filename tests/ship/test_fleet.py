@@ -4,8 +4,6 @@ import json
 import os
 import pathlib
 import re
-import subprocess
-import time
 import unittest
 import urllib.error
 import urllib.parse
@@ -13,23 +11,14 @@ import urllib.request
 
 import harness
 import vm
+from harness import PATIENCE_SECONDS, eventually
 
 RULES = harness.SOURCE / "contrib/prometheus/pmtop.rules.yml"
 UNIT = harness.SOURCE / "contrib/systemd/pmtop-prometheus.service"
-PATIENCE_SECONDS = 90
 
 # Where ./quickstart unpacks them, rather than install servers that start by themselves.
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
 os.environ["PATH"] += f":{CACHE}/pmtop/prometheus/usr/bin"
-
-
-def eventually(attempt, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := attempt()):
-        if time.monotonic() > deadline:
-            raise AssertionError(f"waited in vain for {what()}")
-        time.sleep(0.1)
-    return result
 
 
 @harness.needs_program("promtool")
@@ -116,9 +105,8 @@ class Loopback(FleetCase):
         directory = self.scratch()
         textfile = directory / "pmtop.prom"
         pages = self.spawn(harness.workload("pages"), 100, 20)
-        pmtop = self.spawn(harness.PMTOP, "--prometheus", textfile, "-d", 0.02, "-p", pages.pid,
-                           "-e", "page-faults", env=harness.environment(),
-                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+        pmtop = self.spawn_pmtop("--prometheus", textfile, "-d", 0.02, "-p", pages.pid,
+                                 "-e", "page-faults")
         exporter = self.serve(directory, "prometheus-node-exporter", "--collector.disable-defaults",
                               "--collector.textfile", f"--collector.textfile.directory={directory}")
         configuration = directory / "prometheus.yml"
@@ -136,7 +124,7 @@ class Loopback(FleetCase):
         self.assertEqual(self.query(server, "sum(resets(pmtop_target_events_total[5m]))"), [0])
 
         pmtop.terminate()
-        self.assertEqual(pmtop.communicate()[0], b"")
+        self.assertEqual(pmtop.communicate()[0], "")
         self.assertEqual(pmtop.returncode, 0)
         self.assertEqual(list(directory.glob("pmtop.prom*")), [textfile])
         self.promtool("check", "metrics", input=textfile.read_text())

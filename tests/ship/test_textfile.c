@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/empty_frame.h"
 #include "lib/unit.h"
 #include "report/prometheus.h"
 #include "sys/fs.h"
@@ -18,17 +19,14 @@ static struct buffer text;
 /* Cycles, the same again, and an event that cannot count. */
 static void begin_interval(uint64_t second)
 {
-	CLEANUP(machine_unref) struct machine *machine = machine_create();
-	CLEANUP(event_list_unref) struct event_list *events = event_list_create();
+	static const struct event_info events[] = {
+		{ .name = "cycles", .role = ROLE_CYCLES },
+		{ .name = "cycles", .role = ROLE_CYCLES },
+		{ .name = "absent", .unsupported = true },
+	};
 
-	for (int twice = 0; twice < 2; twice++)
-		event_list_add(events,
-			       &(struct event_info){ .name = "cycles", .role = ROLE_CYCLES });
-	event_list_add(events, &(struct event_info){ .name = "absent", .unsupported = true });
-	event_list_finish(events);
-	frame = frame_create(machine, events);
+	frame = empty_frame(events, ARRAY_SIZE(events));
 	frame->time_ns = second * NS_PER_S;
-	frame->interval_ns = NS_PER_S;
 }
 
 static void end_interval(void)

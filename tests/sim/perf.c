@@ -86,6 +86,11 @@ static int find_event(struct descriptor *new)
 	return new->pmu->kind == SIM_CORE && !generic ? 0 : -ENOENT;
 }
 
+static bool is_led_by_slots(const struct descriptor *member)
+{
+	return member->leader->event.placement == PLACE_FIXED;
+}
+
 static int check_attr(const struct descriptor *new)
 {
 	const struct perf_event_attr *attr = &new->attr;
@@ -99,8 +104,7 @@ static int check_attr(const struct descriptor *new)
 	    (excludes && (kind == SIM_MSR || kind == SIM_PACKAGE)) ||
 	    (kind == SIM_PACKAGE && (new->thread || new->on_self)))
 		return -EINVAL;
-	if (new->event.placement == PLACE_BEHIND_SLOTS &&new->leader->event.placement !=
-	    PLACE_FIXED)
+	if (new->event.placement == PLACE_BEHIND_SLOTS && !is_led_by_slots(new))
 		return -EINVAL;
 	return 0;
 }
@@ -109,7 +113,7 @@ static int check_target(const struct descriptor *new)
 {
 	const struct thread *thread = new->thread;
 
-	if (thread && !is_privileged() && (thread->uid != world.uid || thread->setuid))
+	if (thread && !is_privileged() && thread->uid != world.uid)
 		return -EACCES;
 	if (thread || new->on_self)
 		return 0;
@@ -189,13 +193,12 @@ int sys_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int gr
 	int result = failure ? failure : next_fd++;
 
 	log_call("\"call\":\"open\",\"fd\":%d,\"pid\":%d,\"cpu\":%d,\"group_fd\":%d,\"type\":%u,"
-		 "\"config\":%llu,\"config1\":%llu,\"config2\":%llu,\"exclude_user\":%d,"
+		 "\"config\":%llu,\"config1\":%llu,\"exclude_user\":%d,"
 		 "\"exclude_kernel\":%d,\"exclude_hv\":%d,\"exclude_idle\":%d,\"exclude_guest\":%d,"
-		 "\"exclude_host\":%d,\"precise_ip\":%d,\"inherit\":%d,\"pinned\":%d",
-		 result, pid, cpu, group_fd, attr->type, attr->config, attr->config1, attr->config2,
+		 "\"exclude_host\":%d,\"precise_ip\":%d,\"pinned\":%d",
+		 result, pid, cpu, group_fd, attr->type, attr->config, attr->config1,
 		 attr->exclude_user, attr->exclude_kernel, attr->exclude_hv, attr->exclude_idle,
-		 attr->exclude_guest, attr->exclude_host, attr->precise_ip, attr->inherit,
-		 attr->pinned);
+		 attr->exclude_guest, attr->exclude_host, attr->precise_ip, attr->pinned);
 	if (failure) {
 		vec_free(&new->members);
 		free(new);

@@ -69,14 +69,14 @@ static void print_stat(struct buffer *out, const struct thread *thread, bool who
 
 static void print_status(struct buffer *out, const struct thread *thread)
 {
-	uid_t real = thread->uid, effective = thread->setuid ? 0 : real;
+	uid_t id = thread->uid;
 
 	buffer_printf(out,
 		      "Name:\ttask\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nUid:\t%u\t%u\t%u\t%u\n"
 		      "Gid:\t%u\t%u\t%u\t%u\nThreads:\t%d\nvoluntary_ctxt_switches:\t%.0f\n"
 		      "nonvoluntary_ctxt_switches:\t0\n",
-		      thread->pid, thread->tid, thread->ppid, real, effective, effective, effective,
-		      real, real, real, real, process_usage(thread).threads, thread->switches);
+		      thread->pid, thread->tid, thread->ppid, id, id, id, id, id, id, id, id,
+		      process_usage(thread).threads, thread->switches);
 }
 
 /* Moves past a prefix and the id of a live thread. */

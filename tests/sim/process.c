@@ -1,4 +1,5 @@
 /* Who pmtop is on the simulated machine, and its limits: sys/limit.h, privilege.h and bpf.h. */
+#include <errno.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -17,8 +18,7 @@ bool world_is_out_of_descriptors(void)
 
 size_t sys_raise_descriptor_limit(void)
 {
-	if (!world.setrlimit_refused)
-		world.soft_limit = world.hard_limit;
+	world.soft_limit = world.hard_limit;
 	return (size_t)world.soft_limit;
 }
 
@@ -98,5 +98,5 @@ int __wrap_sys_bpf_load(const void *image UNUSED, size_t size UNUSED,
 			const struct sys_bpf_map *maps UNUSED, size_t map_count UNUSED,
 			struct sys_bpf **out UNUSED)
 {
-	return (int)-world.bpf_errno;
+	return -EPERM;
 }

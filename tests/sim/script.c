@@ -184,44 +184,29 @@ static void do_exit(void)
 	named_thread()->exited = true;
 }
 
-static void do_setuid(void)
-{
-	struct thread *thread = named_thread();
-
-	thread->setuid = true;
-	thread->detached_ns = world.now_ns;
-}
-
 static void do_stall(void)
 {
 	world.stalled_until_ns = world.now_ns + (uint64_t)integer();
 }
 
-#define SETTING(name)                               \
-	{                                           \
-#name, offsetof(struct world, name) \
-	}
-
 static const struct {
 	const char *name;
-	size_t offset;
+	long *values;
 } settings[] = {
-	SETTING(pace),
-	SETTING(uid),
-	SETTING(capabilities),
-	SETTING(paranoid),
-	SETTING(seccomp_errno),
-	SETTING(bpf_errno),
-	SETTING(soft_limit),
-	SETTING(hard_limit),
-	SETTING(setrlimit_refused),
-	SETTING(locked_limit),
-	SETTING(held_general),
-	SETTING(held_fixed),
-	SETTING(silent),
-	SETTING(no_extended_types),
-	SETTING(refusals),
-	SETTING(starved),
+	{ "pace", &world.pace },
+	{ "uid", &world.uid },
+	{ "capabilities", &world.capabilities },
+	{ "paranoid", &world.paranoid },
+	{ "seccomp_errno", &world.seccomp_errno },
+	{ "soft_limit", &world.soft_limit },
+	{ "hard_limit", &world.hard_limit },
+	{ "locked_limit", &world.locked_limit },
+	{ "held_general", &world.held_general },
+	{ "held_fixed", &world.held_fixed },
+	{ "silent", &world.silent },
+	{ "no_extended_types", &world.no_extended_types },
+	{ "refusals", world.refusals },
+	{ "starved", world.starved },
 };
 
 /* A name, a value and, for an array, an index. */
@@ -232,7 +217,7 @@ static void do_set(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		if (!strcmp(settings[i].name, name)) {
-			((long *)(void *)((char *)&world + settings[i].offset))[index] = value;
+			settings[i].values[index] = value;
 			return;
 		}
 	}
@@ -248,8 +233,8 @@ static const struct {
 	{ "pmu", do_pmu },	 { "event", do_event },
 	{ "start", do_start },	 { "describe", do_describe },
 	{ "shares", do_shares }, { "rates", do_rates },
-	{ "exit", do_exit },	 { "setuid", do_setuid },
-	{ "stall", do_stall },	 { "set", do_set },
+	{ "exit", do_exit },	 { "stall", do_stall },
+	{ "set", do_set },
 };
 
 static void run_line(void)

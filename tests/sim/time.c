@@ -118,8 +118,8 @@ static void add_times(const struct descriptor *leader, double enabled_ns, double
 static bool follows(const struct descriptor *descriptor, const struct thread *thread)
 {
 	if (descriptor->thread == thread)
-		return descriptor->opened_ns >= thread->detached_ns;
-	if (!descriptor->attr.inherit || !thread->creator || thread->detached_ns ||
+		return true;
+	if (!descriptor->attr.inherit || !thread->creator ||
 	    thread->born_ns <= descriptor->opened_ns)
 		return false;
 	return (!descriptor->attr.inherit_thread || thread->pid == thread->creator->pid) &&

@@ -64,8 +64,7 @@ struct thread {
 	const struct thread *creator;
 	char *comm, *cmdline, *cgroup;
 	uint64_t born_ns;
-	uint64_t detached_ns; /* descriptors opened before then no longer count it */
-	bool exited, setuid;
+	bool exited;
 	VEC(struct share) shares;
 	double kernel_part;
 	double rates[QUANTITIES]; /* for each second on a CPU */
@@ -113,9 +112,9 @@ struct world {
 	struct descriptor_list descriptors;
 	struct table users; /* names by uid */
 
-	/* What the script can set by name; all have this type for that reason. */
-	long pace, uid, capabilities, paranoid, seccomp_errno, bpf_errno;
-	long soft_limit, hard_limit, setrlimit_refused, locked_limit;
+	/* What the script can set by name; all have one type for that reason. */
+	long pace, uid, capabilities, paranoid, seccomp_errno;
+	long soft_limit, hard_limit, locked_limit;
 	long held_general, held_fixed, silent, no_extended_types;
 	long refusals[QUANTITIES]; /* an errno */
 	long starved[QUANTITIES];

@@ -55,8 +55,7 @@ class Kinds:
 
     def link_to_library(self, name, library, *flags):
         self.tool("gcc", "-o", name, "split.o", "-L.", f"-l{library}", "-Wl,-rpath,$ORIGIN",
-                  *LIBRARIES,
-                  *flags)
+                  *LIBRARIES, *flags)
 
     def split_off(self, whole, name, debug, link=True):
         (self.directory / debug).parent.mkdir(parents=True, exist_ok=True)

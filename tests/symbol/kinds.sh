@@ -38,6 +38,12 @@ attach() {
 	wait
 }
 
+# skip_the_rest "KIND...: REASON"
+skip_the_rest() {
+	echo "$1" >"$out/skipped"
+	exit 0
+}
+
 mkfifo ready
 for kind in bfd-* lld-* dynsym debuglink checksum minidebug cxx rust stripped; do
 	[ -x "$kind" ] && launch "$kind" "./$kind" "$steps" 20
@@ -65,8 +71,8 @@ start ./replaced "$steps" 0
 cp cxx newer && mv newer replaced
 attach replaced
 
-# The rest need root.
-unshare -m true 2>/dev/null || exit 0
+unshare -m true 2>/dev/null ||
+	skip_the_rest "deleted-library namespace jit-namespace build-id: needs root and unshare"
 
 mkdir copy && cp bfd-shared libbfd.so copy
 start copy/bfd-shared "$steps" 0
@@ -83,6 +89,6 @@ start unshare -m sh -c "exec 3<bfd-pie && mount -t tmpfs none /tmp &&
 	exec /proc/self/fd/3 $steps 0 jit"
 attach jit-namespace
 
-[ -d /usr/lib/debug ] || exit 0
+[ -d /usr/lib/debug ] || skip_the_rest "build-id: there is no /usr/lib/debug to mount over"
 start unshare -m sh -c "mount --bind debug /usr/lib/debug && exec ./build-id $steps 0"
 attach build-id

@@ -2,12 +2,11 @@
 
 import lzma
 import os
-import pathlib
 import platform
 import random
 import re
 import shutil
-import tempfile
+import unittest
 
 import harness
 import kinds
@@ -22,15 +21,12 @@ def resolve(offsets, *paths):
     return [tuple(line.rsplit("\t", 1)) for line in done.stdout.split("\n")[:-1]]
 
 
-@harness.needs_program("gcc")
-class Native(harness.TestCase):
-    prefix = ""
+class Checks:
+    """Needs the prefix of the compiler's and binutils' names."""
 
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.directory = pathlib.Path(scratch.name)
+        cls.directory = cls.class_scratch()
         cls.kinds = kinds.Kinds(cls.directory, cls.prefix)
         cls.hot = cls.labels("bfd-pie")["hot_function"]
 
@@ -60,14 +56,6 @@ class Native(harness.TestCase):
                     found = resolve([offset + within for offset in stubs.values()],
                                     self.directory / name)
                     self.assertEqual([symbol for symbol, _ in found], list(stubs))
-
-    def test_32_bit_library(self):
-        if self.prefix or platform.machine() != "x86_64":
-            self.skipTest("needs a compiler for x86")
-        (self.directory / "narrow.c").write_text("void far(void); void near(void) { far(); }")
-        self.kinds.tool("gcc", "-m32", "-fPIC", "-shared", "-nostdlib", "-o", "narrow", "narrow.c")
-        for name in "near", "far@plt":
-            self.assertEqual(self.name_at("narrow", self.labels("narrow")[name]), name)
 
     def test_padding_does_not_take_a_neighbours_name(self):
         self.assertEqual(self.name_at("bfd-pie", self.hot), "hot_function")
@@ -120,6 +108,18 @@ class Native(harness.TestCase):
         self.assertIn(hex(labels["main"]), names)
 
 
+@harness.needs_program("gcc")
+class Native(Checks, harness.TestCase):
+    prefix = ""
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "needs a compiler for x86")
+    def test_32_bit_library(self):
+        (self.directory / "narrow.c").write_text("void far(void); void near(void) { far(); }")
+        self.kinds.tool("gcc", "-m32", "-fPIC", "-shared", "-nostdlib", "-o", "narrow", "narrow.c")
+        for name in "near", "far@plt":
+            self.assertEqual(self.name_at("narrow", self.labels("narrow")[name]), name)
+
+
 @harness.needs_program(kinds.GUEST_PREFIX + "gcc")
-class Arm64(Native):
+class Arm64(Checks, harness.TestCase):
     prefix = kinds.GUEST_PREFIX

@@ -1,10 +1,7 @@
 """The 75% and 25% workload, in each kind of binary, through pmtop -S."""
 
 import os
-import pathlib
 import re
-import subprocess
-import tempfile
 
 import harness
 import kinds
@@ -17,8 +14,10 @@ class Checks:
     """Needs outputs, the text that kinds.sh left by name, and the tolerance in points."""
 
     def symbols(self, kind):
-        if kind not in self.outputs:
-            self.skipTest(f"{kind} needs lld, root or /usr/lib/debug")
+        for line in self.outputs.get("skipped", "").splitlines():
+            names, reason = line.split(": ")
+            if kind in names.split():
+                self.skipTest(reason)
         return harness.Recording(self.outputs[kind]).totals("symbol")
 
     def assertSplit(self, kind, dso=None, names=PLAIN):
@@ -32,6 +31,7 @@ class Checks:
         self.assertSplit("bfd-fixed")
         self.assertSplit("bfd-shared", "libbfd.so")
 
+    @harness.needs_program("ld.lld")
     def test_lld(self):
         self.assertSplit("lld-pie")
         self.assertSplit("lld-fixed")
@@ -100,21 +100,20 @@ class ThisKernel(Checks, harness.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        with tempfile.TemporaryDirectory() as scratch:
-            scratch = pathlib.Path(scratch)
-            kinds.Kinds(scratch)
-            (scratch / "out").mkdir()
-            subprocess.run(["sh", kinds.HERE / "kinds.sh", "out", "4000000", "25", "-e",
-                            "cpu-clock:u",
-                            "-F", "5000"], cwd=scratch, check=True, timeout=300,
-                           env=harness.environment(PATH=f"{harness.BUILD}:{os.environ['PATH']}"))
-            cls.outputs = {path.name: path.read_text() for path in (scratch / "out").iterdir()}
+        scratch = cls.class_scratch()
+        kinds.Kinds(scratch)
+        (scratch / "out").mkdir()
+        harness.run(kinds.HERE / "kinds.sh", "out", 4000000, 25, "-e", "cpu-clock:u", "-F", 5000,
+                    program="sh", cwd=scratch, timeout=300,
+                    env={"PATH": f"{harness.BUILD}:{os.environ['PATH']}"})
+        cls.outputs = {path.name: path.read_text() for path in (scratch / "out").iterdir()}
 
 
 GUEST_SCRIPT = """
 set -e
 mkdir -p /usr/lib/debug
 sh kinds.sh /out 100000 2 -e cycles:u -c 100003
+test ! -e /out/skipped
 pmtop -j -S -o /out/kernel -e cycles -c 100003 -- ./bfd-pie 1000 10 kernel
 echo 1 >/proc/sys/kernel/perf_event_paranoid
 echo 2 >/proc/sys/kernel/kptr_restrict
@@ -128,9 +127,8 @@ class EmulatedPmu(Checks, harness.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        with tempfile.TemporaryDirectory() as scratch:
-            files = kinds.Kinds(pathlib.Path(scratch), kinds.GUEST_PREFIX).files()
-            out = vm.run(GUEST_SCRIPT, files={**files, "kinds.sh": kinds.HERE / "kinds.sh"})
+        files = kinds.Kinds(cls.class_scratch(), kinds.GUEST_PREFIX).files()
+        out = vm.run(GUEST_SCRIPT, files={**files, "kinds.sh": kinds.HERE / "kinds.sh"})
         cls.outputs = {name: out.text(name) for name in out.files}
 
     def test_kernel(self):

@@ -29,9 +29,8 @@ class Programs(harness.TestCase):
 
     @harness.needs_root
     def test_kernel_names_are_those_of_kallsyms(self):
-        listed = set(re.findall(r"^0*[1-9a-f]\w* \w (\S+)",
-                                pathlib.Path("/proc/kallsyms").read_text(),
-                                re.M))
+        kallsyms = pathlib.Path("/proc/kallsyms").read_text()
+        listed = set(re.findall(r"^0*[1-9a-f]\w* \w (\S+)", kallsyms, re.M))
         if not listed:
             self.skipTest("kernel addresses are hidden")
         recording = harness.record(*SAMPLE, "--", "dd", "if=/dev/zero", "of=/dev/null",
@@ -45,14 +44,13 @@ class Programs(harness.TestCase):
         scratch = self.scratch()
         kinds.Kinds(scratch)
         program, data, home = scratch / "bfd-pie", scratch / "perf.data", {"HOME": str(scratch)}
-        harness.run("record", "-e", "cpu-clock:u", "--no-bpf-event", "-o", data, program, 4000000,
-                    5,
-                    program="perf", env=home)
+        harness.run("record", "-e", "cpu-clock:u", "--no-bpf-event", "-o", data,
+                    program, 4000000, 5, program="perf", env=home)
 
         def read():
             recording = harness.record("-S", "-i", data, env=home)
-            return recording.totals("symbol")[0]["symbol"], recording.notes.get("binary_missing",
-                                                                                "")
+            hottest = recording.totals("symbol")[0]
+            return hottest["symbol"], recording.notes.get("binary_missing", "")
 
         self.assertEqual(read(), ("hot_function", ""))
         program.unlink()

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -179,10 +180,9 @@ static void find_own_code(const struct mapping *mapping, void *context)
 static void copy_own_program(char *path, struct stat *status)
 {
 	int from = open("/proc/self/exe", O_RDONLY), to = mkstemp(path);
-	char bytes[65536];
 
-	for (ssize_t length; (length = read(from, bytes, sizeof(bytes))) > 0;)
-		assert_int_equal(write(to, bytes, (size_t)length), length);
+	while (sendfile(to, from, NULL, INT32_MAX) > 0)
+		continue;
 	fstat(to, status);
 	close(from);
 	close(to);
@@ -350,8 +350,13 @@ TEST(the_same_kernel_is_named_wherever_it_was_loaded)
 	struct place today = location_describe(symbolizer_locate(live, 0, address, true));
 
 	if (!kernel.path) {
+		print_message("# the kernel's addresses are hidden, so only that is checked\n");
 		assert_string_equal(today.symbol, "[kernel]");
-	} else if (today.named && kernel.build_id.size) {
+	} else if (!kernel.build_id.size) {
+		print_message("# the kernel has no build id, so only live names are checked\n");
+		assert_true(today.named);
+	} else {
+		assert_true(today.named);
 		kernel.start = kernel.offset += moved;
 		symbolizer_map(symbolizer, KERNEL_PID, &kernel);
 		assert_kernel(address + moved, "[kernel]", today.symbol);

@@ -6,8 +6,6 @@ import harness
 import sim
 from terminal import Terminal
 
-FIRST_FRAME_SECONDS = 0.2
-
 
 def office(model="icelake", **options):
     """sim.busy, where postgres misses the cache and nginx has a second thread."""

@@ -101,6 +101,15 @@ class Tables(scenes.TestCase):
         terminal.press("t")
         self.assertNotIn("cc1", terminal.tick(r"nginx 812 › +Threads(.|\n)*nginx-io"))
 
+    def test_details_mark_a_scaled_count_where_the_state_has_no_room(self):
+        terminal = self.open(scenes.office("zen4").pin(3), "-P", "-e", "cycles,instructions,faults",
+                             until="postgres$")
+        terminal.press("v")
+        terminal.tick(r"^ cycles +\d+ .* scaled$(.|\n)*^ faults +\d+ .* exact$")
+        terminal.resize(50, 24)
+        screen = terminal.wait_for(r"MUX%\n cycles ")
+        self.assertRegex(screen, r"\n cycles +\d+~ (.|\n)*\n faults +\d+ ")
+
     def test_mouse(self):
         terminal = self.open(scenes.office(), "-P", "--columns", "pid,ipc,comm", until="cc1",
                              env={"TERM": "xterm-256color"})

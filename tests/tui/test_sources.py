@@ -80,20 +80,13 @@ class Replay(harness.TestCase):
             terminal.wait_for(r"IPC 1\.50~(.|\n)*instructions +3000 .* 50 +scaled")
 
 
+# A fixed period: at a frequency, IPC reads low until the kernel has found each event's period.
 GUEST_SCRIPT = """
-export LC_ALL=C.UTF-8
-show() {
-    for try in $(seq 100); do
-        tmux capture-pane -p >"/out/$1"
-        grep -q "$2" "/out/$1" && break
-        sleep 0.02
-    done
-}
 loop 0 &
-tmux -u new-session -d -x 80 -y 24 "pmtop -p $! -d 0.1"
-show counters ' loop$'
+tmux -u new-session -d -x 80 -y 24 "pmtop -p $! -d 0.1 -c 200003"
+capture counters ' loop$'
 tmux send-keys Enter
-show samples ' 0.[45][0-9] .* spin$'
+capture samples ' spin$'
 tmux kill-server
 kill $!
 """
@@ -105,4 +98,4 @@ class Guest(harness.TestCase):
         out = vm.run(GUEST_SCRIPT, shift=1)
         self.assertRegex(out.text("counters"), r" 0\.(49|50) .* loop\n └ An IPC of 0\.\d+ is low")
         self.assertRegex(out.text("samples"), r"Sampling cycles, instructions(.|\n)* IPC .*\n"
-                                              r" *([89]\d|100)\.\d .* 0\.[45]\d .* spin\n")
+                                              r" *(9\d|100)\.\d .* 0\.50 .* spin\n")

@@ -17,6 +17,7 @@ class Endings(scenes.TestCase):
         machine = scenes.office()
         terminal = BareTerminal(*machine.command(), *args, **options)
         self.addCleanup(terminal.__exit__)
+        # Holds on to the machine, whose directory goes when it does.
         self.addCleanup(machine.advance, 0)
         machine.advance(1)
         return terminal

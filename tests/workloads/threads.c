@@ -25,11 +25,12 @@ int main(int argc, char **argv)
 	uint64_t gap_ms = argument(argc, argv, 3, 0);
 	pthread_t *threads = calloc(count, sizeof(*threads));
 
+	if (!threads)
+		err(1, "calloc");
 	rounds = argument(argc, argv, 2, 0);
 	for (size_t i = 0; i < count; i++) {
 		pace(gap_ms);
-		if (!threads || pthread_create(&threads[i], NULL, work, NULL))
-			errx(1, "cannot start thread %zu", i);
+		threads[i] = start_thread(work, NULL);
 	}
 	for (size_t i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);

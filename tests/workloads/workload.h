@@ -2,6 +2,7 @@
 #pragma once
 
 #include <err.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -36,6 +37,20 @@ __attribute__((noinline, unused)) static void spin(uint64_t rounds)
 	while (--rounds)
 		__asm__ volatile("");
 #endif
+}
+
+/* With a small stack, so that there can be thousands. */
+static inline pthread_t start_thread(void *(*work)(void *), void *context)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, (size_t)256 * 1024);
+	if (pthread_create(&thread, &attributes, work, context))
+		errx(1, "cannot start a thread");
+	pthread_attr_destroy(&attributes);
+	return thread;
 }
 
 /* Sleeps until ms after the last call's end was due, so that a series does not drift. */

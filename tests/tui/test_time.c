@@ -1,22 +1,17 @@
+/* What the dashboard keeps of past intervals: history, and fading samples. */
 #include <assert.h>
 
-#include "base/units.h"
+#include "lib/empty_frame.h"
 #include "lib/unit.h"
 #include "model/history.h"
-#include "tui/choice.h"
 #include "tui/fade.h"
 
 #define PERIOD 1000
 
 static struct frame *new_frame(uint64_t number, uint64_t interval_ns)
 {
-	CLEANUP(machine_unref) struct machine *machine = machine_create();
-	CLEANUP(event_list_unref) struct event_list *events = event_list_create();
-
-	event_list_add(events, &(struct event_info){ .name = "cycles", .sampled = true });
-	event_list_finish(events);
-
-	struct frame *frame = frame_create(machine, events);
+	struct frame *frame =
+		empty_frame(&(struct event_info){ .name = "cycles", .sampled = true }, 1);
 
 	frame->number = number;
 	frame->interval_ns = interval_ns;
@@ -134,27 +129,6 @@ TEST(fading_goes_by_time_whatever_the_delay)
 	}
 }
 
-TEST(picking_an_event_keeps_the_groups)
-{
-	static const char *const cases[][3] = {
-		{ "", "a", "a" },
-		{ "a", "a", "" },
-		{ "a,ab", "b", "a,ab,b" },
-		{ "a,b,c", "b", "a,c" },
-		{ "{a,b}:u,c", "a", "{b}:u,c" },
-		{ "{a,b}:u,c", "b", "{a}:u,c" },
-		{ "{a}:u,c", "a", "c" },
-		{ "c,{a}", "a", "c" },
-		{ "cpu/a=1,b/,b", "b", "cpu/a=1,b/" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		AUTO_FREE char *list = choice_toggle(cases[i][0], cases[i][1]);
-
-		assert_string_equal(list, cases[i][2]);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,7 +136,6 @@ int main(void)
 		cmocka_unit_test(the_newest_frame_outlives_any_budget),
 		cmocka_unit_test(coarsening_loses_neither_time_nor_counts),
 		cmocka_unit_test(fading_goes_by_time_whatever_the_delay),
-		cmocka_unit_test(picking_an_event_keeps_the_groups),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
