@@ -143,14 +143,16 @@ class Targets(harness.TestCase):
 @unittest.skipIf(harness.paranoid_level() > 2, "perf_event_paranoid refuses a user all events")
 class OrdinaryUser(harness.TestCase):
     def stacks(self, *args):
-        """Root runs it as nobody, from copies, since nobody may not reach the build."""
+        """Root becomes the user "nobody", who gets copies: the build may be out of reach."""
         directory = self.scratch()
         directory.chmod(0o777)
         pmtop, calls = (shutil.copy(program, directory) for program in (harness.PMTOP, CALLS))
         become = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         harness.run("--call-graph", "--folded", *CLOCK, "-o", "stacks", *args, "--", calls, 600,
                     program=pmtop, cwd=directory, **become)
-        return folded((directory / "stacks").read_text())
+        # With -C, the command only sets the duration, so others are sampled too.
+        stacks = folded((directory / "stacks").read_text())
+        return {stack: weight for stack, weight in stacks.items() if stack[0] == "calls"}
 
     def test_call_chains_with_and_without_a_choice_of_cpus(self):
         """Only newer kernels refuse a user the kernel's part of a chain; the guest's does not."""

@@ -1,0 +1,39 @@
+/* Telling a symbolizer of maps, and checking what it then calls an address. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/unit.h"
+#include "symbol/symbolizer.h"
+
+#define SYMBOLIZER(origin) \
+	CLEANUP(symbolizer_destroy) struct symbolizer *symbolizer = symbolizer_create(origin)
+
+static inline void assert_place(struct location location, const char *dso, const char *symbol)
+{
+	struct place place = location_describe(location);
+
+	assert_string_equal(place.dso, dso);
+	assert_string_equal(place.symbol, symbol);
+	name_unref(place.dso);
+	name_unref(place.symbol);
+}
+
+#define assert_user(pid, address, dso, symbol) \
+	assert_place(symbolizer_locate(symbolizer, pid, address, false), dso, symbol)
+#define assert_kernel(address, dso, symbol) \
+	assert_place(symbolizer_locate(symbolizer, 0, address, true), dso, symbol)
+
+static inline void map(struct symbolizer *symbolizer, pid_t pid, uint64_t start, const char *path)
+{
+	symbolizer_map(symbolizer, pid, &(struct mapping){ start, 0x1000, .path = path });
+}
+
+static inline void write_file(const char *path, const char *mode, const char *text)
+{
+	FILE *file = fopen(path, mode);
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
