@@ -115,6 +115,9 @@ struct error *counters_open(struct host *host, const struct source_config *confi
 	counters->host = host;
 	counters->target = *target;
 	counters->target.cgroup = counters->cgroup = cgroup;
+	/* The idle task belongs to the root, whose clock would therefore always read 100%. */
+	if (cgroup && cgroup_is_machine(cgroup))
+		counters->target.kind = TARGET_MACHINE;
 	counters->engine = (struct engine){ .config = config,
 					    .target = &counters->target,
 					    .demand = &counters->demand };

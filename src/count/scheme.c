@@ -61,6 +61,19 @@ static int try_encoding(const struct scheme *scheme, const struct planned_event 
 	return result < 0 ? result : 0;
 }
 
+/* A clock runs in both modes, whatever it is told. */
+static void widen_clock(struct scheme *scheme, struct planned_event *event)
+{
+	if (event->info.role != ROLE_CLOCK || event->info.mode == MODE_ALL ||
+	    event->info.unsupported)
+		return;
+	event->info.mode = MODE_ALL;
+	notes_add(
+		&scheme->notes, "clock_mode",
+		_("%s counts both user and kernel time, as clocks do; SYS%% is the kernel's part"),
+		event->info.name);
+}
+
 static void limit_to_user_mode(struct planned_event *event)
 {
 	if (event->encodings.count && happens_in_kernel(&event->encodings.items[0].attr))
@@ -69,7 +82,6 @@ static void limit_to_user_mode(struct planned_event *event)
 		if (encoding->attr.type == PERF_TYPE_TRACEPOINT)
 			continue;
 		encoding->attr.exclude_kernel = encoding->attr.exclude_hv = true;
-		/* A clock runs in both modes, whatever it is told. */
 		if (event->info.role != ROLE_CLOCK)
 			event->info.mode = MODE_USER;
 	}
@@ -150,6 +162,7 @@ static void vet_event(struct scheme *scheme, size_t index, struct string_list *l
 		limit_to_user_mode(event);
 	drop_refused_encodings(scheme, event, lacking);
 	event->info.unsupported = !event->encodings.count;
+	widen_clock(scheme, event);
 
 	size_t core_types = count_encodings(event, PMU_CORE);
 

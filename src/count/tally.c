@@ -219,6 +219,9 @@ struct tally_times tally_read(struct tally *tally, struct value *values)
 			merge(deltas, open->group, NULL);
 			continue;
 		}
+		/* Software is never multiplexed, though a cgroup's enabled time may suggest it. */
+		if (!open->group->pmu)
+			reading->enabled_ns = reading->running_ns;
 		if (was_paused)
 			reading->enabled_ns =
 				(uint64_t)((double)reading->enabled_ns * (double)passed_ns /

@@ -109,7 +109,8 @@ struct cell metric_ghz(const struct column *column, const struct frame *frame,
 			  (!cycles.covered_ns ||
 			   (cycles.state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL));
 
-	if (clock_fits)
+	/* What is left of whole CPUs' cycles covers no time that could be told. */
+	if (clock_fits && (cycles.covered_ns || row->id.kind != ROW_OTHER))
 		return cell_divide(as_input(row, &cycles), as_input(row, clock));
 	if (frame->events->events.items[column->event].sampled)
 		return (struct cell){ .state = VALUE_ABSENT };

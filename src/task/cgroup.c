@@ -45,6 +45,22 @@ char *cgroup_directory(const char *path)
 	return xasprintf("%s%s", mount ? mount : "", path);
 }
 
+static bool has_file(const char *directory, const char *name)
+{
+	struct stat status;
+
+	return !sys_stat(&status, "%s/%s", directory, name);
+}
+
+/* The first version gives the root a file that no other has, and the second one file less. */
+bool cgroup_is_machine(const char *path)
+{
+	AUTO_FREE char *directory = cgroup_directory(path);
+
+	return has_file(directory, "release_agent") ||
+	       (has_file(directory, "cgroup.controllers") && !has_file(directory, "cgroup.events"));
+}
+
 bool cgroup_contains(const char *ancestor, const char *path)
 {
 	size_t length = strcmp(ancestor, "/") ? strlen(ancestor) : 0;

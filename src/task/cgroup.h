@@ -12,6 +12,8 @@ char *cgroup_mount(void);
 char *cgroup_directory(const char *path);
 /* From a path as typed, with or without the mount point or a slash at either end. Free it. */
 struct error *cgroup_resolve(const char *typed, char **path);
+/* Whether a resolved path is the machine's own root, rather than that of a container. */
+bool cgroup_is_machine(const char *path);
 /* Whether path is the ancestor or lies below it. */
 bool cgroup_contains(const char *ancestor, const char *path);
 /* A new reference to a short name: "nginx.service", "docker 3f4e5a6b7c8d". NULL gives NULL. */

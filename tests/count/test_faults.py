@@ -63,6 +63,7 @@ class OneCpu(harness.TestCase):
             watch_web counted
             pmtop -j -o /out/cgroup-idle -G idle -d 0.05 -n 2
             kill $inside $outside
+            pmtop -j -o /out/cgroup-root -G / -d 0.5 -n 2
             """, shift=4)
 
     def test_all_counters_pinned_for_a_while(self):
@@ -147,6 +148,18 @@ class OneCpu(harness.TestCase):
                 for row in rows:
                     self.assert_shares_the_cpu(row)
                     self.assertWithin(count(row, "cycles"), count(process, "cycles"), 3)
+
+    def test_a_cgroups_clock_is_not_taken_for_multiplexed(self):
+        for row in self.out.recording("counted").rows():
+            self.assertEqual(harness.state(row, "task-clock"), "exact")
+            self.assertEqual(row["running_pct"], 100)
+
+    def test_what_is_left_of_a_cgroups_cycles_has_no_frequency(self):
+        others = self.out.recording("counted-bpf").rows("process", comm="[other]")
+        self.assertEqual({row["ghz"] for row in others}, {None})
+
+    def test_idle_time_is_no_cpu_time_of_the_root_cgroup(self):
+        self.assertLess(self.out.recording("cgroup-root").rows()[1]["cpu_pct"], 10)
 
     def test_an_idle_cgroup_is_not_taken_for_an_offline_cpu(self):
         recording = self.out.recording("cgroup-idle")

@@ -54,6 +54,11 @@ class Targets(harness.TestCase):
         self.assertWithin(faults, harness.perf_stat_count(perf.stderr), 1)
         self.assertGreaterEqual(faults, 50000)
 
+    def test_a_clock_is_not_passed_off_as_user_time(self):
+        recording = record("-e", "task-clock:u", "--", workload("syscalls"), 1000)
+        self.assertEqual(recording.header["events"][0]["mode"], "all")
+        self.assertIn("both user and kernel", recording.notes["clock_mode"])
+
     def test_cpu_time_of_threads_matches_proc(self):
         process = self.spawn_ready(CROWD, 3, 3)
         process.send_signal(signal.SIGSTOP)
