@@ -89,6 +89,6 @@ class Command(harness.TestCase):
         change = harness.record(*args).total()["changes"]["page-faults"]
         self.assertAlmostEqual(change["change_pct"], 50, delta=1)
         self.assertIs(change["within_noise"], False)
-        self.assertRegex(harness.run(*args).stderr, r"page-faults .* \+49\.\d\d%\n")
+        self.assertRegex(harness.run(*args).stderr, r"page-faults(:u)? .* \+49\.\d\d%\n")
         self.assertRegex(harness.run("--baseline", before, "-i", before).stdout,
-                         r"page-faults .*\+0\.00% \(within the noise\)")
+                         r"page-faults(:u)? .*\+0\.00% \(within the noise\)")
