@@ -123,6 +123,11 @@ class Forms(harness.TestCase):
         self.assertEqual(counts(read(lines.format("")).total()), {"cycles": 1000})
         self.assertIn("split by CPU", refusal(lines.format("CPU0,")))
 
+    def test_the_clock_of_the_root_cgroup_is_not_cpu_time(self):
+        line = "1.000000000,500.00,msec,cpu-clock,{},500000000,100.00,,\n"
+        self.assertEqual(read(line.format("A")).total()["cpu_pct"], 50)
+        self.assertNotIn("cpu_pct", read(line.format("/")).total())
+
     def test_cgroups_are_not_added_to_what_was_counted_without_one(self):
         recording = read("400,,cycles,A,10,100.00,,\n1000,,cycles,,10,100.00,,\n", "--per-cgroup")
         self.assertEqual(counts(recording.total()), {"cycles": 1000})

@@ -87,12 +87,14 @@ static enum stat_target target_of(const struct block *block, enum scope scope)
 	return scope == SCOPE_THREAD ? STAT_TARGET_TASKS : block->title.target;
 }
 
-/* A CPU's clock also runs while it is idle, so only that of tasks is time on a CPU. */
+/* A CPU's clock also runs while it is idle, and so does the root cgroup's. */
 static void take_cpu_time(const struct frame *frame, struct row *row, enum stat_target target)
 {
 	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+	bool of_tasks =
+		row->id.cgroup ? strcmp(row->id.cgroup, "/") != 0 : target == STAT_TARGET_TASKS;
 
-	if (clock >= 0 && (target == STAT_TARGET_TASKS || row->id.scope == SCOPE_CGROUP))
+	if (clock >= 0 && of_tasks)
 		row->cpu_time = (struct span){ round_to_u64(row->values[clock].count),
 					       row->values[clock].state };
 }
