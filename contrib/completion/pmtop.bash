@@ -13,6 +13,11 @@ _pmtop_options() {
 		sed -nE 's/^ +((-.), )?(--[a-z-]+)([ =]([A-Z]+))?( .*)?$/\3 \3 \5\n\2 \3 \5/p' | grep '^-'
 }
 
+# Where pmtop looks for cgroups.
+_pmtop_cgroups() {
+	findmnt -fnt cgroup2 -o TARGET || findmnt -fnt cgroup -O perf_event -o TARGET
+}
+
 # Completes the last item of a comma-separated list from the lines of standard input.
 _pmtop_list() {
 	local item=${cur##*[,\{]} name
@@ -36,6 +41,8 @@ _pmtop() {
 
 	local pmtop=${words[0]/#\~/$HOME} options
 	options=$(_pmtop_options "$pmtop")
+	# Of several letters together, only the last can take an argument.
+	[[ $prev != -[!-]?* ]] || prev=-${prev: -1}
 	read -r _ long argument < <(awk -v typed="$prev" '$1 == typed' <<<"$options")
 	case $long:$argument in
 	--event:* | --list:*) _pmtop_list < <(_pmtop_names "$pmtop" -e "${cur##*[,\{]}") ;;
@@ -43,7 +50,7 @@ _pmtop() {
 	--pid:*) _pmtop_list < <(cd /proc && compgen -G '[0-9]*') ;;
 	--tid:*) _pmtop_list < <(compgen -G '/proc/[0-9]*/task/*' | sed 's|.*/||') ;;
 	--cpu:*) _pmtop_list < <(compgen -G '/sys/devices/system/cpu/cpu[0-9]*' | sed 's/.*cpu//') ;;
-	--cgroup:*) _pmtop_list < <(find /sys/fs/cgroup -type d -printf '/%P\n' 2>/dev/null) ;;
+	--cgroup:*) _pmtop_list < <(find "$(_pmtop_cgroups)" -type d -printf '/%P\n' 2>/dev/null) ;;
 	--user:*) _pmtop_list < <(compgen -u) ;;
 	*:FILE) _filedir ;;
 	*:) "$split" || _pmtop_list < <(awk '$1 == $2 { print $1 }' <<<"$options") ;;

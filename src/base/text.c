@@ -1,16 +1,15 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <iconv.h>
 #include <limits.h>
 #include <wchar.h>
 
 #include "base/units.h"
 
-#define WHITE_SPACE " \t\r\n"
 #define UTF8_BYTES_MAX 4
 #define LAST_CHARACTER 0x10ffff
+#define IS_TAIL(byte) (((byte)&0xc0) == 0x80)
 
 /* Converts one character, and returns how many bytes it wrote. */
 static size_t convert(iconv_t converter, const char **in, size_t in_size, void *out, size_t room)
@@ -33,14 +32,14 @@ uint32_t text_next(const char **text)
 	if (!decoder)
 		decoder = iconv_open("WCHAR_T", "UTF-8");
 
-	size_t size = strnlen(start, UTF8_BYTES_MAX);
-	bool decoded = convert(decoder, text, size, &character, sizeof(character));
-
-	if (decoded && character <= LAST_CHARACTER)
+	if (convert(decoder, text, strnlen(start, UTF8_BYTES_MAX), &character, sizeof(character)) &&
+	    character <= LAST_CHARACTER)
 		return character;
 	/* The kernel cuts names short in mid-character, which leaves one bad character, not
 	 * several. */
-	*text = start + (!decoded && errno == EINVAL && !start[size] ? size : 1);
+	for (*text = start + 1;
+	     *text < start + UTF8_BYTES_MAX && IS_TAIL(**text) && !IS_TAIL(*start);)
+		++*text;
 	return REPLACEMENT_CHARACTER;
 }
 

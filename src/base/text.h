@@ -6,9 +6,10 @@
 
 #include "base/buffer.h"
 
+#define WHITE_SPACE " \t\r\n"
 #define REPLACEMENT_CHARACTER UINT32_C(0xfffd)
 
-/* Reads one UTF-8 character, whatever the locale, and moves on. A bad byte reads as U+FFFD. */
+/* Reads one UTF-8 character, whatever the locale, and moves on. A bad one reads as U+FFFD. */
 uint32_t text_next(const char **text);
 /* True for what could move the cursor, start an escape sequence or reorder a line. */
 bool text_is_control(uint32_t character);

@@ -34,13 +34,17 @@ enum setting_id {
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define YES_OR_NO WORDS("no", "yes", "false", "true", "off", "on", "0", "1")
 
+static const char *const view_words[] = { "overview", "tasks", "cpus",	 "cores",
+					  "sockets",  "nodes", "charts", NULL };
+_Static_assert(ARRAY_SIZE(view_words) == VIEW_MEMBERS + 1, "each view that is saved needs a word");
+
 /* The words are in the order of the values that they stand for. */
 static const struct setting {
 	const char *key;
 	const char *const *words; /* NULL for free text */
 	const char *comment;
 } settings[SETTING_COUNT] = {
-	{ "view", WORDS("overview", "tasks", "cpus", "cores", "sockets", "nodes", "charts"),
+	{ "view", view_words,
 	  "The first view: overview, tasks, cpus, cores, sockets, nodes or charts." },
 	{ "rows", WORDS("process", "thread", "comm", "cgroup"),
 	  "What a task row is: process, thread, comm or cgroup." },

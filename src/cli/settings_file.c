@@ -154,14 +154,16 @@ void settings_line_change(struct settings_line *line, const char *value)
 	*line = parse_line(text);
 }
 
-static void make_parents(const char *path)
+static struct error *make_parents(const char *path)
 {
 	AUTO_FREE char *parent = xstrdup(path);
 
 	for (char *slash = parent; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		mkdir(parent, S_IRWXU);
+		if (mkdir(parent, S_IRWXU) && errno != EEXIST)
+			return error_errno(errno, _("cannot write %s"), parent);
 	}
+	return NULL;
 }
 
 struct error *settings_file_write(const struct settings_file *file)
@@ -178,7 +180,7 @@ struct error *settings_file_write(const struct settings_file *file)
 				 file->path);
 	vec_foreach (line, &file->lines)
 		buffer_printf(&text, "%s\n", line->text);
-	make_parents(file->path);
+	TRY(make_parents(file->path));
 
 	AUTO_FREE char *real = realpath(file->path, NULL);
 

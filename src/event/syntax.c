@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "model/events.h"
 
-#define BLANKS " \t\r\n"
 #define MAX_PRECISION 3
 /* S, W and b choose how perf reads an event, and change nothing that is counted. */
 #define MODIFIER_LETTERS "ukhGHIpPDeSWb"
@@ -171,7 +170,7 @@ struct error *event_specs_parse(const char *list, struct event_specs *out)
 	unsigned int groups = 0;
 
 	for (const char *cursor = list;; cursor++) {
-		cursor += strspn(cursor, BLANKS);
+		cursor += strspn(cursor, WHITE_SPACE);
 		TRY(*cursor == '{' ? take_group(list, &cursor, ++groups, out)
 				   : take_event(list, &cursor, 0, out));
 		if (!*cursor)

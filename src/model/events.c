@@ -184,3 +184,10 @@ size_t event_name_length(const char *list, const char *stops)
 		in_terms ^= list[length] == '/';
 	return length;
 }
+
+bool event_is_on_other_pmu(const struct event_info *event, const struct event_info *other)
+{
+	return other->role == event->role && other->mode == event->mode && !other->unsupported &&
+	       event->pmu && other->pmu && other->pmu != event->pmu && !strchr(event->pmu, ',') &&
+	       !strchr(other->pmu, ',');
+}

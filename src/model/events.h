@@ -90,6 +90,9 @@ int event_list_find_role(const struct event_list *list, enum event_role role);
 /* Whether rows of one list can be added to rows of the other. */
 bool event_list_same(const struct event_list *a, const struct event_list *b);
 
+/* Whether the other counts the same on another kind of core, so that the two add up. */
+bool event_is_on_other_pmu(const struct event_info *event, const struct event_info *other);
+
 /* The user's own ratios, which every list finished from now on gains. */
 void metrics_define_for_user(const char *key, const char *formula);
 

@@ -49,13 +49,6 @@ struct cell cell_of_input(const struct row *row, int event)
 	return as_input(row, &row->values[event]);
 }
 
-static bool is_on_other_pmu(const struct event_info *event, const struct event_info *other)
-{
-	return other->role == event->role && other->mode == event->mode && !other->unsupported &&
-	       event->pmu && other->pmu && other->pmu != event->pmu && !strchr(event->pmu, ',') &&
-	       !strchr(other->pmu, ',');
-}
-
 /* perf lists an event once for each core type, and a metric is about all of them. */
 static struct value sum_over_pmus(const struct frame *frame, const struct row *row, int event)
 {
@@ -63,11 +56,11 @@ static struct value sum_over_pmus(const struct frame *frame, const struct row *r
 	struct value sum = row->values[event];
 
 	for (size_t i = 0; i < frame->events->events.count; i++) {
-		bool is_first = is_on_other_pmu(&events[event], &events[i]);
+		bool is_first = event_is_on_other_pmu(&events[event], &events[i]);
 
 		for (size_t j = 0; is_first && j < i; j++)
 			is_first = events[j].pmu != events[i].pmu ||
-				   !is_on_other_pmu(&events[event], &events[j]);
+				   !event_is_on_other_pmu(&events[event], &events[j]);
 		if (is_first)
 			value_add(&sum, &row->values[i]);
 	}

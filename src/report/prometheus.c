@@ -124,11 +124,12 @@ static void put_label(struct buffer *out, const char *key, const char *value)
 	buffer_puts(out, "\"");
 }
 
-/* Rules add up by role and mode, so an event that was given twice has its role only once. */
+/* Rules add up by role and mode, so an event that is counted twice has its role only once. */
 static const char *unique_role(const struct event_list *list, const struct event_info *event)
 {
 	for (const struct event_info *other = list->events.items; other < event; other++)
-		if (other->role == event->role && other->mode == event->mode && !other->unsupported)
+		if (other->role == event->role && other->mode == event->mode &&
+		    !other->unsupported && !event_is_on_other_pmu(event, other))
 			return NULL;
 	return role_name(event->role);
 }

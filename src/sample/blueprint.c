@@ -129,15 +129,16 @@ static struct perf_event_attr sampling_attr(struct trials *trials, struct perf_e
 		return attr;
 	/* Some hardware refuses this bit, so its idle samples are dropped on arrival instead. */
 	attr.exclude_idle = target_is_cpu_wide(trials->target);
-	if (attr.freq && attr.sample_freq > NS_PER_S / CLOCK_PERIOD_MIN_NS)
+	if ((attr.freq ? NS_PER_S / attr.sample_freq : attr.sample_period) >= CLOCK_PERIOD_MIN_NS)
+		return attr;
+	if (attr.freq)
 		trials->blueprint->frequency_hz = attr.sample_freq = NS_PER_S / CLOCK_PERIOD_MIN_NS;
-	if (!attr.freq && attr.sample_period < CLOCK_PERIOD_MIN_NS) {
+	else
 		attr.sample_period = CLOCK_PERIOD_MIN_NS;
-		notes_add(
-			&trials->blueprint->notes, "period_clamped",
-			_("sampling the clock with a period of %d ns, the shortest that the kernel allows"),
-			(int)CLOCK_PERIOD_MIN_NS);
-	}
+	notes_add(
+		&trials->blueprint->notes, "period_clamped",
+		_("sampling the clock with a period of %d ns, the shortest that the kernel allows"),
+		(int)CLOCK_PERIOD_MIN_NS);
 	return attr;
 }
 

@@ -40,6 +40,13 @@ class Manual(harness.TestCase):
         self.assertEqual(entries("COLUMNS"), [(f"{key}  ({heading})", sentence)
                                               for key, heading, sentence in tables.columns()])
 
+    def test_names_every_event_set_as_the_page_on_events_does(self):
+        sets = re.findall(r"^  (\w+)", harness.run("--list", "set").stdout.split("\n\n")[0], re.M)
+        (text,) = [text for tag, text in entries("OPTIONS") if "--set" in tag]
+        self.assertEqual(re.findall(r"\\fB(\w+)", text), sets)
+        table = (harness.SOURCE / "docs/events.md").read_text().split("## ")[1]
+        self.assertEqual(re.findall(r"^\| `(\w+)`", table, re.M), sets)
+
     @harness.needs_program("man")
     def test_renders_without_warnings(self):
         done = subprocess.run(["man", "--warnings", "-l", PAGE], capture_output=True, text=True,

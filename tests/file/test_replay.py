@@ -1,5 +1,7 @@
 """pmtop's own JSON Lines, read back."""
 
+import re
+
 import harness
 import sim
 
@@ -93,6 +95,11 @@ class Replay(harness.TestCase):
         recording = harness.Recording(replay("".join(lines[:second + 1])[:-20], "-d", 1).stdout)
         self.assertEqual(len(recording.rows()), 1)
         self.assertIn("truncated", recording.notes)
+
+    def test_an_impossible_interval_gives_no_rates(self):
+        text = re.sub(r'"interval":[\d.]+', '"interval":1e30', self.simulated())
+        total = harness.Recording(replay(text).stdout).total()
+        self.assertEqual([total["interval"], total["cpu_pct"]], [None, None])
 
     def test_reformatted_json_is_refused(self):
         self.assertIn("line of its own", replay('[\n{\n"type": "header"\n}\n]\n', status=1).stderr)

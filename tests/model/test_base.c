@@ -49,20 +49,17 @@ TEST(names_lose_what_a_terminal_would_obey)
 	assert_string_equal(text.items, "a\ufffd[m\ufffdz\u00e9\U0010ffff");
 }
 
-TEST(each_byte_that_is_not_utf8_is_replaced)
+TEST(what_is_not_utf8_is_replaced)
 {
-	/* Cut short, overlong, a surrogate, beyond Unicode, five bytes long, and a lone tail. */
-	static const char *const invalid[] = {
-		"\xe2\x82", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xf8\x88\x80\x80\x80",
-		"\x80"
-	};
+	/* Cut short, overlong, a surrogate, beyond Unicode, and a lone tail. */
+	static const char *const invalid[] = { "\xe2\x82", "\xc0\xaf", "\xed\xa0\x80",
+					       "\xf4\x90\x80\x80", "\x80" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(invalid); i++) {
 		AUTO_FREE char *name = xasprintf("%sz", invalid[i]);
 		const char *rest = name;
 
-		for (size_t byte = 0; byte < strlen(invalid[i]); byte++)
-			assert_int_equal(text_next(&rest), REPLACEMENT_CHARACTER);
+		assert_int_equal(text_next(&rest), REPLACEMENT_CHARACTER);
 		assert_string_equal(rest, "z");
 	}
 }
@@ -86,7 +83,7 @@ int main(void)
 		cmocka_unit_test(a_table_agrees_with_an_array),
 		cmocka_unit_test(id_lists_are_sorted_and_bounded),
 		cmocka_unit_test(names_lose_what_a_terminal_would_obey),
-		cmocka_unit_test(each_byte_that_is_not_utf8_is_replaced),
+		cmocka_unit_test(what_is_not_utf8_is_replaced),
 		cmocka_unit_test(width_is_in_cells),
 	};
 

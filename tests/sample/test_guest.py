@@ -72,6 +72,7 @@ class OneCpu(harness.TestCase):
         """Asked for more, the kernel would credit each 10 us with the period of 1 us."""
         run = self.out.recording("too-fast")
         self.assertEqual(run.total()["frequency_hz"], 100_000)
+        self.assertIn("10000 ns", run.notes["period_clamped"])
         self.assertWithin(value(run.total())["count"] / 1e9, run.total()["interval"], 25)
 
     def test_an_event_that_the_pmu_lacks_is_named_and_never_zero(self):

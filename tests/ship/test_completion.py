@@ -15,7 +15,10 @@ class Completes:
     def setUp(self):
         home = self.scratch()
         (home / "recorded.jsonl").touch()
-        path = f"{harness.BUILD}:{os.environ['PATH']}"
+        (home / "cgroups/web.slice").mkdir(parents=True)
+        (home / "findmnt").write_text(f"#!/bin/sh\necho {home}/cgroups\n")
+        (home / "findmnt").chmod(0o755)
+        path = f"{home}:{harness.BUILD}:{os.environ['PATH']}"
         self.terminal = Terminal(*self.shell, env={"PATH": path, "HOME": home, "HISTFILE": ""})
         self.addCleanup(self.terminal.close)
         self.terminal.type(f"cd; {self.start}; PS1='ready> '\n")
@@ -24,17 +27,20 @@ class Completes:
     def assertCompletes(self, typed, completed):
         self.terminal.press("C-u", "C-l")
         self.terminal.type(f"pmtop {typed}\t")
-        self.terminal.wait_for(f"^ready> pmtop {re.escape(completed)}[ ,=]?$")
+        self.terminal.wait_for(f"^ready> pmtop {re.escape(completed)}[ ,=/]?$")
 
     def test_options_and_their_arguments(self):
         self.assertCompletes("--per-cg", "--per-cgroup")
         self.assertCompletes("-b -i reco", "-b -i recorded.jsonl")
         self.assertCompletes("-u roo", "-u root")
+        self.assertCompletes("-G /we", "-G /web.slice")
         self.assertCompletes("-b -- printen", "-b -- printenv")
 
     def test_events_and_sets(self):
         self.assertCompletes("-e context-sw", "-e context-switches")
         self.assertCompletes("--event=cycles:u,minor-f", "--event=cycles:u,minor-faults")
+        self.assertCompletes("-be context-sw", "-be context-switches")
+        self.assertCompletes("--list context-sw", "--list context-switches")
         self.assertCompletes("-g bra", "-g branch")
         self.assertCompletes("--set sch", "--set sched")
 

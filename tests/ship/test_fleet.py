@@ -10,6 +10,7 @@ import urllib.parse
 import urllib.request
 
 import harness
+import sim
 import vm
 from harness import PATIENCE_SECONDS, eventually
 
@@ -35,11 +36,14 @@ class FleetCase(harness.TestCase):
                    "exp_samples": [{"labels": "{}", "value": 1}]}
                   if value else {"expr": series, "eval_time": "6m", "exp_samples": []}
                   for series, value in expected.items()]
+        self.assertPasses({series: f"0+{float(value):f}x6" for series, value in samples},
+                          promql_expr_test=checks)
+
+    def assertPasses(self, inputs, **tests):
         plan = self.scratch() / "plan.yml"
         plan.write_text(json.dumps({"rule_files": [str(RULES)], "tests": [{
-            "interval": "1m", "promql_expr_test": checks,
-            "input_series": [{"series": series, "values": f"0+{float(value):f}x6"}
-                             for series, value in samples]}]}))
+            "interval": "1m", **tests,
+            "input_series": [{"series": name, "values": text} for name, text in inputs.items()]}]}))
         self.promtool("test", "rules", plan)
 
 
@@ -47,19 +51,47 @@ class Rules(FleetCase):
     def test_promtool_accepts_them(self):
         self.promtool("check", "rules", RULES)
 
-    def test_sums_are_divided_within_one_mode(self):
-        counts = [(0, "cache_references", "all", 1000), (0, "cache_misses", "all", 500),
-                  (1, "cache_references", "all", 9000), (1, "cache_misses", "all", 500),
-                  (0, "cycles", "all", 100), (0, "instructions", "user", 100)]
-        text = ""
-        for scope in ("cpu", "cgroup"):
-            name = f"pmtop_{scope}_events_total"
-            text += f"# HELP {name} Events.\n# TYPE {name} counter\n"
-            text += "".join(f'{name}{{{scope}="{who}",role="{role}",mode="{mode}"}} {count}\n'
-                            for who, role, mode, count in counts)
-        self.assertRulesGive(text, {"instance:pmtop_cache_miss_ratio:rate5m": 0.1,
-                                    'cgroup:pmtop_cache_miss_ratio:rate5m{cgroup="0"}': 0.5,
-                                    "instance:pmtop_ipc:rate5m": None})
+    def exported(self, machine, *args):
+        textfile = self.scratch() / "pmtop.prom"
+        machine.run("--prometheus", textfile, "-n", 20, *args)
+        return textfile.read_text()
+
+    def test_ratios_agree_with_pmtops_own(self):
+        by_core_type = ",".join(f"cpu_{core}/{event}/" for core in ("core", "atom")
+                                for event in ("cycles", "instructions"))
+        for model, args in (("icelake", ()), ("icelake", ("-p", 812)), ("alderlake", ()),
+                            ("alderlake", ("-e", by_core_type))):
+            with self.subTest(model=model, args=args):
+                row = sim.busy(model).record("-n", 1, *args).rows()[0]
+                self.assertRulesGive(self.exported(sim.busy(model), *args), {
+                    "instance:pmtop_ipc:rate5m": row["ipc"],
+                    "instance:pmtop_ghz:rate5m": row["ghz"],
+                    "instance:pmtop_cache_miss_ratio:rate5m":
+                        row.get("cache_miss_pct", 0) / 100})
+
+    def test_ratios_hold_when_one_event_of_a_pair_loses_its_counter(self):
+        row = sim.busy("neoverse_n1").record("-n", 1).rows()[0]
+        machine = sim.busy("neoverse_n1")
+        machine.at(5).pin(6, fixed=False)
+        self.assertRulesGive(self.exported(machine), {
+            "instance:pmtop_ipc:rate5m": row["ipc"],
+            "instance:pmtop_cache_miss_ratio:rate5m": row["cache_miss_pct"] / 100,
+            "instance:pmtop_running_ratio:rate5m": 0.25})
+
+    def test_no_ratio_mixes_modes(self):
+        self.assertRulesGive(self.exported(sim.busy(), "-e", "cycles,instructions:u"),
+                             {"instance:pmtop_ipc:rate5m": None})
+
+    def test_alerts_tell_a_hang_and_an_exit_from_a_host_that_is_down(self):
+        stamps = {"well": "0+60x30", "hung": "0x30", "ended": "0 60 stale", "down": "0 60 stale"}
+        inputs = {f'pmtop_timestamp_seconds{{instance="{host}"}}': values
+                  for host, values in stamps.items()}
+        inputs |= {f'up{{instance="{host}"}}': f"{int(host != 'down')}x30" for host in stamps}
+        self.assertPasses(inputs, promql_expr_test=[{
+            "expr": 'count by (alertname, instance) (ALERTS{alertstate="firing"})',
+            "eval_time": "20m",
+            "exp_samples": [{"labels": f'{{alertname="{alert}",instance="{host}"}}', "value": 1}
+                            for alert, host in (("PmtopStale", "hung"), ("PmtopGone", "ended"))]}])
 
     @vm.needs_guest
     def test_known_answers_from_the_emulated_pmu(self):

@@ -79,3 +79,10 @@ class Settings(scenes.TestCase):
         target.chmod(0o400)
         terminal.press("W")
         terminal.wait_for("read-only")
+
+    @needs_tmux
+    def test_saving_names_the_directory_that_cannot_be_made(self):
+        self.write("")
+        terminal = self.open(scenes.office(), env={"XDG_CONFIG_HOME": str(self.path / "below")})
+        terminal.press("W")
+        terminal.wait_for("config/below: Not a directory")

@@ -138,7 +138,6 @@ static void add_build_id(struct writer *writer, const char *path, const struct b
 
 static void identify_kernel_part(const struct mapping *mapping, void *writer)
 {
-
 	bool is_kernel = starts_with(mapping->path, KERNEL_PATH);
 
 	if (mapping->build_id.size)

@@ -17,16 +17,24 @@ static double real_at(const json_t *object, const char *key, double otherwise)
 	return json_is_number(number) ? json_number_value(number) : otherwise;
 }
 
+/* A figure that 64 bits cannot hold is as good as missing. */
+static uint64_t whole_or_zero(double number)
+{
+	uint64_t whole = round_to_u64(number);
+
+	return whole == UINT64_MAX ? 0 : whole;
+}
+
 static uint64_t integer_at(const json_t *object, const char *key)
 {
 	json_int_t exact = json_integer_value(json_object_get(object, key));
 
-	return exact > 0 ? (uint64_t)exact : round_to_u64(real_at(object, key, 0));
+	return exact > 0 ? (uint64_t)exact : whole_or_zero(real_at(object, key, 0));
 }
 
 static uint64_t nanoseconds_at(const json_t *object, const char *key)
 {
-	return round_to_u64(real_at(object, key, 0) * (double)NS_PER_S);
+	return whole_or_zero(real_at(object, key, 0) * (double)NS_PER_S);
 }
 
 static int id_at(const json_t *object, const char *key)
@@ -62,8 +70,8 @@ static uint64_t parse_timestamp(const char *text)
 
 	if (!fraction || !strptime(fraction + strspn(fraction, ".0123456789"), "%z", &zone))
 		return 0;
-	return round_to_u64((double)(timegm(&time) - zone.tm_gmtoff)) * NS_PER_S +
-	       round_to_u64(*fraction == '.' ? strtod(fraction, NULL) * 1000 : 0) * NS_PER_MS;
+	return whole_or_zero((double)(timegm(&time) - zone.tm_gmtoff)) * NS_PER_S +
+	       whole_or_zero(*fraction == '.' ? strtod(fraction, NULL) * 1000 : 0) * NS_PER_MS;
 }
 
 static struct machine *decode_machine(const json_t *header)
@@ -168,9 +176,10 @@ static void decode_sampling(const json_t *line, struct sampling_facts *facts)
 	facts->ratio_pct = real_at(line, "sampling_ratio_pct", 0);
 	facts->first_ns = integer_at(line, "first_sample_ns");
 	facts->last_ns = integer_at(line, "last_sample_ns");
-	json_object_foreach(records, type, count) vec_push(
-		&facts->records,
-		(struct record_count){ name_new(type), round_to_u64(json_number_value(count)) });
+	json_object_foreach (records, type, count)
+		vec_push(&facts->records,
+			 (struct record_count){ name_new(type),
+						whole_or_zero(json_number_value(count)) });
 }
 
 void decode_frame(const json_t *line, struct frame *frame)

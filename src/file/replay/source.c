@@ -116,7 +116,6 @@ static struct error *take_row(struct replay *replay, const json_t *line, enum fr
 
 static struct error *take_object(struct replay *replay, const json_t *line)
 {
-
 	const char *type = decode_text(line, "type");
 
 	if (!type)

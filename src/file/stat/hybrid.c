@@ -37,7 +37,6 @@ static struct hybrid_sum find_parts(const struct event_infos *stored, enum event
 /* From "cpu_core/cycles:Pu/" to "cycles:u". */
 static void add_sum_event(struct event_list *events, const struct event_info *part)
 {
-
 	const char *term = part->name + strcspn(part->name, "/") + 1;
 	AUTO_FREE char *name =
 		xasprintf("%.*s%s", (int)strcspn(term, "/:,"), term, mode_suffix(part->mode));
