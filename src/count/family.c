@@ -102,7 +102,7 @@ static int attach(struct family *family, struct process *process, struct refusal
 	for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
 		detach(process);
 		task_list_threads(process->id.pid, &tids);
-		/* Such as a command in a PID namespace that /proc does not show. */
+		/* With hidepid, /proc may not show it. */
 		if (!tids.count)
 			id_list_add(&tids, process->id.pid);
 		vec_foreach (tid, &tids) {

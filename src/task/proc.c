@@ -93,6 +93,15 @@ static long long status_number(const struct buffer *status, const char *label, i
 	return number;
 }
 
+bool task_ids_match_proc(void)
+{
+	AUTO_VEC struct buffer status = { 0 };
+
+	/* NSpid has an id for each namespace, from that of /proc inwards. */
+	return sys_read_file(&status, "/proc/self/status") != -ENOENT &&
+	       status_number(&status, "\nNSpid:", 1) <= 0;
+}
+
 int task_read_owner(pid_t id, struct task_owner *out)
 {
 	AUTO_VEC struct buffer file = { 0 };

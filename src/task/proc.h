@@ -46,6 +46,8 @@ bool task_has_ended(const struct task_stat *stat, pid_t tid);
 uint64_t ticks_to_ns(uint64_t ticks);
 /* Describes pmtop's own PID namespace. False if that is the machine's first. */
 bool task_own_namespace(struct stat *out);
+/* False if /proc is missing, or has other ids for tasks than pmtop's system calls. */
+bool task_ids_match_proc(void);
 
 /*
  * Fills in what an identity with a pid, and perhaps a tid, still lacks of comm, ppid, user,

@@ -66,6 +66,11 @@ struct error *target_check(const struct target *target)
 {
 	AUTO_FREE char *path = NULL;
 
+	if (!task_ids_match_proc())
+		return error_new(
+			ERROR_SYSTEM,
+			_("cannot name tasks: /proc is missing or of another PID namespace; "
+			  "run pmtop under unshare --mount-proc"));
 	TRY(check_cpus(&target->cpus));
 	if (target->kind == TARGET_CGROUP)
 		return cgroup_resolve(target->cgroup, &path);

@@ -13,7 +13,7 @@ struct thread_list {
 
 /* True for processes and threads that were given by id. */
 bool target_names_tasks(const struct target *target);
-/* Fails, naming it, if a process, thread, cgroup or CPU of the target does not exist. */
+/* Fails, naming it, if /proc or a process, thread, cgroup or CPU of the target is not there. */
 struct error *target_check(const struct target *target);
 /* Whether a process is the user's, or in the cgroup, which must be as cgroup_resolve gives it. */
 bool target_admits(const struct target *target, pid_t pid);

@@ -37,6 +37,12 @@ su user -c "/tmp/user -b -n 1 -p $theirs; /tmp/user -b -n 1 -t $theirs; /tmp/use
     /tmp/user -j -o /out/own -d 0.1 -n 1 -p $own -e cycles,cycles:k,context-switches" \\
     2>/out/refusals
 kill $theirs $own
+
+for view in -P -S; do
+    unshare -pf pmtop -b -d 0.01 -n 1 $view
+    unshare -m sh -c "umount -l /proc; pmtop -b -d 0.01 -n 1 $view"
+done >/out/foreign-proc 2>&1
+unshare -pf unshare --mount-proc pmtop -j -o /out/remedy -P -d 0.1 -n 1
 """
 
 
@@ -107,6 +113,11 @@ class Privileges(harness.TestCase):
         self.assertIn("other users' tasks", process)
         self.assertIn("other users' tasks", thread)
         self.assertIn("only your own tasks", cpu)
+
+    def test_the_proc_of_another_namespace_is_refused(self):
+        self.assertRegex(self.out.text("foreign-proc"),
+                         r"\A(pmtop: .*another PID namespace.*\n){4}\Z")
+        self.assertTrue(self.out.recording("remedy").rows("process", comm="pmtop"))
 
     def test_what_happens_in_the_kernel_is_not_shown_as_0(self):
         events = self.out.recording("own").rows()[0]["events"]
