@@ -111,6 +111,34 @@ class Rules(FleetCase):
             "cgroup:pmtop_running_ratio:rate5m" + cgroup: 1})
 
 
+@vm.needs_guest
+class UnderSystemd(FleetCase):
+    SCRIPT = r"""
+        textfiles=/var/lib/prometheus/node-exporter
+        echo 'prometheus:x:99:99::/:/bin/false' >>/etc/passwd
+        mkdir -p $textfiles /var/tmp && chown prometheus $textfiles
+        cp pmtop /usr/bin
+        echo 'PMTOP_OPTIONS="--delay 0.1 --per-cgroup"' >/etc/default/pmtop
+        await() { for try in $(seq 300); do "$@" 2>/dev/null && return; sleep 0.1; done; exit 1; }
+
+        container=other SYSTEMD_UNIT_PATH=/job unshare -pf --mount-proc \
+            $(find /lib /usr/lib -maxdepth 2 -name systemd -type f) \
+            --unit=load.service --default-standard-output=inherit &
+        await grep -q load.service $textfiles/pmtop.prom
+        cp $textfiles/pmtop.prom /proc/$(pidof pmtop)/status /out
+        killall pmtop
+        await test ! -e $textfiles/pmtop.prom"""
+    LOAD = f"[Unit]\nWants={UNIT.name}\n[Service]\nExecStart=/job/loop 0\nCPUWeight=5\n"
+
+    def test_the_unit_counts_in_its_sandbox_and_takes_its_file_away(self):
+        units = {UNIT.name: UNIT, "load.service": self.LOAD, "sysinit.target": "[Unit]\n"}
+        out = vm.run(self.SCRIPT, units, shift=3)
+        self.assertRegex(out.text("status"), r"(?s)Uid:\t99\t.*NoNewPrivs:\t1\nSeccomp:\t2")
+        self.assertRulesGive(out.text("pmtop.prom"), {
+            "instance:pmtop_ipc:rate5m": 1 / 8,
+            'cgroup:pmtop_ipc:rate5m{name="load.service"}': 1 / 8})
+
+
 @harness.needs_own_events
 @harness.needs_program("prometheus")
 @harness.needs_program("prometheus-node-exporter")
