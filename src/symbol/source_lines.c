@@ -13,6 +13,17 @@ struct source_lines {
 	bool has_unit;
 };
 
+/* The name of a section of DWARF; NULL for any other. */
+static const char *debug_section(const struct elf_file *elf, size_t index, GElf_Shdr *out)
+{
+	if (!elf_file_section_at(elf, index, out))
+		return NULL;
+
+	const char *name = elf_strptr(elf->elf, elf->header.e_shstrndx, out->sh_name);
+
+	return name && strstr(name, "debug_") ? name : NULL;
+}
+
 static bool fits_in_memory(const struct elf_file *elf)
 {
 	uint64_t left = DEBUG_BYTES_MAX;
@@ -20,14 +31,13 @@ static bool fits_in_memory(const struct elf_file *elf)
 	GElf_Chdr packed;
 
 	for (size_t i = 1; i < elf->header.e_shnum; i++) {
-		if (!elf_file_section_at(elf, i, &section))
+		const char *name = debug_section(elf, i, &section);
+
+		if (!name)
 			continue;
 
-		const char *name = elf_strptr(elf->elf, elf->header.e_shstrndx, section.sh_name);
 		uint64_t size = section.sh_size;
 
-		if (!name || !strstr(name, "debug_"))
-			continue;
 		/* The obsolete .zdebug sections do not declare their size in a header. */
 		if (size > left || strstr(name, "zdebug_"))
 			return false;
@@ -36,6 +46,25 @@ static bool fits_in_memory(const struct elf_file *elf)
 		if (size > left)
 			return false;
 		left -= size;
+	}
+	return true;
+}
+
+/* libdw 0.188 reads past strings that lack their last NUL. Call this once it has unpacked them. */
+static bool strings_are_terminated(const struct elf_file *elf)
+{
+	GElf_Shdr section;
+
+	for (size_t i = 1; i < elf->header.e_shnum; i++) {
+		const char *name = debug_section(elf, i, &section);
+
+		if (!name || !strstr(name, "_str") || strstr(name, "_str_offsets"))
+			continue;
+
+		const Elf_Data *data = elf_getdata(elf_getscn(elf->elf, i), NULL);
+
+		if (data && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
 	}
 	return true;
 }
@@ -50,8 +79,10 @@ struct source_lines *source_lines_open(const struct elf_file *elf)
 
 	Dwarf *dwarf = dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
 
-	if (!dwarf)
+	if (!dwarf || !strings_are_terminated(elf)) {
+		dwarf_end(dwarf);
 		return NULL;
+	}
 	/* Or libdw would open whatever path .gnu_debugaltlink holds. Line tables do not need it. */
 	dwarf_setalt(dwarf, dwarf);
 

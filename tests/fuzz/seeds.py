@@ -87,13 +87,18 @@ def _replay():
                 break
 
 
+def _library(options):
+    with tempfile.NamedTemporaryFile() as library:
+        subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code",
+                        "-Wl,-z,max-page-size=4096", *options.split(), "-o", library.name,
+                        TESTS / "workloads/pages.c"], check=True)
+        return pathlib.Path(library.name).read_bytes()
+
+
 def _elf():
-    for options in ("-g", "-s -Wl,-z,now", "-gdwarf-4 -gz -Wl,--build-id=none"):
-        with tempfile.NamedTemporaryFile() as library:
-            subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code",
-                            "-Wl,-z,max-page-size=4096", *options.split(), "-o", library.name,
-                            TESTS / "workloads/pages.c"], check=True)
-            yield pathlib.Path(library.name).read_bytes()
+    yield from map(_library, ("-g", "-s -Wl,-z,now", "-gdwarf-4 -gz -Wl,--build-id=none"))
+    # A finding, made afresh as it holds paths: the last header's name lacks its NUL.
+    yield _library("-gdwarf-5").replace(b".h\0", b".hh")
 
 
 MAKERS = {"perfdata": _perfdata, "perfstat": _perfstat, "replay": _replay, "elf": _elf}
