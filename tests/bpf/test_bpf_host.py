@@ -4,7 +4,6 @@ import os
 import pathlib
 import re
 import signal
-import subprocess
 import sys
 import time
 import unittest
@@ -34,8 +33,8 @@ def bpf_objects(pid):
 
 
 def is_loaded(kind, number):
-    return not subprocess.run(["bpftool", kind, "show", "id", number], capture_output=True,
-                              check=False).returncode
+    """From the whole list: asked for one link, bpftool 7.5 fails even if it exists."""
+    return f"\n{number}: " in "\n" + harness.run(kind, "show", program="bpftool").stdout
 
 
 @harness.needs_root

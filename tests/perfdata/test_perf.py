@@ -113,10 +113,10 @@ class Reading(Case):
         self.assertEqual(ours, theirs)
 
     def test_perf_stat_record(self):
-        event = "page-faults:u"
-        perf("stat", "record", "-I", 10, "-o", self.path, "-e", event, workload("pages"), 30000)
-        report = harness.run("stat", "-x,", "report", "-i", self.path, program="perf").stderr
-        theirs = [line.split(",")[1] for line in report.splitlines() if "page-faults" in line]
+        """Against what perf printed then: its stat report gives running totals in 6.12."""
+        live = harness.run("stat", "-x,", "record", "-I", 10, "-o", self.path, "-e",
+                           "page-faults:u", workload("pages"), 30000, program="perf").stderr
+        theirs = [line.split(",")[1] for line in live.splitlines() if "page-faults" in line]
         out = harness.record("-i", self.path, "-d", 0.01)
         ours = [count(row, next(iter(row["events"]))) for row in out.rows()]
         self.assertEqual(ours, [int(value) if value.isdigit() else 0 for value in theirs])

@@ -12,7 +12,7 @@ import unittest
 import harness
 from profiles import assert_split_by_caller, folded, sampled_events, shares, value
 
-CALLS = harness.BUILD / "tests/sample/calls"
+CALLS = harness.workload("calls")
 RAMP = harness.BUILD / "tests/sample/ramp"
 CLOCK = ("-e", "cpu-clock")
 BRIEFLY = ("-d", 0.3, "-n", 2, "--summary")

@@ -18,14 +18,14 @@ class Samples(harness.TestCase):
         return process, terminal
 
     def test_from_a_process_to_a_function_and_back(self):
-        process, terminal = self.watch(("loop", 0), "--call-graph")
-        terminal.wait_for(rf"{process.pid} .* loop\n └")
+        process, terminal = self.watch(("calls", 0), "--call-graph")
+        terminal.wait_for(rf"{process.pid} .* calls\n └")
         terminal.press("Enter")
-        terminal.wait_for(rf"Sampling c.* \d+ samples/s(.|\n)*loop {process.pid} ›.*\n.*\n"
-                          r" *(9\d|100)\.\d .* u +loop +spin\n")
-        for key, shown in [("z", "TOTAL"), ("Tab", "OBJECT\n.* loop\n"),
-                           ("Tab", "COMMAND\n.* loop\n"),
-                           ("Tab", "spin\n └"), ("Enter", "spin › +Callers.*\n.*SYMBOL\n.*main"),
+        terminal.wait_for(rf"Sampling c.* \d+ samples/s(.|\n)*calls {process.pid} ›.*\n.*\n"
+                          r" *(9\d|100)\.\d .* u +calls +leaf\n")
+        for key, shown in [("z", "TOTAL"), ("Tab", "OBJECT\n.* calls\n"),
+                           ("Tab", "COMMAND\n.* calls\n"), ("Tab", "leaf\n └"),
+                           ("Enter", "leaf › +Callers.*\n.*SYMBOL\n.* often\n └.*\n.* seldom\n"),
                            ("Escape", "Functions"), ("s", "Overview"), ("s", "Functions"),
                            ("Escape", "Overview")]:
             terminal.press(key)

@@ -1,5 +1,5 @@
 /* calls [LAPS]: leaf() does all the work, three parts for often() and one for seldom(). */
-#include "workloads/workload.h"
+#include "workload.h"
 
 #define ROUNDS 500000
 
