@@ -12,6 +12,7 @@ TWELVE = ",".join(["instructions:u"] * 12)
 # With BPF refused, tasks get counters of their own, which compete with the CPU's.
 SCRIPT = f"""
 pmtop -j -o /out/loop -e instructions:u -- loop {ROUNDS}
+pmtop -j -o /out/start-up -e instructions:u -- loop 1
 pmtop -j -o /out/default -- loop {ROUNDS}
 pmtop -j -o /out/twelve -e {TWELVE} -- loop {5 * ROUNDS}
 pmtop -j -o /out/too-big -e '{{{TWELVE}}}' -- loop {5 * ROUNDS}
@@ -51,7 +52,9 @@ class DefaultClock(harness.TestCase):
 
     def test_a_loop_gives_its_instruction_count(self):
         event = self.out.recording("loop").total()["events"]["instructions:u"]
-        self.assertWithin(event["count"], 2 * ROUNDS, 0.2)
+        start_up = count(self.out.recording("start-up").total(), "instructions:u")
+        self.assertWithin(event["count"], 2 * ROUNDS, 1)
+        self.assertWithin(event["count"] - start_up, 2 * ROUNDS, 0.01)
         self.assertEqual(event["state"], "exact")
 
     def test_ipc_and_ghz(self):
