@@ -39,8 +39,9 @@ static bool drop_if_over(void *item, void *context)
 	const struct roster *roster = context;
 	struct roster_entry *entry = item;
 
-	if (!entry->id.exited &&
-	    (entry->round == roster->round || roster->now_ns - entry->seen_ns < FORGET_NS))
+	/* An exit can straddle two rounds, and must be the same task's in both. */
+	if (entry->round == roster->round ||
+	    (!entry->id.exited && roster->now_ns - entry->seen_ns < FORGET_NS))
 		return false;
 	free_entry(entry);
 	return true;
@@ -168,6 +169,13 @@ static struct roster_entry *look_up(struct roster *roster, const struct task_usa
 	struct table *entries = tid == NO_ID ? &roster->processes : &roster->threads;
 	pid_t own = tid == NO_ID ? usage->pid : tid;
 	struct roster_entry *entry = table_find(entries, (uint64_t)own, fits_token, &token);
+
+	/* What seemed a process's end was only that of its main thread. */
+	if (entry && entry->id.exited && entry->round != roster->round && !usage->exited) {
+		entry->has_token = false;
+		entry = NULL;
+	}
+
 	bool is_new = !entry;
 
 	if (is_new) {
