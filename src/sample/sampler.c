@@ -188,7 +188,8 @@ static uint64_t catch_up(struct sampler *sampler)
 	uint64_t now = sampler->caught_up_ns = sys_now_ns();
 
 	collect(sampler, now);
-	session_check(session, report_loss, sampler, &sampler->interval_notes);
+	if (session_check(session, report_loss, sampler, &sampler->interval_notes))
+		symbolizer_lost_records(sampler->symbolizer);
 	if (scan) {
 		session_adopt(session, sampler->lost_since_scan);
 		sampler->lost_since_scan = false;

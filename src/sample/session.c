@@ -257,7 +257,7 @@ static bool is_spent(struct session *session, const struct tap *tap, bool time_p
 	return true;
 }
 
-void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
+bool session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 		   struct note_list *notes)
 {
 	AUTO_FREE struct tap_usage *usage =
@@ -270,10 +270,15 @@ void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 	vec_foreach (tap, &session->taps) {
 		bool time_passed = tap_check(tap, &session->blueprint, usage, on_loss, context);
 
-		if (is_spent(session, tap, time_passed, &online))
-			tap_close(tap);
-		else
+		if (!is_spent(session, tap, time_passed, &online)) {
 			session->taps.items[kept++] = *tap;
+			continue;
+		}
+		if (tap->cpu != NO_ID)
+			notes_add(notes, "cpu_offline",
+				  _("CPU %d went offline; totals lack it until it counts again"),
+				  tap->cpu);
+		tap_close(tap);
 	}
 	session->taps.count = kept;
 	if (target_is_cpu_wide(session->target)) {
@@ -285,4 +290,5 @@ void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 	notes_add_all(notes, &session->notes);
 	notes_add_all(notes, &session->blueprint.notes);
 	note_usage(session, usage, notes);
+	return session->taps.count > kept;
 }

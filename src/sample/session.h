@@ -37,6 +37,9 @@ void session_scan(struct session *session);
 void session_saw_fork(struct session *session, const struct record *fork);
 void session_adopt(struct session *session, bool records_were_lost);
 
-/* Call once an interval. Reports losses, follows hotplug, closes what has ended, and adds notes. */
-void session_check(struct session *session, tap_loss_fn *on_loss, void *context,
+/*
+ * Call once an interval. Reports losses, follows hotplug, closes what has ended, and adds notes.
+ * True if it picked up a CPU, whose execs and mappings until now went unseen.
+ */
+bool session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 		   struct note_list *notes);

@@ -38,9 +38,13 @@ true
 """
 
 HOTPLUG = """
-cpu=/sys/devices/system/cpu/cpu1/online
-pmtop -j -o /out/hotplug -a -S -e cpu-clock -F 500 -d 0.1 -- sh -c "
-    echo 0 >$cpu; echo 1 >$cpu; sleep 0.4; taskset 2 loop 100000000"
+cat >/tmp/hotplug <<'END'
+for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
+taskset 2 loop 0 &
+until [ $(grep -c '"scope":"all"' /out/hotplug) -ge 8 ]; do sleep 0.1; done
+kill $!
+END
+taskset 1 pmtop -j -o /out/hotplug -a -S -e cpu-clock -F 500 -d 0.5 -- sh /tmp/hotplug
 """
 
 
@@ -116,5 +120,7 @@ class OneCpu(harness.TestCase):
 @vm.needs_guest
 class Hotplug(harness.TestCase):
     def test_a_cpu_that_comes_back_is_sampled_again(self):
-        run = vm.run(HOTPLUG, smp=2).recording("hotplug")
+        """The loop starts before the CPU is picked up, so no record tells of its exec."""
+        run = vm.run(HOTPLUG, smp=2, shift="off").recording("hotplug")
         self.assertGreater(value(run.total("symbol", symbol="spin"))["samples"], 20)
+        self.assertIn("CPU 1", run.notes["cpu_offline"])
