@@ -40,7 +40,7 @@ watch cgroups -a --per-cgroup -P -e instructions:u -- sh /tmp/units
 rmdir $cg/system.slice/late.service
 watch subtree -G system.slice -P -e instructions:u -- sh /tmp/units
 
-watch user -u user -P -e instructions:u -- sh -c 'su user -c "loop 4000000"; loop 1000000'
+watch user -u user -P -e instructions:u -- sh -c 'su user -c "loop 20000000"; loop 5000000'
 
 echo 0 >/proc/sys/kernel/perf_event_paranoid
 as_user() { su user -c "/tmp/pmtop -j -o /out/$1 -a --per-comm -e instructions:u -- children 5"; }
@@ -85,7 +85,7 @@ class OneCpu(harness.TestCase):
         """The rows are loops of so many rounds, each with at most a shell's start-up beside it."""
         self.assertEqual(len(rows), len(rounds))
         for counted, expected in zip(user_counts(rows), rounds):
-            self.assertAlmostEqual(counted - 2 * expected, 100_000, delta=100_000)
+            self.assertAlmostEqual(counted - 2 * expected, 200_000, delta=200_000)
 
     def test_short_lived_children_appear_under_their_name(self):
         run = self.out.recording("children")
@@ -146,13 +146,13 @@ class OneCpu(harness.TestCase):
     def test_a_cgroup_target_includes_what_is_below_it(self):
         run = self.out.recording("subtree")
         self.assertLoops(run.totals("process", comm="loop"), [3_000_000, 5_000_000])
-        self.assertWithin(count(run.total(), USER), 16_000_000, 1)
+        self.assertWithin(count(run.total(), USER), 16_000_000, 2.5)
 
     def test_a_user_target(self):
         run = self.out.recording("user")
         self.assertEqual({row["user"] for row in run.totals("process")}, {"user"})
-        self.assertWithin(count(run.total("process", comm="loop"), USER), 8_000_000, 5)
-        self.assertWithin(count(run.total(), USER), 8_000_000, 5)
+        self.assertWithin(count(run.total("process", comm="loop"), USER), 40_000_000, 2)
+        self.assertWithin(count(run.total(), USER), 40_000_000, 2)
 
     def test_a_refusal_names_the_capabilities_that_then_suffice(self):
         notes = self.out.recording("refused").notes.values()

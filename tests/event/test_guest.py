@@ -8,7 +8,7 @@ mkdir /inst && cp pmtop /inst
 as_user() { su user -c "PATH=/inst:$PATH; $1"; }
 
 pmtop -j -o /out/syntax -e instructions:u,r8:u,inst_retired:u,cpu/event=0x08,name=terms/u \
-    -e 'sched:sched_process_e*' -- loop 1000000
+    -e 'sched:sched_process_e*' -- loop 10000000
 
 # Follow the doctor from a fresh Debian, where an ordinary user may count nothing.
 pmtop --doctor >/out/doctor-root
@@ -34,7 +34,7 @@ class Guest(harness.TestCase):
 
     def test_four_spellings_count_the_same(self):
         total = self.out.recording("syntax").total()
-        self.assertWithin(harness.count(total, "instructions:u"), 2_000_000, 1)
+        self.assertWithin(harness.count(total, "instructions:u"), 20_000_000, 1)
         expected = harness.count(total, "instructions:u")
         for name in ("r8:u", "inst_retired:u", "terms"):
             self.assertWithin(harness.count(total, name), expected, 0.01)

@@ -1,5 +1,6 @@
 """Sampling on the running kernel, with software events."""
 
+import collections
 import json
 import os
 import re
@@ -195,8 +196,10 @@ class RealPrograms(harness.TestCase):
         perf.send_signal(signal.SIGINT)
         perf.wait()
         report = harness.run("report", "-i", data, "--stdio", "--sort", "sym", program="perf")
-        theirs = [(name, float(share)) for share, name in
-                  re.findall(r"^ *([\d.]+)% +\[\.\] +(?!0x|0{8})(\S+)", report.stdout, re.M)]
+        theirs = collections.Counter()
+        # perf 6.12 can list a name more than once.
+        for share, name in re.findall(r"(?m)^ *([\d.]+)% +\[\.\] +(?!0x|0{8})(\S+)", report.stdout):
+            theirs[name] += float(share)
         self.assertGreaterEqual(len(theirs), 10)
-        for name, share in theirs[:10]:
+        for name, share in theirs.most_common(10):
             self.assertAlmostEqual(ours.get(name, 0), share, delta=max(1.5, share / 4), msg=name)

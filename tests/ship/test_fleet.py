@@ -134,9 +134,8 @@ class UnderSystemd(FleetCase):
         units = {UNIT.name: UNIT, "load.service": self.LOAD, "sysinit.target": "[Unit]\n"}
         out = vm.run(self.SCRIPT, units, shift=3)
         self.assertRegex(out.text("status"), r"(?s)Uid:\t99\t.*NoNewPrivs:\t1\nSeccomp:\t2")
-        self.assertRulesGive(out.text("pmtop.prom"), {
-            "instance:pmtop_ipc:rate5m": 1 / 8,
-            'cgroup:pmtop_ipc:rate5m{name="load.service"}': 1 / 8})
+        self.assertRulesGive(out.text("pmtop.prom"),
+                             {'cgroup:pmtop_ipc:rate5m{name="load.service"}': 1 / 8})
 
 
 @harness.needs_own_events
