@@ -23,8 +23,8 @@ static void an_exit_across_two_rounds_is_one_process(void **state UNUSED)
 	pid_t child = fork();
 
 	assert_true(child >= 0);
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 
 	uint64_t birth = next_round(&roster, child, false).birth;
 
