@@ -17,7 +17,7 @@ static struct identity next_round(struct roster *roster, pid_t pid, bool exited)
 	return roster_process(roster, &usage)->id;
 }
 
-static void an_exit_across_two_rounds_is_one_process(void **state UNUSED)
+TEST(an_exit_across_two_rounds_is_one_process)
 {
 	struct roster roster = { 0 };
 	pid_t child = fork();
@@ -40,7 +40,7 @@ static void an_exit_across_two_rounds_is_one_process(void **state UNUSED)
 	roster_deinit(&roster);
 }
 
-static void a_process_outlives_its_main_thread(void **state UNUSED)
+TEST(a_process_outlives_its_main_thread)
 {
 	struct roster roster = { 0 };
 
