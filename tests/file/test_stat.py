@@ -183,6 +183,15 @@ class Forms(harness.TestCase):
             self.assertEqual(count(recording.total(), "page-faults"), 4500)
             self.assertIn("3", recording.notes["several_reports"])
 
+    def test_appended_reports_have_no_rates_if_one_has_no_length(self):
+        self.assertEqual(read(TEXT * 2).total()["interval"], 2 * read(TEXT).total()["interval"])
+        cut = TEXT[:TEXT.rindex("\n", 0, TEXT.index("seconds time elapsed"))]
+        for text in TEXT + cut + "\n", cut + "\n" + TEXT:
+            recording = read(text)
+            self.assertEqual(count(recording.total(), "page-faults"), 3000)
+            self.assertEqual(recording.total().get("interval"), read(cut).total().get("interval"))
+            self.assertIn("no_length", recording.notes)
+
     def test_threads_and_cgroups(self):
         for text in ("my, 1-x-12,5,,cs,9,100.00,,\nb-13,6,,cs,9,100.00,,\n",
                      " Performance counter stats for process id '12':\n"

@@ -271,6 +271,13 @@ class StatRecord(Case):
                 self.assertEqual((events["cycles"]["raw"], events["branches"]["state"],
                                   events["power/energy-pkg/"]["count"]), (370, "not_supported", 3))
 
+    def test_what_is_read_after_the_last_interval_has_no_time_and_is_left_out(self):
+        f = self.forge("<")
+        records = [f.stat(1, 0, 100, 10, 10), f.stat_round(SECOND), f.stat(1, 0, 900, 90, 90)]
+        total = self.read(f.file(records)).total()
+        self.assertEqual((count(total, "cycles"), total["interval"]), (100, 1))
+        self.assertEqual(count(self.read(f.file(records[2:])).total(), "cycles"), 900)
+
     def test_a_task_that_moves_between_core_types_is_not_scaled_for_that(self):
         f = Forge(Event("cpu_atom/cycles/", [1], config=8 << 32, period=0),
                   Event("cpu_core/cycles/", [2], config=4 << 32, period=0))

@@ -1,6 +1,7 @@
 """Fresh recordings on this kernel, with perf as the judge in both directions."""
 
 import collections
+import itertools
 import resource
 import shutil
 import signal
@@ -114,9 +115,16 @@ class Reading(Case):
 
     def test_perf_stat_record(self):
         """Against what perf printed then: its stat report gives running totals in 6.12."""
-        live = harness.run("stat", "-x,", "record", "-I", 10, "-o", self.path, "-e",
-                           "page-faults:u", workload("pages"), 30000, program="perf").stderr
-        theirs = [line.split(",")[1] for line in live.splitlines() if "page-faults" in line]
+        # The command goes on faulting after the last interval, and ends when told.
+        process = self.spawn("perf", "stat", "-x,", "record", "-I", 10, "--interval-count", 5,
+                             "-o", self.path, "-e", "page-faults:u", "sh", "-c",
+                             '"$0" 10000; read -r _; "$0" 10000', workload("pages"),
+                             stdin=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
+                             env=harness.environment())
+        lines = (line for line in process.stderr if "page-faults" in line)
+        theirs = [line.split(",")[1] for line in itertools.islice(lines, 5)]
+        process.communicate("\n")
+        self.assertEqual((process.returncode, len(theirs)), (0, 5))
         out = harness.record("-i", self.path, "-d", 0.01)
         ours = [count(row, next(iter(row["events"]))) for row in out.rows()]
         self.assertEqual(ours, [int(value) if value.isdigit() else 0 for value in theirs])

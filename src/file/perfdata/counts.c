@@ -320,8 +320,8 @@ static struct error *use_record(struct counts *counts, struct frame **interval)
 static struct error *take_total(struct counts *counts, struct frame **out)
 {
 	TRY(pass_list_events(counts->pass));
-	/* After its last interval perf reads once more, and gives no time. */
-	if (counts->round || !counts->total)
+	/* perf reads once more after its last interval, but without a time it would spoil rates. */
+	if (!counts->total)
 		frame_unref(close_round(counts, counts->time_ns));
 	counts->total->number = counts->intervals;
 	if (counts->scopes & ~counts->total->scopes & ~SCOPE_BIT(SCOPE_ALL) &&

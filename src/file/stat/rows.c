@@ -5,7 +5,7 @@
 #include "base/nls.h"
 #include "base/units.h"
 
-static uint64_t length_of(const struct block *block)
+uint64_t stat_block_length_ns(const struct block *block)
 {
 	if (block->elapsed.seconds > 0)
 		return round_to_u64(block->elapsed.seconds * (double)NS_PER_S);
@@ -176,7 +176,7 @@ void stat_fill_frame(struct frame *frame, const struct inventory *inventory,
 {
 	AUTO_VEC struct row_list stored = { 0 };
 
-	frame->interval_ns = length_of(block);
+	frame->interval_ns = stat_block_length_ns(block);
 	if (frame->runs)
 		frame->interval_spread =
 			spread_of(block->elapsed.seconds, block->elapsed.error_pct, frame->runs);

@@ -25,6 +25,7 @@ struct stat_source {
 	bool last_is_short;
 	bool last_is_incomplete;
 	bool has_means;
+	bool has_timed_block, has_untimed_report;
 
 	uint64_t given, time_ns;
 };
@@ -79,6 +80,7 @@ static struct error *survey(struct stat_source *stat)
 
 		const struct reading *first = &block->readings.items[0];
 		bool follows = !block->starts_report;
+		bool timed = first->time >= 0 || stat_block_length_ns(block);
 
 		if (!follows)
 			learn_cpus(stat->machine, block);
@@ -86,6 +88,8 @@ static struct error *survey(struct stat_source *stat)
 		stat->reports += !follows;
 		stat->has_intervals |= first->time >= 0;
 		stat->has_means |= first->error_pct >= 0 || block->title.runs;
+		stat->has_timed_block |= timed;
+		stat->has_untimed_report |= !timed;
 		stat->last_is_short =
 			follows && block->elapsed.seconds < SHORT_SHARE * seconds_before;
 		/* perf leaves out threads that counted nothing, and nothing else. */
@@ -105,6 +109,10 @@ static void write_notes(struct stat_source *stat)
 		notes_add(&stat->notes, "several_reports",
 			  _("the totals add up the file's %ju reports; -d 1 shows each"),
 			  (uintmax_t)stat->reports);
+	if (stat->has_timed_block && stat->has_untimed_report)
+		notes_add(&stat->notes, "no_length", "%s",
+			  _("a report lacks its elapsed time, so no rates are given; "
+			    "save the others to a file of their own"));
 	if (stat->has_means)
 		notes_add(&stat->notes, "means", "%s", _("the counts are means of repeated runs"));
 }
@@ -146,6 +154,9 @@ static struct error *stat_read(struct source *source, struct frame **out)
 	}
 	notes_add_all(&frame->notes, &stat->notes);
 	stat_fill_frame(frame, &stat->inventory, &stat->block);
+	/* Otherwise the totals would spread every report's counts over the time of only some. */
+	if (stat->has_untimed_report)
+		frame->interval_ns = 0;
 	frame->number = ++stat->given;
 	frame->time_ns = stat->time_ns += frame->interval_ns;
 	frame->cut_short = stat->given == stat->blocks && stat->last_is_short;
