@@ -54,6 +54,11 @@ class Text(harness.TestCase):
         self.assertEqual(names("--filter", "GIN"), ["nginx"])
         self.assertEqual(names("--idle")[-1], "init")
 
+    def test_a_sort_by_what_is_not_counted_says_so_and_keeps_the_busiest_first(self):
+        out = sim.busy("no_pmu").record("-P", "-s", "ipc", "--reverse", "--top", 1, 1, 1)
+        self.assertIn("'ipc'", out.notes["column_lacking"])
+        self.assertEqual([row["cpu_pct"] for row in out.rows("process")], [100])
+
     def test_named_columns_keep_the_rows_apart(self):
         lines = sim.busy().run("-P", "--columns", "ipc, cpu_pct", "--top", 1, 1, 1).stdout
         self.assertEqual(lines.splitlines()[-2:], ["    PID   IPC  CPU% COMMAND",
