@@ -1,5 +1,6 @@
 """BPF attribution on this kernel, with software events."""
 
+import errno
 import os
 import pathlib
 import re
@@ -33,8 +34,9 @@ def bpf_objects(pid):
 
 
 def is_loaded(kind, number):
-    """From the whole list: asked for one link, bpftool 7.5 fails even if it exists."""
-    return f"\n{number}: " in "\n" + harness.run(kind, "show", program="bpftool").stdout
+    """By the message, as bpftool 7.5 fails for any one link. A list fails while others load."""
+    done = harness.run(kind, "show", "id", number, program="bpftool", status=None)
+    return os.strerror(errno.ENOENT) not in done.stderr
 
 
 @harness.needs_root
@@ -128,7 +130,7 @@ class ThisKernel(harness.TestCase):
             pmtop = self.watching_pmtop("-P")
             objects = bpf_objects(pmtop.pid)
             self.assertEqual({kind for kind, _ in objects}, {"prog", "map", "link"})
-            self.assertTrue(is_loaded(*min(objects)))
+            self.assertTrue(all(is_loaded(*item) for item in objects))
             held |= objects
             pmtop.send_signal(ending)
             pmtop.communicate()
