@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "base/nls.h"
 #include "count/cpu_times.h"
 #include "count/tally.h"
+#include "event/diagnose.h"
 #include "task/cgroup.h"
 #include "task/target.h"
 
@@ -209,9 +209,7 @@ void cpus_read(struct cpus *cpus, struct frame *frame)
 			host_refresh_cpu(cpus->scheme->host, cpu->id);
 		read_cpu(cpus, cpu, frame);
 		if (!cpu->online || cpu->interrupted)
-			notes_add(&frame->notes, "cpu_offline",
-				  _("CPU %d went offline; totals lack it until it counts again"),
-				  cpu->id);
+			diagnose_offline(cpu->id, &frame->notes);
 	}
 	vec_foreach (package, &cpus->packages)
 		read_package(cpus, package, frame);

@@ -212,6 +212,12 @@ static void explain_denial(const struct host *host, const struct refusal *refusa
 			  _("%s needs more privilege than other events; use sudo"), refusal->event);
 }
 
+void diagnose_offline(int cpu, struct note_list *notes)
+{
+	notes_add(notes, "cpu_offline",
+		  _("CPU %d went offline; totals lack it until it counts again"), cpu);
+}
+
 void diagnose_no_pmu(const struct host *host, struct note_list *notes)
 {
 	if (is_virtual(host))

@@ -48,6 +48,8 @@ void diagnose_starved(const char *event, struct note_list *notes);
 void diagnose_silent(const struct host *host, struct note_list *notes);
 /* "no_pmu": the machine has no hardware counters. */
 void diagnose_no_pmu(const struct host *host, struct note_list *notes);
+/* "cpu_offline": the CPU is missing from sums. */
+void diagnose_offline(int cpu, struct note_list *notes);
 /* The note for what this process may not count; none if it may count everything. */
 void diagnose_limit(const struct host *host, struct note_list *notes);
 

@@ -5,6 +5,7 @@
 
 #include "base/nls.h"
 #include "base/units.h"
+#include "event/diagnose.h"
 #include "sys/attribute.h"
 #include "sys/clock.h"
 #include "sys/limit.h"
@@ -275,9 +276,7 @@ bool session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 			continue;
 		}
 		if (tap->cpu != NO_ID)
-			notes_add(notes, "cpu_offline",
-				  _("CPU %d went offline; totals lack it until it counts again"),
-				  tap->cpu);
+			diagnose_offline(tap->cpu, notes);
 		tap_close(tap);
 	}
 	session->taps.count = kept;

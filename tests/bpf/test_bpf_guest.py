@@ -43,12 +43,14 @@ watch subtree -G system.slice -P -e instructions:u -- sh /tmp/units
 watch user -u user -P -e instructions:u -- sh -c 'su user -c "loop 20000000"; loop 5000000'
 
 echo 0 >/proc/sys/kernel/perf_event_paranoid
-as_user() { su user -c "/tmp/pmtop -j -o /out/$1 -a --per-comm -e instructions:u -- children 5"; }
+count_as_user() {
+    as_user "/tmp/pmtop -j -o /out/$1 -a --per-comm -e instructions:u -- children 5"
+}
 cp pmtop /tmp/pmtop
-as_user refused
+count_as_user refused
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 setcap cap_bpf,cap_perfmon=p /tmp/pmtop
-as_user capable
+count_as_user capable
 """
 
 TWO_CPUS = r"""

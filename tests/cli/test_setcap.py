@@ -8,7 +8,6 @@ import vm
 
 SCRIPT = r"""
 mkdir /inst && cp pmtop /inst
-as_user() { su user -c "PATH=/inst:$PATH; $1"; }
 try() { as_user "$2" >"/out/$1" 2>&1; echo "status $?" >>"/out/$1"; }
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 

@@ -5,7 +5,6 @@ import vm
 
 SCRIPT = r"""
 mkdir /inst && cp pmtop /inst
-as_user() { su user -c "PATH=/inst:$PATH; $1"; }
 
 pmtop -j -o /out/syntax -e instructions:u,r8:u,inst_retired:u,cpu/event=0x08,name=terms/u \
     -e 'sched:sched_process_e*' -- loop 10000000

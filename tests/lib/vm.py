@@ -21,6 +21,9 @@ PRELUDE = r"""
 # Writing the job out later would take the CPU in the middle of a measurement.
 sync
 
+# Copies of pmtop that a script gives capabilities go in /inst.
+as_user() { su user -c "PATH=/inst:$PATH; $1"; }
+
 # capture NAME PATTERN... leaves in /out/NAME the first screen of tmux that has every pattern.
 # A capture can fall in the middle of a repaint, so it takes two that are alike.
 capture() {
