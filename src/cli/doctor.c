@@ -11,6 +11,7 @@
 #include "sys/fs.h"
 #include "sys/limit.h"
 #include "sys/privilege.h"
+#include "task/target.h"
 
 #define TOPIC_WIDTH 17
 #define MARK_WIDTH 5
@@ -153,7 +154,13 @@ static void check_access(struct doctor *doctor)
 {
 	struct note_list notes = { 0 };
 	long level = diagnose_paranoid_level();
+	CLEANUP(error_free)
+	struct error *unnamed = target_check(&(struct target){ .kind = TARGET_MACHINE });
 
+	if (unnamed) {
+		report(doctor, VERDICT_BROKEN, "%s", unnamed->text);
+		return;
+	}
 	diagnose_limit(doctor->host, &notes);
 	if (!notes.count) {
 		report(doctor, VERDICT_OK,

@@ -163,7 +163,8 @@ static struct error *find_cgroup(struct session *session)
 	AUTO_FREE char *path = NULL;
 
 	TRY(cgroup_resolve(session->target->cgroup, &path));
-	session->cgroup_directory = cgroup_directory(path);
+	if (!cgroup_is_machine(path))
+		session->cgroup_directory = cgroup_directory(path);
 	return NULL;
 }
 
@@ -250,7 +251,7 @@ static bool is_spent(struct session *session, const struct tap *tap, bool time_p
 {
 	if (tap->cpu != NO_ID)
 		return !id_list_has(online, tap->cpu) ||
-		       (!time_passed && session->target->kind == TARGET_MACHINE);
+		       (!time_passed && !session->cgroup_directory);
 	if (time_passed || !tap_has_hung_up(tap))
 		return false;
 	if (id_list_has(&session->target->ids, tap->tid))
@@ -264,6 +265,7 @@ bool session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 	AUTO_FREE struct tap_usage *usage =
 		xcalloc(session->blueprint.events->events.count, sizeof(*usage));
 	AUTO_VEC struct id_list online = { 0 };
+	const struct id_list *wanted = &session->target->cpus;
 	size_t kept = 0;
 
 	note_detached(session);
@@ -275,7 +277,7 @@ bool session_check(struct session *session, tap_loss_fn *on_loss, void *context,
 			session->taps.items[kept++] = *tap;
 			continue;
 		}
-		if (tap->cpu != NO_ID)
+		if (tap->cpu != NO_ID && (!wanted->count || id_list_has(wanted, tap->cpu)))
 			diagnose_offline(tap->cpu, notes);
 		tap_close(tap);
 	}

@@ -114,6 +114,12 @@ struct totals {
 	uint64_t value, enabled_ns, running_ns, lost;
 };
 
+/* Software is never multiplexed, though a cgroup's enabled time may suggest it. */
+static bool takes_counter(const struct placement *placement)
+{
+	return placement->pmu && placement->pmu->kind != PMU_SOFTWARE;
+}
+
 bool tap_check(struct tap *tap, const struct blueprint *blueprint, struct tap_usage *usage,
 	       tap_loss_fn *on_loss, void *context)
 {
@@ -135,7 +141,7 @@ bool tap_check(struct tap *tap, const struct blueprint *blueprint, struct tap_us
 		if (now.lost > event->lost)
 			on_loss(context, event->id, now.lost - event->lost);
 		/* A thread's events are enabled on every CPU at once, but run on one at a time. */
-		if (index != NO_ID) {
+		if (index != NO_ID && takes_counter(&blueprint->placements.items[event->attr])) {
 			usage[index].running_ns += now.running_ns - event->running_ns;
 			if (enabled_ns > longest[index])
 				longest[index] = enabled_ns;

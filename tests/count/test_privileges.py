@@ -42,6 +42,7 @@ for view in -P -S; do
     unshare -pf pmtop -b -d 0.01 -n 1 $view
     unshare -m sh -c "umount -l /proc; pmtop -b -d 0.01 -n 1 $view"
 done >/out/foreign-proc 2>&1
+unshare -pf pmtop --doctor >/out/foreign-doctor
 unshare -pf unshare --mount-proc pmtop -j -o /out/remedy -P -d 0.1 -n 1
 """
 
@@ -117,6 +118,7 @@ class Privileges(harness.TestCase):
     def test_the_proc_of_another_namespace_is_refused(self):
         self.assertRegex(self.out.text("foreign-proc"),
                          r"\A(pmtop: .*another PID namespace.*\n){4}\Z")
+        self.assertRegex(self.out.text("foreign-doctor"), "Access +FAIL cannot name tasks")
         self.assertTrue(self.out.recording("remedy").rows("process", comm="pmtop"))
 
     def test_what_happens_in_the_kernel_is_not_shown_as_0(self):

@@ -45,6 +45,8 @@ until [ $(grep -c '"scope":"all"' /out/hotplug) -ge 8 ]; do sleep 0.1; done
 kill $!
 END
 taskset 1 pmtop -j -o /out/hotplug -a -S -e cpu-clock -F 500 -d 0.5 -- sh /tmp/hotplug
+taskset 1 pmtop -j -o /out/unwatched -C 0 -S -e cpu-clock -F 500 \\
+    -- sh -c 'echo 0 >/sys/devices/system/cpu/cpu1/online'
 """
 
 
@@ -121,6 +123,8 @@ class OneCpu(harness.TestCase):
 class Hotplug(harness.TestCase):
     def test_a_cpu_that_comes_back_is_sampled_again(self):
         """The loop starts before the CPU is picked up, so no record tells of its exec."""
-        run = vm.run(HOTPLUG, smp=2, shift="off").recording("hotplug")
+        out = vm.run(HOTPLUG, smp=2, shift="off")
+        run = out.recording("hotplug")
         self.assertGreater(value(run.total("symbol", symbol="spin"))["samples"], 20)
         self.assertIn("CPU 1", run.notes["cpu_offline"])
+        self.assertNotIn("cpu_offline", out.recording("unwatched").notes)

@@ -104,6 +104,16 @@ class Targets(harness.TestCase):
         run = harness.record("-S", "-H", *CLOCK, *BRIEFLY, "-t", tids[0])
         self.assertEqual(set(shares(run, "thread", "tid")), {tids[0]})
 
+    @harness.needs_root
+    def test_the_root_cgroups_clock_is_not_taken_for_multiplexed(self):
+        self.spawn(harness.workload("loop"))
+        done = harness.run("-j", "-S", *CLOCK, *BRIEFLY, "-G", "/", status=None)
+        if done.returncode and "cgroup" in done.stderr:
+            self.skipTest(done.stderr.strip())
+        run = harness.Recording(done.stdout)
+        self.assertGreater(value(run.total())["samples"], 0)
+        self.assertNotIn("multiplexed", run.notes)
+
     def test_threads_that_start_later_count_once_and_the_end_is_seen(self):
         program = ("import mmap, sys, threading, time\n"
                    "def fault():\n"
