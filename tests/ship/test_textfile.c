@@ -88,6 +88,22 @@ TEST(an_event_that_never_ran_has_times_but_no_count)
 	assert_line("pmtop_cpu_covered_seconds_total{cpu=\"0\"," CYCLES "} 0");
 }
 
+TEST(a_remainder_takes_away_the_time_that_its_series_covers)
+{
+	struct identity other = identity_of(SCOPE_CGROUP);
+
+	other.kind = ROW_OTHER;
+	begin_interval(1);
+	count(frame_row(frame, &other), 100, 1000);
+	end_interval();
+	assert_line("pmtop_cgroup_covered_seconds_total{cgroup=\"[other]\"," CYCLES "} 1");
+	begin_interval(2);
+	frame_row(frame, &other)->values[0] = (struct value){ .count = 7, .state = VALUE_EXACT };
+	end_interval();
+	assert_line("pmtop_cgroup_events_total{cgroup=\"[other]\"," CYCLES "} 107");
+	assert_int_equal(occurrences("covered_seconds_total{cgroup=\"[other]\"," CYCLES), 0);
+}
+
 TEST(labels_are_escaped_and_never_repeat)
 {
 	begin_interval(1);
@@ -199,6 +215,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(intervals_are_scaled_and_then_added),
 		CASE(an_event_that_never_ran_has_times_but_no_count),
+		CASE(a_remainder_takes_away_the_time_that_its_series_covers),
 		CASE(labels_are_escaped_and_never_repeat),
 		CASE(cgroups_past_the_limit_are_folded_until_places_expire),
 		CASE(the_file_is_replaced_whole_and_keeps_its_mode),
