@@ -86,11 +86,13 @@ static struct error *read_file(struct output *output)
 		TRY(error);
 		if (!frame)
 			break;
+		/* Each header of a recording has a machine of its own: other events, or another
+		 * run. */
+		if (total && total->machine != frame->machine)
+			TRY(flush_total(output, &total));
 		if (frame->kind != FRAME_INTERVAL) {
 			frame_unref(steal(total));
 		} else {
-			if (total && !event_list_same(total->events, frame->events))
-				TRY(flush_total(output, &total));
 			total_add(&total, frame);
 			intervals++;
 		}

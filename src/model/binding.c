@@ -102,7 +102,7 @@ static void bind_frequency(struct event_list *list, struct column column)
 	if (column.compute == metric_user_ghz)
 		column.event = column.event == NO_ID ? find_cycles(list, MODE_USER) : NO_ID;
 	column.divisor = event_list_find_role(list, ROLE_CLOCK);
-	if (column.event != NO_ID)
+	if (column.event != NO_ID && !list->times_are_elapsed)
 		add_column(list, column);
 }
 

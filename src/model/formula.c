@@ -1,6 +1,7 @@
 #include "model/formula.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "model/metric.h"
@@ -157,20 +158,49 @@ int formula_first_event(const struct formula *formula)
 	return NO_ID;
 }
 
+/* The share of the time that an input covers. A package's PMU has less time than the CPUs'. */
+static double coverage(const struct formula *formula, const struct frame *frame,
+		       const struct row *row, int event)
+{
+	const struct event_info *events = frame->events->events.items;
+	uint64_t covered_ns = row->values[event].covered_ns, whole_ns = 0;
+
+	vec_foreach (step, formula)
+		if (step->operation == OP_EVENT && events[step->event].pmu == events[event].pmu)
+			whole_ns = MAX(whole_ns, MAX(row->values[step->event].enabled_ns,
+						     row->values[step->event].covered_ns));
+	return covered_ns ? (double)covered_ns / (double)whole_ns : 1;
+}
+
+/* What brings an input down to the part of the time that the most partial one covers. */
+static double weight(const struct formula *formula, const struct frame *frame,
+		     const struct row *row, int event)
+{
+	double least = INFINITY;
+
+	vec_foreach (step, formula)
+		if (step->operation == OP_EVENT && row->values[step->event].state == VALUE_PARTIAL)
+			least = fmin(least, coverage(formula, frame, row, step->event));
+	return isinf(least) ? 1 : least / coverage(formula, frame, row, event);
+}
+
 static struct cell operand(const struct formula *formula, const struct step *step,
 			   const struct frame *frame, const struct row *row)
 {
 	struct cell cell = { .state = VALUE_EXACT, .number = step->number };
-	int first = formula_first_event(formula);
+	int event = step->operation == OP_CLOCK ? formula_first_event(formula) : step->event;
 
-	if (step->operation == OP_EVENT)
-		return cell_of_input(row, step->event);
 	if (step->operation == OP_SECONDS)
 		return cell_of_interval(frame);
-	if (step->operation == OP_CLOCK && first == NO_ID)
-		cell.state = VALUE_NOT_COUNTED;
-	else if (step->operation == OP_CLOCK)
-		cell.number = (double)row->values[first].covered_ns;
+	if (step->operation == OP_EVENT)
+		cell = cell_of_input(row, event);
+	else if (step->operation != OP_CLOCK)
+		return cell;
+	else if (event == NO_ID || frame->events->times_are_elapsed)
+		return (struct cell){ .state = VALUE_NOT_COUNTED };
+	else
+		cell.number = (double)row->values[event].covered_ns;
+	cell.number *= weight(formula, frame, row, event);
 	return cell;
 }
 

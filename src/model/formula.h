@@ -14,7 +14,7 @@ struct formula;
 /* NULL if the text is malformed, or names an event that the list cannot count. */
 struct formula *formula_compile(const char *text, const struct event_list *events);
 void formula_free(struct formula *formula);
-/* Missing if an input is, or on division by zero. */
+/* Missing if an input is, or on division by zero. With a partial input, it is of that part. */
 struct cell formula_evaluate(const struct formula *formula, const struct frame *frame,
 			     const struct row *row);
 /* The first event that it names, or -1. */

@@ -1,5 +1,10 @@
 #include "model/frame.h"
 
+#include "base/units.h"
+
+/* A span between samples holds up to one period too many, which is then 5% at most. */
+#define RATE_MIN_PERIODS 20
+
 struct frame *frame_create(struct machine *machine, struct event_list *events)
 {
 	struct frame *frame = xcalloc(1, sizeof(*frame));
@@ -160,6 +165,30 @@ struct sample_losses frame_losses(const struct frame *frame)
 		sum.throttled += each[i].throttled;
 	}
 	return sum;
+}
+
+static bool spans_few_periods(const struct frame *frame)
+{
+	const struct value *values = frame_all(frame)->values;
+	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+	double period_ns = 0;
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < frame->events->events.count; i++)
+		samples += values[i].samples;
+	if (frame->sampling.frequency_hz)
+		period_ns = (double)NS_PER_S / (double)frame->sampling.frequency_hz;
+	else if (clock != NO_ID && values[clock].samples)
+		period_ns = values[clock].count / (double)values[clock].samples;
+	return samples && (samples < RATE_MIN_PERIODS ||
+			   (double)frame->interval_ns < RATE_MIN_PERIODS * period_ns);
+}
+
+bool frame_gives_rates(const struct frame *frame)
+{
+	bool ends_on_sample = frame->cut_short || frame->sampling.last_ns;
+
+	return frame->interval_ns && !(ends_on_sample && spans_few_periods(frame));
 }
 
 bool frame_row_barely_ran(const struct frame *frame, const struct row *row, double min_cpu_pct)

@@ -49,6 +49,8 @@ struct frame {
 	unsigned int runs;	       /* how many runs this is the mean of; else 0 */
 	struct spread interval_spread; /* of those runs, in seconds */
 	bool cut_short;		       /* a last interval, shorter than the delay */
+	bool voids_length;	       /* a total that includes it has no length, and so no rates */
+	bool top_only;		       /* --top left rows out before it was stored */
 	bool last;		       /* the target has ended: there is nothing more to read */
 	struct machine *machine;
 	struct event_list *events;
@@ -91,6 +93,8 @@ size_t frame_bytes(const struct frame *frame);
 struct cell frame_cell(const struct frame *frame, const struct identity *id, const char *key);
 /* Of all events together. */
 struct sample_losses frame_losses(const struct frame *frame);
+/* False without a length, or with one that ends on a sample and spans only a few periods. */
+bool frame_gives_rates(const struct frame *frame);
 /* Whether a row had so little of a CPU that its ratios mean little. */
 bool frame_row_barely_ran(const struct frame *frame, const struct row *row, double min_cpu_pct);
 /* As JSON and CSV have it: "row", "total" or "run". */

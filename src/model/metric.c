@@ -3,6 +3,9 @@
 #include "base/units.h"
 #include "model/formula.h"
 
+/* Counters that watched the same time differ by less, as they are read one after another. */
+#define SAME_TIME_SHARE 0.99
+
 static struct cell exact(double number)
 {
 	return (struct cell){ .state = VALUE_EXACT, .number = number };
@@ -49,14 +52,28 @@ struct cell cell_of_input(const struct row *row, int event)
 	return as_input(row, &row->values[event]);
 }
 
-/* perf lists an event once for each core type, and a metric is about all of them. */
-static struct value sum_over_pmus(const struct frame *frame, const struct row *row, int event)
+static bool is_counted_on(const struct event_list *list, int event, name_t pmu)
+{
+	vec_foreach (other, &list->events)
+		if (other->pmu == pmu && event_is_on_other_pmu(&list->events.items[event], other))
+			return true;
+	return false;
+}
+
+/*
+ * perf lists an event once for each core type, and a metric is about all of them: for a ratio,
+ * about all that its other event, the partner, was counted on too.
+ */
+static struct value sum_over_pmus(const struct frame *frame, const struct row *row, int event,
+				  int partner)
 {
 	const struct event_info *events = frame->events->events.items;
 	struct value sum = row->values[event];
 
 	for (size_t i = 0; i < frame->events->events.count; i++) {
-		bool is_first = event_is_on_other_pmu(&events[event], &events[i]);
+		bool is_first = event_is_on_other_pmu(&events[event], &events[i]) &&
+				(partner == NO_ID || !events[partner].pmu ||
+				 is_counted_on(frame->events, partner, events[i].pmu));
 
 		for (size_t j = 0; is_first && j < i; j++)
 			is_first = events[j].pmu != events[i].pmu ||
@@ -69,7 +86,7 @@ static struct value sum_over_pmus(const struct frame *frame, const struct row *r
 
 struct cell cell_of_interval(const struct frame *frame)
 {
-	return exact(ns_to_seconds(frame->interval_ns));
+	return exact(frame_gives_rates(frame) ? ns_to_seconds(frame->interval_ns) : 0);
 }
 
 struct cell metric_cpu(const struct column *column UNUSED, const struct frame *frame,
@@ -92,20 +109,29 @@ struct cell metric_busy(const struct column *column UNUSED, const struct frame *
 	return percent(of_span(row->cpu_time), exact((double)row->capacity_ns));
 }
 
+/* Cycles that lack a stretch of time, or a core type's CPUs, belong over the time they cover. */
+static bool clock_fits(const struct value *clock, const struct value *cycles, bool names_pmu)
+{
+	if (!state_has_number(clock->state))
+		return false;
+	if (!cycles->covered_ns)
+		return true;
+	return cycles->state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL &&
+	       (!names_pmu || (double)cycles->covered_ns >= SAME_TIME_SHARE * clock->count);
+}
+
 struct cell metric_ghz(const struct column *column, const struct frame *frame,
 		       const struct row *row)
 {
-	struct value cycles = sum_over_pmus(frame, row, column->event);
+	const struct event_info *event = &frame->events->events.items[column->event];
+	struct value cycles = sum_over_pmus(frame, row, column->event, NO_ID);
 	const struct value *clock = column->divisor == NO_ID ? NULL : &row->values[column->divisor];
-	/* A partial count belongs over the time that it covers, not over the whole clock. */
-	bool clock_fits = clock && state_has_number(clock->state) &&
-			  (!cycles.covered_ns ||
-			   (cycles.state != VALUE_PARTIAL && clock->state != VALUE_PARTIAL));
 
 	/* What is left of whole CPUs' cycles covers no time that could be told. */
-	if (clock_fits && (cycles.covered_ns || row->id.kind != ROW_OTHER))
+	if (clock && clock_fits(clock, &cycles, event->pmu) &&
+	    (cycles.covered_ns || row->id.kind != ROW_OTHER))
 		return cell_divide(as_input(row, &cycles), as_input(row, clock));
-	if (frame->events->events.items[column->event].sampled)
+	if (event->sampled)
 		return (struct cell){ .state = VALUE_ABSENT };
 	return cell_divide(of_value(&cycles), exact((double)cycles.covered_ns));
 }
@@ -119,8 +145,8 @@ struct cell metric_user_ghz(const struct column *column, const struct frame *fra
 struct cell metric_ratio(const struct column *column, const struct frame *frame,
 			 const struct row *row)
 {
-	struct value above = sum_over_pmus(frame, row, column->event);
-	struct value below = sum_over_pmus(frame, row, column->divisor);
+	struct value above = sum_over_pmus(frame, row, column->event, column->divisor);
+	struct value below = sum_over_pmus(frame, row, column->divisor, column->event);
 	struct cell ratio = cell_divide(as_input(row, &above), as_input(row, &below));
 
 	/* Partial sums from different groups may lack different parts. */
@@ -164,8 +190,8 @@ struct cell metric_running(const struct column *column UNUSED, const struct fram
 struct cell metric_share(const struct column *column, const struct frame *frame,
 			 const struct row *row)
 {
-	struct value part = sum_over_pmus(frame, row, column->event);
-	struct value whole = sum_over_pmus(frame, frame_all(frame), column->event);
+	struct value part = sum_over_pmus(frame, row, column->event, NO_ID);
+	struct value whole = sum_over_pmus(frame, frame_all(frame), column->event, NO_ID);
 
 	return percent(of_value(&part), of_value(&whole));
 }
@@ -175,7 +201,7 @@ struct cell metric_samples(const struct column *column, const struct frame *fram
 {
 	if (!frame->events->events.items[column->event].sampled)
 		return (struct cell){ .state = VALUE_ABSENT };
-	return exact((double)sum_over_pmus(frame, row, column->event).samples);
+	return exact((double)sum_over_pmus(frame, row, column->event, NO_ID).samples);
 }
 
 struct cell metric_rate(const struct column *column, const struct frame *frame,

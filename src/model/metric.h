@@ -15,5 +15,5 @@ column_fn metric_rate, metric_count;
 struct cell cell_divide(struct cell numerator, struct cell divisor);
 /* An event's count as the input of a ratio. */
 struct cell cell_of_input(const struct row *row, int event);
-/* The interval in seconds. */
+/* The interval in seconds; 0 if it gives no rates. */
 struct cell cell_of_interval(const struct frame *frame);

@@ -139,7 +139,7 @@ static int compare_entries(const void *first, const void *second, void *directio
 		     : compare_identities(&a->row->id, &b->row->id);
 }
 
-void selection_apply(const struct selection *selection, const struct frame *frame, enum scope scope,
+bool selection_apply(const struct selection *selection, const struct frame *frame, enum scope scope,
 		     struct row_list *out)
 {
 	const struct column *column = selection_sort_column(selection, frame, scope);
@@ -160,9 +160,8 @@ void selection_apply(const struct selection *selection, const struct frame *fram
 			entries[count++] = (struct entry){ .rank = RANK_MISSING, .row = *row };
 	}
 	qsort_r(entries, count, sizeof(*entries), compare_entries, &direction);
-	if (selection->top && count > selection->top)
-		count = selection->top;
 	out->count = 0;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count && (!selection->top || i < selection->top); i++)
 		vec_push(out, entries[i].row);
+	return out->count < count;
 }

@@ -18,6 +18,9 @@ struct selection {
 /* The column that really sorts: by default CPUs go by number, the rest by cycles or CPU time. */
 const struct column *selection_sort_column(const struct selection *selection,
 					   const struct frame *frame, enum scope scope);
-/* Replaces the list with rows that still belong to the frame. Missing values come last. */
-void selection_apply(const struct selection *selection, const struct frame *frame, enum scope scope,
+/*
+ * Replaces the list with rows that still belong to the frame. Missing values come last.
+ * Returns whether top left some out.
+ */
+bool selection_apply(const struct selection *selection, const struct frame *frame, enum scope scope,
 		     struct row_list *out);

@@ -108,6 +108,33 @@ static void add_losses(struct frame *total, const struct frame *interval)
 	}
 }
 
+static void mark_partial(struct row *row, size_t event_count)
+{
+	const struct span missing = { .state = VALUE_NOT_COUNTED };
+
+	for (size_t i = 0; i < event_count; i++)
+		if (state_has_number(row->values[i].state))
+			value_mark_partial(&row->values[i]);
+	if (state_has_number(row->cpu_time.state))
+		span_add(&row->cpu_time, missing);
+	if (state_has_number(row->sys_time.state))
+		span_add(&row->sys_time, missing);
+}
+
+/* A row that --top may have left out, in this interval or before it first came, was not idle. */
+static void mark_left_out(struct frame *total, const struct frame *interval, enum scope scope,
+			  size_t known)
+{
+	for (size_t i = 0; i < total->rows[scope].count; i++) {
+		struct row *row = total->rows[scope].items[i];
+
+		if (i < known ? interval->top_only && !row->id.exited &&
+					!frame_find(interval, &row->id)
+			      : total->top_only)
+			mark_partial(row, total->events->events.count);
+	}
+}
+
 void total_add(struct frame **total, const struct frame *interval)
 {
 	if (!*total || !event_list_same((*total)->events, interval->events)) {
@@ -121,16 +148,22 @@ void total_add(struct frame **total, const struct frame *interval)
 	sum->number = interval->number;
 	sum->time_ns = interval->time_ns;
 	sum->wall_ns = interval->wall_ns;
-	sum->interval_ns += interval->interval_ns;
+	sum->voids_length |= interval->voids_length;
+	sum->interval_ns = sum->voids_length ? 0 : sum->interval_ns + interval->interval_ns;
 	sum->scopes |= interval->scopes;
 	notes_add_all(&sum->notes, &interval->notes);
 	add_losses(sum, interval);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		size_t known = sum->rows[scope].count;
+
 		vec_foreach (row, &interval->rows[scope])
 			add_row(sum, *row);
+		if (scope != SCOPE_ALL && (sum->top_only || interval->top_only))
+			mark_left_out(sum, interval, scope, known);
 		if (sum->rows[scope].count > TOTAL_MAX_ROWS) {
 			fold_exited(sum, scope);
 			fold_least(sum, scope);
 		}
 	}
+	sum->top_only |= interval->top_only;
 }

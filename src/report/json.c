@@ -148,6 +148,7 @@ static void put_header(struct buffer *out, const struct frame *frame)
 	put_text(out, "cpu_model", machine->cpu_model);
 	put_text(out, "set", frame->events->set);
 	put_text(out, "cache_level", frame->events->cache_level);
+	put_if_true(out, "times_are_elapsed", frame->events->times_are_elapsed);
 	put_event_infos(out, frame->events);
 	put_metric_definitions(out, frame->events);
 	put_topology(out, machine);
@@ -205,7 +206,7 @@ static void put_value(struct buffer *out, const struct frame *frame, const struc
 	put_literal(out, "raw", counted ? "" : "null");
 	if (counted)
 		encode_integer(out, value->raw);
-	if (counted && frame->interval_ns)
+	if (counted && frame_gives_rates(frame))
 		put_real(out, "rate", value->count / ns_to_seconds(frame->interval_ns));
 	put_integer(out, "enabled_ns", value->enabled_ns);
 	put_integer(out, "running_ns", value->running_ns);
@@ -309,8 +310,10 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 	put_span(out, "sys_ns", "sys_state", row->sys_time);
 	put_unless_zero(out, "capacity_ns", row->capacity_ns);
 	put_unless_zero(out, "runs", frame->runs);
-	if (row->id.scope == SCOPE_ALL)
+	if (row->id.scope == SCOPE_ALL) {
+		put_if_true(out, "top_only", report->top_only);
 		put_frame_facts(out, frame);
+	}
 
 	put_literal(out, "events", "{");
 	for (size_t event = 0; event < frame->events->events.count; event++)

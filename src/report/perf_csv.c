@@ -104,7 +104,7 @@ static void put_metric(struct report *report, const struct frame *frame, const s
 
 	if (column && column->event == (int)event) {
 		cell = column_cell(column, frame, row);
-	} else if (role == ROLE_CLOCK && frame->interval_ns) {
+	} else if (role == ROLE_CLOCK && frame_gives_rates(frame)) {
 		cell.state = row->values[event].state;
 		cell.number = row->values[event].count / (double)frame->interval_ns;
 		unit = "CPUs utilized";

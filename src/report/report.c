@@ -34,9 +34,11 @@ static void choose_rows(struct report *report, const struct frame *frame)
 	/* Who asks for the lowest IPC where there is none has no use for the least busy tasks. */
 	if (selection.sort && !column_find(frame->events, selection.sort))
 		selection.reverse = false;
+	report->top_only = frame->top_only;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		if (report->config.scopes & SCOPE_BIT(scope))
-			selection_apply(&selection, frame, scope, &report->rows[scope]);
+			report->top_only |=
+				selection_apply(&selection, frame, scope, &report->rows[scope]);
 }
 
 bool report_is_new_note(const struct report *report, const struct note *note)

@@ -119,7 +119,10 @@ static void put_event(const struct totals *totals, size_t index)
 		put_label(totals, ' ', NULL, label);
 		return;
 	}
-	put_grouped(out, shown, event->unit ? 2 : 0, COUNT_WIDTH);
+
+	bool is_small_mean = totals->frame->runs > 1 && shown < 100 && shown != floor(shown);
+
+	put_grouped(out, shown, event->unit || is_small_mean ? 2 : 0, COUNT_WIDTH);
 	put_label(totals, state_mark(value->state), is_time ? "ms" : event->unit, label);
 	if (totals->all->spread)
 		put_spread(totals, &totals->all->spread[index], value->count);

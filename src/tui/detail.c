@@ -118,7 +118,7 @@ static void draw_event(struct pen pen, const struct frame *frame, const struct r
 
 		if (snprintf(count, sizeof(count), "%.*f", decimals, value->count) >= COUNT_WIDTH)
 			format_si(value->count, count);
-		if (frame->interval_ns)
+		if (frame_gives_rates(frame))
 			format_si(value->count / ns_to_seconds(frame->interval_ns), rate);
 	}
 	if (value->enabled_ns)

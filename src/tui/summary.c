@@ -122,7 +122,7 @@ static void draw_sampling(struct ui *ui, const struct frame *frame)
 	pen.cell = field.cell;
 	draw_count(&pen, _("lost"), losses.lost);
 	draw_count(&pen, _("throttled"), losses.throttled);
-	if (samples >= 0 && frame->interval_ns && pen_whole(&pen, STYLE_PLAIN, "  "))
+	if (samples >= 0 && frame_gives_rates(frame) && pen_whole(&pen, STYLE_PLAIN, "  "))
 		pen_printf(&pen, STYLE_PLAIN, _("%.0f samples/s"),
 			   samples / ns_to_seconds(frame->interval_ns));
 	if (frame->sampling.frequency_hz && pen_whole(&pen, STYLE_PLAIN, "  "))

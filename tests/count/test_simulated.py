@@ -65,6 +65,16 @@ class Metrics(harness.TestCase):
 
 
 class Topology(harness.TestCase):
+    def test_both_sides_of_a_ratio_come_from_the_same_core_types(self):
+        machine = sim.Machine("alderlake", cpus=4)
+        for cpu in range(4):
+            machine.task(100 + cpu, "busy", {cpu: 1}, ghz=3, ipc=2)
+        (row,) = machine.record("-n", 1, "-e", "cpu_core/cycles/,task-clock").rows()
+        self.assertWithin(row["ghz"], 3, 0.1)
+        (row,) = machine.record(
+            "-n", 1, "-e", "cpu_core/cycles/,cpu_atom/cycles/,cpu_core/instructions/").rows()
+        self.assertWithin(row["ipc"], 2, 0.1)
+
     def test_no_ratio_divides_one_core_type_by_both(self):
         (row,) = sim.busy("alderlake").record("-g", "cache", "-n", 1).rows()
         self.assertNotIn("l1d_miss_pct", row)
@@ -231,6 +241,15 @@ class Refusals(harness.TestCase):
 
 
 class Sharing(harness.TestCase):
+    def test_a_formula_is_of_the_time_that_all_of_its_events_had(self):
+        """The TSC needs no counter, and so goes on while cycles have none."""
+        machine = sim.Machine("icelake", cpus=2, virtual=True).task(100, "busy", {0: 1}, ghz=3)
+        machine.at(2).pin(8)
+        recording = machine.record("-A", "--summary", "-n", 4)
+        for row in recording.total(), recording.total("cpu", cpu=0):
+            self.assertEqual(state(row, "cycles"), "partial")
+            self.assertWithin(row["busy_ghz"], 3, 0.1)
+
     def test_cpus_and_tasks_take_turns_on_five_free_counters(self):
         recording = sim.busy("zen4").watchdog().record("-A", "-P", "-n", 2)
         rows = recording.rows("cpu", cpu=1) + recording.rows("process", pid=4711)

@@ -61,6 +61,32 @@ class Replay(harness.TestCase):
             again = harness.Recording(replay(stored.replace(start, written)).stdout)
             self.assertEqual(again.header["start"], "2026-03-01T14:02:10.000Z")
 
+    def test_rows_that_top_left_out_of_some_intervals_are_partial(self):
+        machine = sim.Machine("icelake").task(1, "steady", {0: 0.9}).task(2, "ousted", {1: 0.5})
+        machine.at(1).task(3, "late", {2: 0.7})
+        log = machine.run("-j", "-P", "--top", 2, "-d", 1, "-n", 3).stdout
+        again = harness.Recording(replay(log, "-P").stdout)
+        self.assertEqual({row["comm"]: harness.state(row, "cycles")
+                          for row in again.totals("process") if row["pid"]},
+                         {"steady": "exact", "ousted": "partial", "late": "partial"})
+
+    def test_an_interval_without_a_length_leaves_the_total_without_one(self):
+        log = sim.busy().run("-j", "-d", 1, "-n", 3).stdout
+        again = harness.Recording(replay(re.sub(r'"interval":[\d.]+', '"interval":1e30', log,
+                                                count=1)).stdout)
+        self.assertEqual((again.total()["interval"], again.total()["cpu_pct"]), (None, None))
+
+    def test_appended_runs_each_have_their_totals(self):
+        log = sim.busy().run("-j", "-d", 1, "-n", 3).stdout + self.simulated()
+        totals = harness.Recording(replay(log).stdout).totals()
+        self.assertEqual([round(total["interval"]) for total in totals], [3, 3])
+
+    def test_elapsed_time_is_not_taken_for_the_counters_own(self):
+        text = " 1.000000000 3,000 cycles\n 2.000000000 3,000 cycles\n"
+        recording = harness.run("-j", "-d", 1, "-i", "-", input=text).stdout
+        self.assertNotIn('"ghz"', recording)
+        self.assertReplays(recording, "-d", 1)
+
     def test_counters(self):
         for model, args in (("icelake", ["-g", "topdown"]), ("alderlake", []), ("no_pmu", []),
                             ("zen4", ["-e", ",".join(["cycles", "instructions"] * 6)])):

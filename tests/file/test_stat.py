@@ -183,14 +183,25 @@ class Forms(harness.TestCase):
             self.assertEqual(count(recording.total(), "page-faults"), 4500)
             self.assertIn("3", recording.notes["several_reports"])
 
-    def test_appended_reports_have_no_rates_if_one_has_no_length(self):
-        self.assertEqual(read(TEXT * 2).total()["interval"], 2 * read(TEXT).total()["interval"])
-        cut = TEXT[:TEXT.rindex("\n", 0, TEXT.index("seconds time elapsed"))]
-        for text in TEXT + cut + "\n", cut + "\n" + TEXT:
-            recording = read(text)
-            self.assertEqual(count(recording.total(), "page-faults"), 3000)
-            self.assertEqual(recording.total().get("interval"), read(cut).total().get("interval"))
-            self.assertIn("no_length", recording.notes)
+    def test_unlike_reports_keep_their_own_rates_and_have_none_in_common(self):
+        self.assertEqual(read(TEXT * 2).total()["cpu_pct"], read(TEXT).total()["cpu_pct"])
+        for other, cpu_state in ((re.sub(r".*elapsed\n", "", TEXT), None),
+                                 (re.sub(r".*task-clock.*\n", "", TEXT), "partial"),
+                                 (TEXT.replace("./loop", "system wide"), "partial")):
+            recording = read(TEXT + other, "-d", 1)
+            first, total = recording.rows()[0], recording.total()
+            self.assertEqual((first["interval"], first["events"]["page-faults"]["rate"]), (2, 750))
+            self.assertEqual((count(total, "page-faults"), total["interval"], total["cpu_pct"],
+                              total.get("cpu_state")), (3000, None, None, cpu_state))
+            self.assertIn("reports_differ", recording.notes)
+
+    def test_a_counted_clock_has_no_mode(self):
+        self.assertEqual(read("5.00,msec,task-clock:u,9,100.00,,\n").header["events"][0]["mode"],
+                         "all")
+
+    def test_a_small_mean_keeps_its_fraction(self):
+        text = " Performance counter stats for 'x' (5 runs):\n\n 0.20 cpu-migrations\n"
+        self.assertRegex(harness.run("-b", "-i", "-", input=text).stdout, r" 0\.20 +cpu-migrations")
 
     def test_threads_and_cgroups(self):
         for text in ("my, 1-x-12,5,,cs,9,100.00,,\nb-13,6,,cs,9,100.00,,\n",
@@ -225,6 +236,34 @@ class Intervals(harness.TestCase):
     def test_time_goes_on_over_appended_series(self):
         self.assertEqual([row["time"] for row in read(self.LINES * 2, "-d", 1).rows()],
                          [1, 2, 2.5, 3.5, 4.5, 5])
+
+    def test_the_tail_of_a_log_loses_its_first_interval(self):
+        tail = "".join(f"{time}.000000000,10,,cs,1000,100.00,,\n" for time in (7, 8, 9))
+        recording = read(tail, "-d", 1)
+        self.assertEqual([(row["time"], row["interval"]) for row in recording.rows()],
+                         [(8, 1), (9, 1)])
+        self.assertEqual(recording.total()["events"]["cs"]["rate"], 10)
+        self.assertIn("no_start", recording.notes)
+        self.assertEqual(read("# started on Sat Jan  1 00:00:00 2000\n" + tail).notes, {})
+
+    def test_ratios_are_of_the_intervals_that_each_event_was_counted_in(self):
+        """3 GHz at an IPC of 2, with cycles in two intervals and instructions in one."""
+        lines = [(time, event, value if time <= last else None)
+                 for time in (1, 2, 3)
+                 for event, value, last in (("cycles", 3 * 10**9, 2),
+                                            ("instructions", 6 * 10**9, 1))]
+        csv = "".join(f"{time}.000000000,{value},,{event},1000000000,100.00,,\n" if value else
+                      f"{time}.000000000,<not counted>,,{event},0,0.00,,\n"
+                      for time, event, value in lines)
+        text = [f" {time}.000000000 {value:,} {event}\n" if value else
+                f" {time}.000000000 <not counted> {event} (0.00%)\n"
+                for time, event, value in lines]
+        clocked = sorted(text + [f" {time}.000000000 1,000.00 msec task-clock\n"
+                                 for time in (1, 2, 3)])
+        for form, ghz in (csv, 3), ("".join(clocked), 3), ("".join(text), None):
+            recording = read(form, "-d", 1)
+            self.assertEqual((recording.total()["ipc"], recording.total().get("ghz")), (2, ghz))
+            self.assertEqual([row["running_pct"] for row in recording.rows()], [100, 0, 0])
 
     def test_a_cut_file_gives_what_it_holds(self):
         for cut in 8, 12, 25:

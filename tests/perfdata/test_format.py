@@ -140,6 +140,19 @@ class Containers(Case):
 
 
 class Figures(Case):
+    def test_no_rate_comes_from_a_span_of_a_few_periods(self):
+        """Thirty CPUs' clocks fire within microseconds of each other, ten times a second."""
+        for options in {"period": 10, "flags": ["freq"]}, {"period": SECOND // 10}:
+            f = Forge(Event("cpu-clock", [1], kind=forge.SOFTWARE, **options))
+            samples = [f.sample(1, START + tick * SECOND // 10 + cpu * 1000, SECOND // 10, cpu=cpu)
+                       for tick in range(31) for cpu in range(30)]
+            out = self.read(f.file(samples), "-d", 1)
+            *whole, last, total = (row["events"]["cpu-clock"] for row in out.rows() + out.totals())
+            for clock in *whole, total:
+                self.assertWithin(clock["rate"], 30 * SECOND, 5)
+            self.assertEqual((last["samples"], last.get("rate")), (29, None))
+            self.assertNotIn("rate", self.read(f.file(samples[:90])).total()["events"]["cpu-clock"])
+
     def test_intervals_start_at_the_first_sample(self):
         f = two_events()
         out = self.read(f.file(story(f)), "-d", 1, *ROWS)

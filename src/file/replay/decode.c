@@ -146,6 +146,7 @@ struct error *decode_header(const json_t *line, struct machine **machine,
 	}
 	list->set = name_at(line, "set");
 	list->cache_level = name_at(line, "cache_level");
+	list->times_are_elapsed = flag_at(line, "times_are_elapsed");
 	event_list_finish(list);
 	*machine = decode_machine(line);
 	*events = steal(list);
@@ -193,6 +194,8 @@ void decode_frame(const json_t *line, struct frame *frame)
 	if (frame->runs)
 		frame->interval_spread = decode_spread(json_object_get(line, "interval_spread"));
 	frame->cut_short = flag_at(line, "cut_short");
+	frame->voids_length = !frame->interval_ns;
+	frame->top_only = flag_at(line, "top_only");
 	decode_sampling(line, &frame->sampling);
 }
 

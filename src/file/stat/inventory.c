@@ -27,6 +27,9 @@ static struct inventory_entry *add_entry(struct inventory *inventory, const stru
 	struct inventory_entry *entry = xcalloc(1, sizeof(*entry));
 
 	entry->info = event_info_from_name(reading->event);
+	/* A counted clock runs in both modes, whatever it was told. */
+	if (entry->info.role == ROLE_CLOCK)
+		entry->info.mode = MODE_ALL;
 	entry->info.unsupported = true;
 	entry->repeat = reading->repeat;
 	if (!entry->info.unit)
@@ -49,6 +52,7 @@ struct error *inventory_add(struct inventory *inventory, const struct block *blo
 			entry = add_entry(inventory, reading);
 		if (reading->state != VALUE_NOT_SUPPORTED)
 			entry->info.unsupported = false;
+		inventory->has_run_times |= reading->run_ns >= 0;
 	}
 	return NULL;
 }
@@ -63,6 +67,9 @@ void inventory_finish(struct inventory *inventory)
 	hybrid_add_sums(&inventory->sums, &stored, inventory->events);
 	vec_foreach (entry, &inventory->entries)
 		(*entry)->index = event_list_add(inventory->events, &(*entry)->info);
+	inventory->events->times_are_elapsed =
+		!inventory->has_run_times &&
+		event_list_find_role(inventory->events, ROLE_CLOCK) == NO_ID;
 	event_list_finish(inventory->events);
 }
 

@@ -19,6 +19,7 @@ struct inventory {
 	struct table by_name;
 	struct event_list *events; /* made by inventory_finish */
 	struct hybrid_sums sums;
+	bool has_run_times;
 };
 
 struct error *inventory_add(struct inventory *inventory, const struct block *block);

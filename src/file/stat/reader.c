@@ -257,7 +257,7 @@ static struct error *take_block(struct stat_reader *reader, struct block *out)
 	block_deinit(out);
 	out->title = pending->title;
 	out->elapsed = pending->elapsed;
-	out->starts_report = pending->starts_report;
+	out->is_marked = out->starts_report = pending->starts_report;
 	for (size_t i = 0; i < reader->period; i++) {
 		vec_push(&out->readings, pending->readings.items[reader->given]);
 		pending->readings.items[reader->given++] = READING_EMPTY;

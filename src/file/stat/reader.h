@@ -12,6 +12,7 @@ struct block {
 	VEC(struct reading) readings;
 	struct stat_title title;
 	struct stat_elapsed elapsed; /* 0 seconds if unknown */
+	bool is_marked;		     /* by perf's "# started on", so nothing before it was lost */
 	bool starts_report;
 };
 

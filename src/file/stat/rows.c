@@ -24,6 +24,8 @@ static struct value value_of(const struct reading *reading, uint64_t stand_in_ns
 	double share = fmin(reading->running_pct < 0 ? 100 : reading->running_pct, 100) / 100;
 	struct value value = { .state = reading->state };
 
+	if (reading->state == VALUE_NOT_COUNTED && reading->running_pct == 0)
+		value.enabled_ns = stand_in_ns;
 	if (reading->state != VALUE_EXACT)
 		return value;
 	value.count = reading->count.value;
@@ -33,7 +35,7 @@ static struct value value_of(const struct reading *reading, uint64_t stand_in_ns
 		value.running_ns = round_to_u64(reading->run_ns);
 		value.covered_ns = value.enabled_ns =
 			share > 0 ? round_to_u64(reading->run_ns / share) : 0;
-	} else if (reading->running_pct >= 0) {
+	} else {
 		value.enabled_ns = stand_in_ns;
 		value.running_ns = round_to_u64((double)stand_in_ns * share);
 	}
@@ -158,6 +160,21 @@ static void add_to_parents(struct frame *frame, const struct row *row)
 		row_add(frame_row(frame, &parent), row, event_count);
 }
 
+/* Sums need to know what each count covers, which the default format does not say. */
+static void fill_coverage(const struct frame *frame, struct row *row)
+{
+	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
+	uint64_t clock_ns = clock == NO_ID ? 0 : round_to_u64(row->values[clock].count);
+
+	for (size_t i = 0; i < frame->events->events.count; i++) {
+		struct value *value = &row->values[i];
+
+		if (state_has_number(value->state) && !value->covered_ns)
+			value->covered_ns =
+				frame->events->times_are_elapsed ? value->enabled_ns : clock_ns;
+	}
+}
+
 static void complete_row(struct frame *frame, struct row *row, const struct inventory *inventory,
 			 const struct block *block)
 {
@@ -167,6 +184,7 @@ static void complete_row(struct frame *frame, struct row *row, const struct inve
 		notes_add(&frame->notes, "hybrid_unclear", "%s",
 			  _("the kinds of core are not added up, as the file does not show whether "
 			    "tasks or CPUs were counted; include task-clock"));
+	fill_coverage(frame, row);
 	take_cpu_time(frame, row, target);
 	row->tasks = row->id.scope == SCOPE_THREAD;
 }

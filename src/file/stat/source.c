@@ -8,6 +8,8 @@
 
 /* A last interval under this share of the one before was ended early. */
 #define SHORT_SHARE 0.9
+/* A first interval this many times as long as any other began later than the file says. */
+#define LOST_START_FACTOR 1.5
 
 struct stat_source {
 	struct source source;
@@ -25,7 +27,8 @@ struct stat_source {
 	bool last_is_short;
 	bool last_is_incomplete;
 	bool has_means;
-	bool has_timed_block, has_untimed_report;
+	bool reports_differ; /* in what they counted, or in whether they say for how long */
+	bool lacks_start;
 
 	uint64_t given, time_ns;
 };
@@ -65,11 +68,47 @@ static void learn_cpus(struct machine *machine, const struct block *block)
 	}
 }
 
+static uint64_t hash_name(name_t name)
+{
+	return name ? hash_bytes(name, strlen(name)) : 0;
+}
+
+/* The same for reports that count the same things, and so have rates in common. */
+static uint64_t shape_of(const struct block *block)
+{
+	uint64_t shape = hash_mix(block->title.target, stat_block_length_ns(block) > 0);
+
+	vec_foreach (reading, &block->readings)
+		shape +=
+			hash_mix(hash_mix(hash_name(reading->event), hash_name(reading->place) * 3),
+				 hash_name(reading->cgroup));
+	return shape;
+}
+
+/* The first report's intervals, which tell whether the file is only the tail of a log. */
+struct start {
+	uint64_t intervals;
+	double first_seconds, longest_seconds; /* the longest of the others */
+	bool is_dated;
+};
+
+static void watch_start(struct start *start, const struct block *block)
+{
+	if (start->intervals++) {
+		start->longest_seconds = MAX(start->longest_seconds, block->elapsed.seconds);
+		return;
+	}
+	start->first_seconds = block->elapsed.seconds;
+	start->is_dated = block->is_marked;
+}
+
 static struct error *survey(struct stat_source *stat)
 {
 	const struct block *block = &stat->block;
 	size_t lines_before = 0, most_rows = 0;
 	double seconds_before = 0;
+	uint64_t shape_before = 0;
+	struct start start = { 0 };
 
 	TRY(stat_reader_rewind(&stat->reader));
 	for (;; stat->blocks++) {
@@ -80,16 +119,21 @@ static struct error *survey(struct stat_source *stat)
 
 		const struct reading *first = &block->readings.items[0];
 		bool follows = !block->starts_report;
-		bool timed = first->time >= 0 || stat_block_length_ns(block);
 
-		if (!follows)
+		if (!follows) {
+			uint64_t shape = shape_of(block);
+
+			stat->reports_differ |= stat->reports && shape != shape_before;
+			shape_before = shape;
+		}
+		if (!follows || stat->blocks == 1)
 			learn_cpus(stat->machine, block);
+		if (stat->reports + !follows == 1)
+			watch_start(&start, block);
 		most_rows = MAX(most_rows, count_rows(block));
 		stat->reports += !follows;
 		stat->has_intervals |= first->time >= 0;
 		stat->has_means |= first->error_pct >= 0 || block->title.runs;
-		stat->has_timed_block |= timed;
-		stat->has_untimed_report |= !timed;
 		stat->last_is_short =
 			follows && block->elapsed.seconds < SHORT_SHARE * seconds_before;
 		/* perf leaves out threads that counted nothing, and nothing else. */
@@ -98,6 +142,10 @@ static struct error *survey(struct stat_source *stat)
 		seconds_before = block->elapsed.seconds;
 		lines_before = block->readings.count;
 	}
+	/* A single further interval may be a last, short one. */
+	stat->lacks_start = !start.is_dated && start.intervals > 2 &&
+			    start.first_seconds > LOST_START_FACTOR * start.longest_seconds;
+	stat->blocks -= stat->lacks_start;
 	return stored_check_size(most_rows, stat->inventory.entries.count);
 }
 
@@ -109,10 +157,15 @@ static void write_notes(struct stat_source *stat)
 		notes_add(&stat->notes, "several_reports",
 			  _("the totals add up the file's %ju reports; -d 1 shows each"),
 			  (uintmax_t)stat->reports);
-	if (stat->has_timed_block && stat->has_untimed_report)
-		notes_add(&stat->notes, "no_length", "%s",
-			  _("a report lacks its elapsed time, so no rates are given; "
-			    "save the others to a file of their own"));
+	if (stat->reports_differ)
+		notes_add(
+			&stat->notes, "reports_differ", "%s",
+			_("the reports differ in what they counted, or one lacks its elapsed time, "
+			  "so the totals have no rates"));
+	if (stat->lacks_start)
+		notes_add(
+			&stat->notes, "no_start", "%s",
+			_("the file lacks its start, so its first interval, of unknown length, is left out"));
 	if (stat->has_means)
 		notes_add(&stat->notes, "means", "%s", _("the counts are means of repeated runs"));
 }
@@ -143,6 +196,10 @@ static struct error *stat_read(struct source *source, struct frame **out)
 
 	*out = NULL;
 	TRY(stat_reader_next(&stat->reader, &stat->block));
+	if (stat->lacks_start && !stat->time_ns) {
+		stat->time_ns = stat_block_length_ns(&stat->block);
+		TRY(stat_reader_next(&stat->reader, &stat->block));
+	}
 	if (!stat->block.readings.count || stat->given == stat->blocks)
 		return NULL;
 
@@ -154,9 +211,9 @@ static struct error *stat_read(struct source *source, struct frame **out)
 	}
 	notes_add_all(&frame->notes, &stat->notes);
 	stat_fill_frame(frame, &stat->inventory, &stat->block);
-	/* Otherwise the totals would spread every report's counts over the time of only some. */
-	if (stat->has_untimed_report)
-		frame->interval_ns = 0;
+	frame->voids_length = stat->reports_differ;
+	if (stat->reports_differ && frame_all(frame)->cpu_time.state == VALUE_ABSENT)
+		frame_all(frame)->cpu_time.state = VALUE_NOT_COUNTED;
 	frame->number = ++stat->given;
 	frame->time_ns = stat->time_ns += frame->interval_ns;
 	frame->cut_short = stat->given == stat->blocks && stat->last_is_short;
