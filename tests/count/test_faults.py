@@ -5,6 +5,7 @@ import vm
 from harness import count
 
 IPC = 1 / 16
+TICK_SECONDS = 0.004
 
 # after FILE N waits until pmtop has written frame N.
 AFTER = """
@@ -121,7 +122,9 @@ class OneCpu(harness.TestCase):
     def assert_shares_the_cpu(self, row):
         """With another loop, and with pmtop. At 1 GHz, its cycles say how much it got."""
         self.assertTrue(25 < row["cpu_pct"] < 55, row["cpu_pct"])
-        self.assertWithin(row["cpu_pct"], count(row, "cycles") / row["interval"] / 1e7, 5)
+        tick_pct = 100 * TICK_SECONDS / row["interval"]  # the scheduler's totals move by ticks
+        self.assertAlmostEqual(row["cpu_pct"], count(row, "cycles") / row["interval"] / 1e7,
+                               delta=tick_pct + 1)
 
     def test_name_and_cgroup_rows_without_bpf(self):
         recording = self.out.recording("cgroups")
@@ -147,7 +150,9 @@ class OneCpu(harness.TestCase):
                     self.assertIn("no_cpu_rows", recording.notes)
                 for row in rows:
                     self.assert_shares_the_cpu(row)
-                    self.assertWithin(count(row, "cycles"), count(process, "cycles"), 3)
+                    # The loop may get its turn between the reading of one and of the other.
+                    self.assertAlmostEqual(count(row, "cycles"), count(process, "cycles"),
+                                           delta=1.25 * TICK_SECONDS * 1e9)
 
     def test_a_cgroups_clock_is_not_taken_for_multiplexed(self):
         for row in self.out.recording("counted").rows():

@@ -70,7 +70,8 @@ class OneCpu(harness.TestCase):
     def test_a_fixed_period(self):
         row = self.out.recording("period").total("symbol", symbol="spin")
         spin = value(row, "cycles")
-        self.assertWithin(row["ipc"], 0.5, 1.5)
+        self.assertAlmostEqual(value(row, "instructions")["samples"], 100, delta=3)
+        self.assertWithin(row["ipc"], value(row, "instructions")["count"] / spin["count"], 0.01)
         self.assertAlmostEqual(spin["samples"], 200, delta=3)
         self.assertEqual(spin["count"], spin["samples"] * 1000000)
 
