@@ -32,6 +32,11 @@ static struct error *load_baseline(const struct options *options, struct frame *
 		TRY(source->ops->read(source, &frame));
 		if (!frame)
 			break;
+		/* Of appended runs, the last one counts. */
+		if (*out && (*out)->machine != frame->machine) {
+			frame_unref(steal(*out));
+			has_total = false;
+		}
 		if (frame->kind == FRAME_TOTAL) {
 			frame_unref(*out);
 			*out = steal(frame);

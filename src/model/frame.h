@@ -50,11 +50,11 @@ struct frame {
 	struct spread interval_spread; /* of those runs, in seconds */
 	bool cut_short;		       /* a last interval, shorter than the delay */
 	bool voids_length;	       /* a total that includes it has no length, and so no rates */
-	bool top_only;		       /* --top left rows out before it was stored */
 	bool last;		       /* the target has ended: there is nothing more to read */
 	struct machine *machine;
 	struct event_list *events;
-	scope_set scopes; /* those that the source could provide, even if they have no rows */
+	scope_set scopes;   /* those that the source could provide, even if they have no rows */
+	scope_set top_only; /* those from which --top left rows out before it was stored */
 	struct row_list rows[SCOPE_COUNT];
 	struct table index; /* rows by identity, kept by frame_row */
 	struct note_list notes;

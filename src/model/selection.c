@@ -36,7 +36,7 @@ static const struct column *default_column(const struct frame *frame, enum scope
 		return share;
 	if (cycles)
 		return cycles;
-	if (share && frame_all(frame)->cpu_time.state == VALUE_ABSENT)
+	if (share && (frame_all(frame)->cpu_time.state == VALUE_ABSENT || !frame->interval_ns))
 		return share;
 	return column_find(events, "cpu_pct");
 }

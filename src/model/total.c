@@ -125,12 +125,14 @@ static void mark_partial(struct row *row, size_t event_count)
 static void mark_left_out(struct frame *total, const struct frame *interval, enum scope scope,
 			  size_t known)
 {
+	bool cut_now = interval->top_only & SCOPE_BIT(scope);
+	bool cut_before = total->top_only & SCOPE_BIT(scope);
+
 	for (size_t i = 0; i < total->rows[scope].count; i++) {
 		struct row *row = total->rows[scope].items[i];
 
-		if (i < known ? interval->top_only && !row->id.exited &&
-					!frame_find(interval, &row->id)
-			      : total->top_only)
+		if (i < known ? cut_now && !row->id.exited && !frame_find(interval, &row->id)
+			      : cut_before)
 			mark_partial(row, total->events->events.count);
 	}
 }
@@ -158,7 +160,7 @@ void total_add(struct frame **total, const struct frame *interval)
 
 		vec_foreach (row, &interval->rows[scope])
 			add_row(sum, *row);
-		if (scope != SCOPE_ALL && (sum->top_only || interval->top_only))
+		if ((sum->top_only | interval->top_only) & SCOPE_BIT(scope))
 			mark_left_out(sum, interval, scope, known);
 		if (sum->rows[scope].count > TOTAL_MAX_ROWS) {
 			fold_exited(sum, scope);

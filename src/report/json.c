@@ -253,6 +253,17 @@ static void put_changes(struct buffer *out, const struct frame *baseline, const 
 	buffer_puts(out, "}");
 }
 
+/* Nothing for none. */
+static void put_scopes(struct buffer *out, const char *key, scope_set scopes)
+{
+	if (!scopes)
+		return;
+	put_literal(out, key, "{");
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		put_if_true(out, scope_name(scope), scopes & SCOPE_BIT(scope));
+	buffer_puts(out, "}");
+}
+
 /* What belongs to the frame as a whole goes with its first row. */
 static void put_frame_facts(struct buffer *out, const struct frame *frame)
 {
@@ -311,7 +322,7 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 	put_unless_zero(out, "capacity_ns", row->capacity_ns);
 	put_unless_zero(out, "runs", frame->runs);
 	if (row->id.scope == SCOPE_ALL) {
-		put_if_true(out, "top_only", report->top_only);
+		put_scopes(out, "top_only", report->top_only);
 		put_frame_facts(out, frame);
 	}
 

@@ -36,9 +36,9 @@ static void choose_rows(struct report *report, const struct frame *frame)
 		selection.reverse = false;
 	report->top_only = frame->top_only;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		if (report->config.scopes & SCOPE_BIT(scope))
-			report->top_only |=
-				selection_apply(&selection, frame, scope, &report->rows[scope]);
+		if (report->config.scopes & SCOPE_BIT(scope) &&
+		    selection_apply(&selection, frame, scope, &report->rows[scope]))
+			report->top_only |= SCOPE_BIT(scope);
 }
 
 bool report_is_new_note(const struct report *report, const struct note *note)

@@ -15,7 +15,7 @@ struct report {
 	struct string_list keys;	   /* CSV: the columns that the heading promised */
 	struct buffer heading;		   /* text: the last one written */
 	size_t lines_since_heading;
-	bool top_only; /* rows lacks some of the frame's */
+	scope_set top_only; /* where rows lacks some of the frame's */
 	bool wrote_any;
 };
 

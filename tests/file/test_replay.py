@@ -70,6 +70,15 @@ class Replay(harness.TestCase):
                           for row in again.totals("process") if row["pid"]},
                          {"steady": "exact", "ousted": "partial", "late": "partial"})
 
+    def test_top_marks_only_the_scopes_that_it_cut(self):
+        machine = sim.Machine("icelake").task(1, "make", {0: 0.9}).task(2, "make", {1: 0.5})
+        machine.task(3, "make", {2: 0.4}).task(4, "make", {2: 0.4}).task(5, "make", {1: 0.4})
+        machine.task(6, "early", {3: 0.7}).at(1.5).exit(6)
+        log = machine.run("-j", "-P", "--per-comm", "--top", 4, "-d", 1, "-n", 3).stdout
+        again = harness.Recording(replay(log, "-P", "--per-comm", "-d", 1).stdout)
+        self.assertEqual([row["top_only"] for row in again.rows()], [{"process": True}] * 3)
+        self.assertEqual(harness.state(again.total("comm", comm="early"), "cycles"), "exact")
+
     def test_an_interval_without_a_length_leaves_the_total_without_one(self):
         log = sim.busy().run("-j", "-d", 1, "-n", 3).stdout
         again = harness.Recording(replay(re.sub(r'"interval":[\d.]+', '"interval":1e30', log,
@@ -80,6 +89,12 @@ class Replay(harness.TestCase):
         log = sim.busy().run("-j", "-d", 1, "-n", 3).stdout + self.simulated()
         totals = harness.Recording(replay(log).stdout).totals()
         self.assertEqual([round(total["interval"]) for total in totals], [3, 3])
+
+    def test_the_last_of_appended_runs_is_the_baseline(self):
+        log, path = sim.busy().run("-j", "-d", 1, "-n", 3).stdout, self.scratch() / "baseline"
+        path.write_text(log * 2)
+        total = harness.Recording(replay(log, "--baseline", path).stdout).total()
+        self.assertEqual(total["changes"]["interval"]["change_pct"], 0)
 
     def test_elapsed_time_is_not_taken_for_the_counters_own(self):
         text = " 1.000000000 3,000 cycles\n 2.000000000 3,000 cycles\n"

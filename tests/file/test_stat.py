@@ -195,6 +195,18 @@ class Forms(harness.TestCase):
                               total.get("cpu_state")), (3000, None, None, cpu_state))
             self.assertIn("reports_differ", recording.notes)
 
+    def test_no_frequency_comes_from_one_reports_clock_and_two_reports_cycles(self):
+        total = read(TEXT + re.sub(r".*task-clock.*\n", "", TEXT)).total()
+        self.assertEqual((total["ipc"], total.get("ghz")), (1.5, None))
+
+    def test_reports_on_other_threads_are_alike_and_the_busiest_comes_first(self):
+        reports = ["# started on Sat Jan  1 00:00:00 2000\n" + "".join(
+            f"a-{tid},{tid}.00,msec,task-clock,9,100.00,,\n" for tid in tids)
+            for tids in ((1, 2), (3,))]
+        recording = read("".join(reports), "-H")
+        self.assertNotIn("reports_differ", recording.notes)
+        self.assertEqual([row["tid"] for row in recording.totals("thread")], [3, 2, 1])
+
     def test_a_counted_clock_has_no_mode(self):
         self.assertEqual(read("5.00,msec,task-clock:u,9,100.00,,\n").header["events"][0]["mode"],
                          "all")
@@ -237,14 +249,21 @@ class Intervals(harness.TestCase):
         self.assertEqual([row["time"] for row in read(self.LINES * 2, "-d", 1).rows()],
                          [1, 2, 2.5, 3.5, 4.5, 5])
 
-    def test_the_tail_of_a_log_loses_its_first_interval(self):
+    def test_the_tail_of_a_log_has_no_rates_for_its_first_interval(self):
         tail = "".join(f"{time}.000000000,10,,cs,1000,100.00,,\n" for time in (7, 8, 9))
         recording = read(tail, "-d", 1)
         self.assertEqual([(row["time"], row["interval"]) for row in recording.rows()],
-                         [(8, 1), (9, 1)])
-        self.assertEqual(recording.total()["events"]["cs"]["rate"], 10)
+                         [(7, None), (8, 1), (9, 1)])
+        total = recording.total()
+        self.assertEqual((count(total, "cs"), total["interval"]), (30, None))
         self.assertIn("no_start", recording.notes)
         self.assertEqual(read("# started on Sat Jan  1 00:00:00 2000\n" + tail).notes, {})
+
+    def test_a_tail_that_starts_within_an_interval(self):
+        recording = read(self.LINES.partition("\n")[2] + self.LINES, "-d", 1)
+        self.assertEqual([(row["interval"], row["events"]["cs"]["state"])
+                          for row in recording.rows()[:2]], [(None, "partial"), (1, "exact")])
+        self.assertEqual(set(recording.notes), {"no_start", "several_reports"})
 
     def test_ratios_are_of_the_intervals_that_each_event_was_counted_in(self):
         """3 GHz at an IPC of 2, with cycles in two intervals and instructions in one."""
@@ -313,6 +332,12 @@ class Hybrid(harness.TestCase):
     def test_a_tasks_counts_are_scaled_once(self):
         total = read(self.lines((4000, 750, 75), (2000, 250, 25))).total()
         self.assertEqual((count(total, "cycles"), count(total, "cpu_core/cycles/")), (3500, 4000))
+
+    def test_a_task_that_stays_on_one_kind_of_core_is_not_multiplexed(self):
+        text = ("1.000000000,1000.00,msec,task-clock,1000000000,100.00,,\n"
+                "1.000000000,<not counted>,,cpu_atom/cycles/,0,0.00,,\n"
+                "1.000000000,3000000000,,cpu_core/cycles/,1000000000,100.00,,\n")
+        self.assertEqual(read(text).total()["running_pct"], 100)
 
     def test_the_clock_decides_what_is_otherwise_unclear(self):
         halves = self.lines((4000, 500000, 50), (2000, 500000, 50))

@@ -195,7 +195,9 @@ void decode_frame(const json_t *line, struct frame *frame)
 		frame->interval_spread = decode_spread(json_object_get(line, "interval_spread"));
 	frame->cut_short = flag_at(line, "cut_short");
 	frame->voids_length = !frame->interval_ns;
-	frame->top_only = flag_at(line, "top_only");
+	for (enum scope scope = SCOPE_ALL + 1; scope < SCOPE_COUNT; scope++)
+		if (flag_at(json_object_get(line, "top_only"), scope_name(scope)))
+			frame->top_only |= SCOPE_BIT(scope);
 	decode_sampling(line, &frame->sampling);
 }
 

@@ -158,6 +158,14 @@ static struct parts gather(const struct hybrid_sum *sum, const struct value *sto
 	return parts;
 }
 
+/* A kind of core that the task never ran on was not short of counters. */
+static void forget_unvisited(const struct hybrid_sum *sum, struct value *stored)
+{
+	for (size_t i = 0; i < sum->count; i++)
+		if (stored[sum->parts[i]].state == VALUE_NOT_COUNTED)
+			stored[sum->parts[i]].enabled_ns = 0;
+}
+
 bool hybrid_fill(const struct hybrid_sums *sums, const struct frame *frame, struct row *row,
 		 enum stat_target target)
 {
@@ -175,6 +183,8 @@ bool hybrid_fill(const struct hybrid_sums *sums, const struct frame *frame, stru
 		else
 			row->values[i] =
 				counted == STAT_TARGET_CPUS ? parts.sum : sum_for_task(&parts);
+		if (counted == STAT_TARGET_TASKS)
+			forget_unvisited(&sums->items[i], row->values + sums->count);
 		told &= counted != STAT_TARGET_UNKNOWN;
 	}
 	return told;

@@ -41,6 +41,8 @@ static struct inventory_entry *add_entry(struct inventory *inventory, const stru
 
 struct error *inventory_add(struct inventory *inventory, const struct block *block)
 {
+	bool is_clocked = false;
+
 	vec_foreach (reading, &block->readings) {
 		struct inventory_entry *entry =
 			table_find(&inventory->by_name, key_of(reading), is_entry_for, reading);
@@ -52,8 +54,9 @@ struct error *inventory_add(struct inventory *inventory, const struct block *blo
 			entry = add_entry(inventory, reading);
 		if (reading->state != VALUE_NOT_SUPPORTED)
 			entry->info.unsupported = false;
-		inventory->has_run_times |= reading->run_ns >= 0;
+		is_clocked |= reading->run_ns >= 0 || entry->info.role == ROLE_CLOCK;
 	}
+	inventory->has_unclocked_block |= !is_clocked;
 	return NULL;
 }
 
@@ -67,9 +70,7 @@ void inventory_finish(struct inventory *inventory)
 	hybrid_add_sums(&inventory->sums, &stored, inventory->events);
 	vec_foreach (entry, &inventory->entries)
 		(*entry)->index = event_list_add(inventory->events, &(*entry)->info);
-	inventory->events->times_are_elapsed =
-		!inventory->has_run_times &&
-		event_list_find_role(inventory->events, ROLE_CLOCK) == NO_ID;
+	inventory->events->times_are_elapsed = inventory->has_unclocked_block;
 	event_list_finish(inventory->events);
 }
 

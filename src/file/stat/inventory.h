@@ -19,7 +19,7 @@ struct inventory {
 	struct table by_name;
 	struct event_list *events; /* made by inventory_finish */
 	struct hybrid_sums sums;
-	bool has_run_times;
+	bool has_unclocked_block; /* with neither run times nor a clock to stand in for them */
 };
 
 struct error *inventory_add(struct inventory *inventory, const struct block *block);
