@@ -144,6 +144,13 @@ void row_add(struct row *sum, const struct row *part, size_t event_count)
 		value_add(&sum->values[i], &part->values[i]);
 }
 
+void row_mark_counts_partial(struct row *row, size_t event_count)
+{
+	for (size_t i = 0; i < event_count; i++)
+		if (state_has_number(row->values[i].state))
+			value_mark_partial(&row->values[i]);
+}
+
 bool row_is_idle(const struct row *row, size_t event_count)
 {
 	for (size_t i = 0; i < event_count; i++)

@@ -98,6 +98,8 @@ struct row *row_create(const struct identity *id, size_t event_count);
 void row_free(struct row *row);
 /* Adds times, tasks and values, as for two CPUs or two threads in the same interval. */
 void row_add(struct row *sum, const struct row *part, size_t event_count);
+/* Marks each value that has a number as partial. Its times are left as they are. */
+void row_mark_counts_partial(struct row *row, size_t event_count);
 /* True if it is known not to have run, and counted nothing. */
 bool row_is_idle(const struct row *row, size_t event_count);
 

@@ -112,9 +112,7 @@ static void mark_partial(struct row *row, size_t event_count)
 {
 	const struct span missing = { .state = VALUE_NOT_COUNTED };
 
-	for (size_t i = 0; i < event_count; i++)
-		if (state_has_number(row->values[i].state))
-			value_mark_partial(&row->values[i]);
+	row_mark_counts_partial(row, event_count);
 	if (state_has_number(row->cpu_time.state))
 		span_add(&row->cpu_time, missing);
 	if (state_has_number(row->sys_time.state))

@@ -35,11 +35,8 @@ static struct error *stat_configure(struct source *source, const struct demand *
 /* The file starts or stops somewhere within these rows, so a sum of them may lack some. */
 static void mark_incomplete(struct frame *frame)
 {
-	if (frame->scopes == SCOPE_BIT(SCOPE_ALL))
-		return;
-	for (size_t i = 0; i < frame->events->events.count; i++)
-		if (state_has_number(frame_all(frame)->values[i].state))
-			value_mark_partial(&frame_all(frame)->values[i]);
+	if (frame->scopes != SCOPE_BIT(SCOPE_ALL))
+		row_mark_counts_partial(frame_all(frame), frame->events->events.count);
 }
 
 static struct error *stat_read(struct source *source, struct frame **out)
