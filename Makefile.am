@@ -36,6 +36,7 @@ include src/sample/Makemodule.am
 include src/live/Makemodule.am
 include src/file/Makemodule.am
 include src/file/perfdata/Makemodule.am
+include src/file/recorder/Makemodule.am
 include src/selftest/Makemodule.am
 include src/report/Makemodule.am
 include src/tui/Makemodule.am

@@ -40,6 +40,8 @@ PKG_CHECK_MODULES([ELF], [libelf zlib])
 PKG_CHECK_MODULES([CAP], [libcap])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([timer_create], [rt])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 PMTOP_OPTIONAL([libbpf], [BPF], [rows for every task, short-lived ones included], [
 	AC_PATH_PROGS([CLANG], [clang], [no])
@@ -49,11 +51,17 @@ PMTOP_OPTIONAL([libbpf], [BPF], [rows for every task, short-lived ones included]
 dnl It is loaded at run time, and only when a name needs it.
 PMTOP_OPTIONAL([libpfm], [PFM], [vendor event names],
 	[AC_CHECK_HEADER([perfmon/pfmlib.h], [found=yes])])
-PMTOP_OPTIONAL([libdw], [DW], [source lines],
+PMTOP_OPTIONAL([libdw], [DW], [stacks without frame pointers, inlined calls and source lines],
 	[PKG_CHECK_MODULES([DW], [libdw], [found=yes], [:])])
+dnl It is loaded at run time, and only for annotation.
+PMTOP_OPTIONAL([capstone], [CAPSTONE], [instructions in annotations],
+	[AC_CHECK_HEADER([capstone/capstone.h], [found=yes])])
+dnl A child process loads it, and only when DEBUGINFOD_URLS is set.
+PMTOP_OPTIONAL([libdebuginfod], [DEBUGINFOD], [debug files from servers],
+	[AC_CHECK_HEADER([elfutils/debuginfod.h], [AC_CHECK_FUNC([closefrom], [found=yes])])])
 PMTOP_OPTIONAL([libiberty], [IBERTY], [C++ and Rust names],
 	[PMTOP_CHECK_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle])])
-PMTOP_OPTIONAL([libzstd], [ZSTD], [compressed perf.data],
+PMTOP_OPTIONAL([libzstd], [ZSTD], [the recorder, and compressed perf.data],
 	[PKG_CHECK_MODULES([ZSTD], [libzstd], [found=yes], [:])])
 PMTOP_OPTIONAL([liblzma], [LZMA], [symbols packed in .gnu_debugdata],
 	[PKG_CHECK_MODULES([LZMA], [liblzma], [found=yes], [:])])

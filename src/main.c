@@ -2,7 +2,9 @@
 #include <locale.h>
 
 #include "base/nls.h"
+#include "base/stall.h"
 #include "cli/commands.h"
+#include "cli/explore.h"
 #include "cli/settings.h"
 #include "selftest/worker.h"
 #include "sys/privilege.h"
@@ -23,7 +25,9 @@ static void use_locale(void)
 static void say_out_of_memory(void)
 {
 	terminal_close();
+	stall_guard_begin();
 	fputs("pmtop: out of memory\n", stderr);
+	stall_guard_end();
 }
 
 static struct error *limit_privileges(void)
@@ -69,7 +73,7 @@ static int run(const struct options *options)
 	if (options->format == REPORT_JSON)
 		setlocale(LC_MESSAGES, "C");
 	settings_apply_definitions();
-	return batch_run(options);
+	return options->explore ? explore_run(options) : batch_run(options);
 }
 
 int main(int argc, char **argv)
@@ -85,5 +89,11 @@ int main(int argc, char **argv)
 		return worker_main();
 	if (!error)
 		error = options_parse(&options, argc, argv);
-	return error ? (int)message_error(error) : run(&options);
+
+	int status = error ? (int)message_error(error) : run(&options);
+
+	if (!stall_signal())
+		return status;
+	message_print(_("the output is incomplete: its reader had stalled when the signal came"));
+	return STATUS_SIGNAL + stall_signal();
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # bash completion for pmtop. Options, events and sets are asked of the program itself.
 
-# The names in the sections of --list whose heading ends with the option: -e or -g.
+# The names in the sections of --list whose heading ends with the option: -e, -g, -M or -s.
 _pmtop_names() {
 	LC_ALL=C "$1" --list ${3:+"$3"} 2>/dev/null |
 		awk -v ending="$2:" '/^[^ ]/ { wanted = $NF == ending } wanted && /^  [^ ]/ { print $1 }'
@@ -10,13 +10,20 @@ _pmtop_names() {
 # One line for each spelling of an option, with its long name and its argument, if it has one.
 _pmtop_options() {
 	LC_ALL=C "$1" --help 2>/dev/null |
-		sed -nE 's/^ +((-.), )?(--[a-z-]+)([ =]([A-Z]+))?( .*)?$/\3 \3 \5\n\2 \3 \5/p' | grep '^-'
+		sed -nE 's/^ +((-.), )?(--[a-z-]+)([ =]([A-Z]+)|\[=[A-Z]+\])?( .*)?$/\3 \3 \5\n\2 \3 \5/p' | grep '^-'
 }
 
 # Where pmtop looks for cgroups.
 _pmtop_cgroups() {
 	findmnt -fnt cgroup2 -o TARGET || findmnt -fnt cgroup -O perf_event -o TARGET
 }
+
+# Any user can name a process, and bash inserts a name unquoted, so only plain ones are offered.
+_pmtop_processes() (
+	cd /proc || return
+	compgen -G '[0-9]*'
+	grep -hsxE '[[:alnum:]_.:/@+-]+' [0-9]*/comm | sort -u
+)
 
 # Completes the last item of a comma-separated list from the lines of standard input.
 _pmtop_list() {
@@ -46,13 +53,24 @@ _pmtop() {
 	read -r _ long argument < <(awk -v typed="$prev" '$1 == typed' <<<"$options")
 	case $long:$argument in
 	--event:* | --list:*) _pmtop_list < <(_pmtop_names "$pmtop" -e "${cur##*[,\{]}") ;;
+	--metrics:*) _pmtop_list < <(_pmtop_names "$pmtop" -M "${cur##*,}*") ;;
+	--columns:* | --sort:*) _pmtop_list < <(_pmtop_names "$pmtop" -s column) ;;
+	--event-tables:*) _filedir ;;
 	--set:*) _pmtop_list < <(_pmtop_names "$pmtop" -g) ;;
-	--pid:*) _pmtop_list < <(cd /proc && compgen -G '[0-9]*') ;;
+	--pid:*) _pmtop_list < <(_pmtop_processes) ;;
 	--tid:*) _pmtop_list < <(compgen -G '/proc/[0-9]*/task/*' | sed 's|.*/||') ;;
 	--cpu:*) _pmtop_list < <(compgen -G '/sys/devices/system/cpu/cpu[0-9]*' | sed 's/.*cpu//') ;;
 	--cgroup:*) _pmtop_list < <(find "$(_pmtop_cgroups)" -type d -printf '/%P\n' 2>/dev/null) ;;
+	--call-graph:* | --tree:*)
+		if "$split" || [[ $cur == [a-z]* ]]; then
+			[[ $long == --tree ]] && argument='top-down bottom-up' || argument='auto fp dwarf'
+			_pmtop_list < <(compgen -W "$argument")
+			return
+		fi
+		;;&
 	--user:*) _pmtop_list < <(compgen -u) ;;
 	*:FILE) _filedir ;;
+	*:DIR) _filedir -d ;;
 	*:) "$split" || _pmtop_list < <(awk '$1 == $2 { print $1 }' <<<"$options") ;;
 	esac
 }

@@ -1,4 +1,4 @@
-# Recording rules and alerts for pmtop --prometheus; docs/fleets.md describes the series.
+# Recording rules and alerts for pmtop --prometheus; docs/formats.md describes the series.
 #
 # Each count is divided by the time that it covers before it enters a ratio, since one event of a
 # pair may lose its counter for a while. Ratios stay within one mode (all, user or kernel).

@@ -60,16 +60,42 @@ static int write_and_rename(const char *path, const struct buffer *content, mode
 	return failure;
 }
 
+char *path_directory(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? xstrndup(path, (size_t)(slash - path) + 1) : xstrdup(".");
+}
+
+struct error *replace_file_check(const char *path)
+{
+	AUTO_FREE char *directory = path_directory(path);
+	struct stat old;
+	bool exists = lstat(path, &old) == 0;
+
+	if (exists && S_ISLNK(old.st_mode))
+		return error_new(
+			ERROR_SYSTEM,
+			_("cannot replace %s: it is a symbolic link, not a regular file; name the file that it leads to"),
+			path);
+	if (exists && !S_ISREG(old.st_mode))
+		return error_new(
+			ERROR_SYSTEM,
+			_("cannot replace %s: it is not a regular file; name one, or a new one"),
+			path);
+	if (faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS))
+		return error_errno(errno, _("cannot write %s"), path);
+	return NULL;
+}
+
 struct error *replace_file(const char *path, const struct buffer *content,
 			   enum durability durability)
 {
 	struct stat old;
+
+	TRY(replace_file_check(path));
+
 	bool exists = lstat(path, &old) == 0;
-
-	if (exists && !S_ISREG(old.st_mode))
-		return error_new(ERROR_SYSTEM, _("cannot replace %s: it is not a regular file"),
-				 path);
-
 	mode_t mode = exists ? old.st_mode & ACCESSPERMS : default_mode();
 	int failure = write_and_rename(path, content, mode, durability);
 

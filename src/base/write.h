@@ -21,3 +21,8 @@ enum durability {
  */
 struct error *replace_file(const char *path, const struct buffer *content,
 			   enum durability durability);
+/* Fails where replace_file is bound to, so that a mistake shows before the work is done. */
+struct error *replace_file_check(const char *path);
+
+/* The directory that holds the file, to be freed. */
+char *path_directory(const char *path);

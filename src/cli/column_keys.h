@@ -9,3 +9,5 @@ struct error *column_keys_check(const struct options *options, const struct even
 struct error *column_keys_check_live(const struct options *options);
 /* Adds a note for each built-in key whose events the frame lacks. */
 void column_keys_note_lacking(const struct options *options, struct frame *frame);
+/* Appends the keys that are there whatever the events. */
+void column_keys_list(struct catalog *catalog);

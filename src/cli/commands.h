@@ -18,3 +18,5 @@ int selftest_run(FILE *out);
 
 /* For those two: loads the BPF program and unloads it. The error says why it cannot be used. */
 struct error *doctor_try_bpf(struct host *host);
+/* How many counters the PMU has, as a phrase to be freed; NULL if that cannot be found out. */
+char *doctor_describe_counters(const struct host *host, const struct pmu *pmu);

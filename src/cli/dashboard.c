@@ -1,10 +1,24 @@
-#include "cli/commands.h"
+#include "cli/dashboard.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/nls.h"
+#include "base/stall.h"
+#include "base/text.h"
+#include "base/write.h"
 #include "cli/column_keys.h"
+#include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/loop.h"
+#include "cli/process_names.h"
 #include "cli/settings.h"
 #include "cli/sources.h"
+#include "file/span.h"
+#include "report/pprof.h"
+#include "sample/waits.h"
 #include "sys/clock.h"
+#include "task/target.h"
 #include "tui/chart.h"
 #include "tui/keys.h"
 
@@ -12,17 +26,23 @@
 
 struct dashboard {
 	const struct options *options;
+	const char *title; /* of the target; empty for the machine */
 	struct opened_source opened;
 	struct loop loop;
 	struct ui *ui;
 	bool keys_checked; /* those of --sort and --columns, against the source's events */
 	uint64_t next_progress_ns;
+	VEC(struct input) keys; /* read from the terminal, but not yet handled */
+	bool can_cancel;	/* the progress on show says that Esc does */
+	bool is_overtaken;	/* the read was broken off, as a key has made it needless */
 };
 
-static void handle_signal(struct ui *ui, enum wake wake)
+static void handle_signal(struct dashboard *dashboard, enum wake wake)
 {
-	if (wake == WAKE_QUIT)
-		ui_quit(ui);
+	if (wake == WAKE_QUIT) {
+		stall_note_signal(dashboard->loop.quit_signal);
+		ui_quit(dashboard->ui);
+	}
 	if (wake == WAKE_SUSPEND) {
 		terminal_leave();
 		loop_suspend();
@@ -31,21 +51,39 @@ static void handle_signal(struct ui *ui, enum wake wake)
 		terminal_reset();
 }
 
-/* One read of a file can take long, so this answers q and signals meanwhile. */
+/* One read of a file can take long, so this answers q, Esc and signals. Other keys wait. */
 static bool show_progress(void *context, double fraction)
 {
 	struct dashboard *dashboard = context;
+	bool is_cancelled = false;
 	struct input input;
 
-	if (sys_now_ns() >= dashboard->next_progress_ns) {
-		dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
-		handle_signal(dashboard->ui, loop_poll(&dashboard->loop));
-		while (terminal_read(&input))
-			if (input_is(&input, "q"))
-				ui_quit(dashboard->ui);
-		chart_progress(dashboard->options->input, fraction);
+	if (sys_now_ns() < dashboard->next_progress_ns)
+		return !ui_has_quit(dashboard->ui);
+	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
+	handle_signal(dashboard, loop_poll(&dashboard->loop));
+	while (terminal_read(&input)) {
+		if (input_is(&input, "q"))
+			ui_quit(dashboard->ui);
+		else if (input_is(&input, "Esc") && dashboard->can_cancel)
+			is_cancelled = true;
+		else
+			vec_push(&dashboard->keys, input);
 	}
-	return !ui_has_quit(dashboard->ui);
+	if (is_cancelled)
+		dashboard->keys.count = 0;
+	dashboard->can_cancel = ui_draw_progress(dashboard->ui, fraction);
+	if (!dashboard->can_cancel)
+		chart_progress(dashboard->title, fraction);
+	dashboard->is_overtaken = dashboard->can_cancel && dashboard->loop.is_reading &&
+				  dashboard->keys.count && key_moves_in_time(dashboard->keys.items);
+	return !ui_has_quit(dashboard->ui) && !is_cancelled && !dashboard->is_overtaken;
+}
+
+static void delay_progress(struct dashboard *dashboard)
+{
+	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
+	dashboard->can_cancel = false;
 }
 
 static struct error *take_frame(struct dashboard *dashboard, struct frame *frame)
@@ -59,21 +97,46 @@ static struct error *take_frame(struct dashboard *dashboard, struct frame *frame
 	if (!is_live ||
 	    (frame->number == 1 && frame->collector == options_demand(options).collector))
 		column_keys_note_lacking(options, frame);
+	if (is_live && options->selection.filter)
+		process_names_hide_own(frame);
 	ui_add_frame(dashboard->ui, frame);
 	if (is_live && frame->number == options->iterations)
 		ui_quit(dashboard->ui);
 	return NULL;
 }
 
-/* Keys that wait are handled together and drawn once, but only after frames that are due. */
-static void take_keys(struct dashboard *dashboard)
+static bool has_key(struct dashboard *dashboard)
 {
 	struct input input;
 
-	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
-	while (!ui_has_quit(dashboard->ui) && !dashboard->opened.source->is_due &&
-	       terminal_read(&input))
-		ui_input(dashboard->ui, &input);
+	if (!dashboard->keys.count && terminal_read(&input))
+		vec_push(&dashboard->keys, input);
+	return dashboard->keys.count;
+}
+
+/* Keys that wait are handled together and drawn once, but only after frames that are due. */
+static void take_keys(struct dashboard *dashboard)
+{
+	struct ui *ui = dashboard->ui;
+	struct feeds *feeds = &ui_context(ui)->feeds;
+
+	feeds->is_behind |= dashboard->is_overtaken;
+	dashboard->is_overtaken = false;
+	delay_progress(dashboard);
+	while (!ui_has_quit(ui) && !dashboard->opened.source->is_due) {
+		if (feeds->is_behind &&
+		    !(has_key(dashboard) && key_moves_in_time(dashboard->keys.items))) {
+			ui_catch_up(ui);
+			continue;
+		}
+		if (!has_key(dashboard))
+			break;
+
+		struct input input = dashboard->keys.items[0];
+
+		vec_remove(&dashboard->keys, 0);
+		ui_input(ui, &input);
+	}
 }
 
 static struct error *handle_next(struct dashboard *dashboard)
@@ -92,12 +155,22 @@ static struct error *handle_next(struct dashboard *dashboard)
 		return take_frame(dashboard, loop->frame);
 	if (wake == WAKE_DRAINED)
 		TRY(ui_end_frames(dashboard->ui, error));
-	if (wake == WAKE_DRAINED || wake == WAKE_INPUT)
-		take_keys(dashboard);
-	else if (wake == WAKE_TIMER)
+	if (wake == WAKE_TIMER) {
+		delay_progress(dashboard);
 		ui_tick(dashboard->ui);
+	}
+	if (wake == WAKE_DRAINED || wake == WAKE_INPUT || wake == WAKE_TIMER)
+		take_keys(dashboard);
 	else
-		handle_signal(dashboard->ui, wake);
+		handle_signal(dashboard, wake);
+	return NULL;
+}
+
+static struct error *take_terminal(struct dashboard *dashboard)
+{
+	TRY(terminal_open(&ui_context(dashboard->ui)->preferences));
+	if (dashboard->options->input)
+		chart_progress(dashboard->title, 0);
 	return NULL;
 }
 
@@ -113,11 +186,10 @@ static struct error *run(struct dashboard *dashboard)
 	 */
 	if (is_live)
 		TRY(ui_start(ui, set_is_optional));
-	TRY(terminal_open(&ui_context(ui)->preferences));
+	TRY(take_terminal(dashboard));
 	dashboard->loop.input_fd = terminal_descriptor();
-	dashboard->next_progress_ns = sys_now_ns() + PROGRESS_PERIOD_NS;
+	delay_progress(dashboard);
 	if (!is_live) {
-		chart_progress(dashboard->options->input, 0);
 		loop_allow_interrupts(&dashboard->loop, true);
 		TRY(ui_start(ui, set_is_optional));
 	}
@@ -130,21 +202,78 @@ static void override_preferences(struct preferences *preferences, const struct o
 {
 	if (options->delay_ns)
 		preferences->delay_ns = options->delay_ns;
+	preferences->stacks = options->sampling.call_graph && !options->off_cpu;
+	preferences->tree = options->task_trees;
+	preferences->searches = options_demand(options).cmdlines;
+	preferences->idle_is_implied =
+		!preferences->show_idle && target_names_tasks(&options->target);
 	if (options->selection.show_idle)
 		preferences->show_idle = true;
 	if (options->selection.sort)
 		name_set(&preferences->sort, options->selection.sort);
 	if (options->selection.sort || options->selection.reverse)
 		preferences->reverse = options->selection.reverse;
-	if (options->events || options->set) {
+	if (options->events || options->set || options->metrics) {
+		name_set(&preferences->metrics, options->metrics);
 		name_set(&preferences->events, options->events);
 		name_set(&preferences->set, options->set);
 	}
 }
 
-static void set_timer(void *loop, uint64_t first_ns, uint64_t delay_ns)
+static void set_timer(void *context, uint64_t first_ns, uint64_t delay_ns)
 {
-	loop_set_timer(loop, first_ns, delay_ns);
+	loop_set_timer(&((struct dashboard *)context)->loop, first_ns, delay_ns);
+}
+
+static struct error *resolve_range(struct time_range span, bool has_clock, struct typed_moment from,
+				   struct typed_moment to, struct time_range *out)
+{
+	return span_resolve(&(struct file_span){ span, has_clock }, from, to, out);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && !strcasecmp(dot, extension);
+}
+
+/* No shell has seen what was typed. */
+static char *expand_home(const char *path)
+{
+	const char *home = secure_getenv("HOME");
+
+	return home && starts_with(path, "~/") ? xasprintf("%s%s", home, path + 1) : xstrdup(path);
+}
+
+static struct error *export(void *context, const struct export_request *request)
+{
+	const struct dashboard *dashboard = context;
+	struct options options = *dashboard->options;
+	AUTO_FREE char *path = expand_home(request->path);
+	AUTO_VEC struct buffer title = { 0 }, content = { 0 };
+	bool is_svg = has_extension(path, ".svg");
+
+	if (!is_svg && !has_extension(path, ".gz") && !has_extension(path, ".pprof"))
+		return error_new(
+			ERROR_USAGE,
+			_("%s: end the name with .svg for a flame graph, or .pb.gz for pprof"),
+			path);
+	*(is_svg ? &options.flame : &options.pprof) = path;
+	TRY(files_check(&options));
+	if (!request->replaces && !access(path, F_OK))
+		return error_errno(EEXIST, _("cannot write %s"), path);
+	buffer_puts(&title, dashboard->title);
+	if (request->focus)
+		buffer_join(&title, ": ", request->focus);
+	(is_svg ? flame_write : pprof_write)(
+		&content, request->frame,
+		&(struct flame_options){
+			.title = title.count ? title.items : NULL,
+			.event = request->frame->events->events.items[request->event].name,
+			.root = request->zoom,
+		});
+	return replace_file(path, &content, REPLACE_CACHED);
 }
 
 static struct error *show(struct dashboard *dashboard, const struct preferences *preferences,
@@ -152,20 +281,24 @@ static struct error *show(struct dashboard *dashboard, const struct preferences 
 {
 	const struct options *options = dashboard->options;
 	struct source *source = dashboard->opened.source;
-	AUTO_VEC struct buffer target = { 0 };
-
-	options_describe_target(options, &target);
-
 	struct ui_setup setup = {
 		.selection = options->selection,
 		.columns = options->columns,
-		.target = target.count ? target.items : NULL,
+		.target = *dashboard->title ? dashboard->title : NULL,
 		.scopes = options->scopes,
 		.first_scope = options->first_scope,
+		.quantities = options_demand(options).quantities,
+		.off_cpu_event = OFF_CPU_EVENT,
+		.starts_with_waits = options->off_cpu,
+		.from = options->from,
+		.to = options->to,
+		.regroup_ns = options_demand(options).regroup_ns,
 		.parse_delay = delay_parse,
+		.resolve_range = resolve_range,
 		.save = settings_save,
+		.export = export,
 		.set_timer = set_timer,
-		.loop = &dashboard->loop,
+		.context = dashboard,
 	};
 
 	loop_init(&dashboard->loop, source);
@@ -180,12 +313,14 @@ static struct error *show(struct dashboard *dashboard, const struct preferences 
 		error_free(steal(error));
 	ui_destroy(dashboard->ui);
 	loop_deinit(&dashboard->loop);
+	vec_free(&dashboard->keys);
 	return error;
 }
 
-enum exit_status dashboard_run(const struct options *options)
+enum exit_status dashboard_run_titled(const struct options *options, const char *title)
 {
 	struct dashboard dashboard = { .options = options,
+				       .title = title,
 				       .opened.config = sources_config(options) };
 	struct source_config *config = &dashboard.opened.config;
 	struct preferences preferences;
@@ -196,14 +331,25 @@ enum exit_status dashboard_run(const struct options *options)
 	config->delay_ns = options->delay_ns ? options->delay_ns : DEFAULT_DELAY_NS;
 	config->best_effort = config->optional_scopes = config->time_sliced = config->rewinds =
 		true;
+	config->stacks_on_demand = true;
 	config->progress = show_progress;
 	config->progress_context = &dashboard;
 
 	struct error *error = sources_open(&dashboard.opened, options);
 
+	if (dashboard.opened.sampled_set)
+		name_set(&preferences.events, dashboard.opened.sampled_set);
 	if (!error)
 		error = show(&dashboard, &preferences, &mistakes);
 	preferences_deinit(&preferences);
 	notes_deinit(&mistakes);
 	return message_error(sources_close(&dashboard.opened, error));
+}
+
+enum exit_status dashboard_run(const struct options *options)
+{
+	AUTO_VEC struct buffer target = { 0 };
+
+	options_describe_target(options, &target);
+	return dashboard_run_titled(options, buffer_text(&target));
 }

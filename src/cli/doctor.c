@@ -6,7 +6,9 @@
 #include "count/attribution.h"
 #include "event/diagnose.h"
 #include "event/evlist.h"
+#include "event/metrics.h"
 #include "event/probe.h"
+#include "event/tables.h"
 #include "sys/attribute.h"
 #include "sys/fs.h"
 #include "sys/limit.h"
@@ -62,16 +64,23 @@ static void prescribe_capabilities(struct doctor *doctor, const char *capabiliti
 	prescribe(doctor, "sudo setcap %s=p %s", capabilities, buffer_text(&path));
 }
 
+char *doctor_describe_counters(const struct host *host, const struct pmu *pmu)
+{
+	unsigned int counters = probe_counters(host, pmu);
+
+	if (!counters)
+		return NULL;
+	return xasprintf(P_("%s has %u general counter", "%s has %u general counters", counters),
+			 pmu->name, counters);
+}
+
 static void report_counters(struct doctor *doctor)
 {
 	vec_foreach (pmu, &doctor->host->cores) {
-		unsigned int counters = probe_counters(doctor->host, *pmu);
+		AUTO_FREE char *counters = doctor_describe_counters(doctor->host, *pmu);
 
 		if (counters)
-			report(doctor, VERDICT_OK,
-			       P_("%s has %u general counter", "%s has %u general counters",
-				  counters),
-			       (*pmu)->name, counters);
+			report(doctor, VERDICT_OK, "%s", counters);
 		else
 			report(doctor, VERDICT_OK, _("%s counts cycles"), (*pmu)->name);
 	}
@@ -265,6 +274,24 @@ static void check_locked_memory(struct doctor *doctor)
 		prescribe(doctor, "sudo sysctl kernel.perf_event_mlock_kb=%d", RING_KIB);
 }
 
+static void check_tables(struct doctor *doctor)
+{
+	struct tables_report tables = { 0 };
+	CLEANUP(error_free) struct error *error = metrics_check_tables(doctor->host, &tables);
+
+	if (error) {
+		report(doctor, VERDICT_LIMITED, "%s", error->text);
+		prescribe(doctor, "%s", TABLES_INSTALLER);
+		return;
+	}
+	report(doctor, VERDICT_OK,
+	       _("%zu events, %zu of them for these cores, and %zu metrics, from %s"),
+	       tables.events, tables.core_events, tables.metrics, tables.origin);
+	vec_foreach (fault, &tables.faults)
+		report(doctor, VERDICT_BROKEN, "%s", *fault);
+	string_list_deinit(&tables.faults);
+}
+
 static const struct {
 	const char *topic;
 	void (*run)(struct doctor *doctor);
@@ -275,6 +302,7 @@ static const struct {
 	{ N_("Access"), check_access },
 	{ "Seccomp", check_seccomp },
 	{ N_("NMI watchdog"), check_watchdog },
+	{ N_("Event tables"), check_tables },
 	{ "BPF", check_bpf },
 	{ N_("Symbols"), check_symbols },
 	{ N_("Descriptors"), check_descriptors },

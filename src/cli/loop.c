@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/nls.h"
+#include "base/stall.h"
 #include "sys/clock.h"
 #include "sys/descriptor.h"
 
@@ -48,7 +49,7 @@ void loop_deinit(struct loop *loop)
 
 struct error *loop_catch_signals(struct loop *loop, bool full_screen)
 {
-	sigset_t signals = quit_signals();
+	sigset_t quit = quit_signals(), signals = quit;
 
 	sigaddset(&signals, SIGCHLD);
 	if (full_screen) {
@@ -66,6 +67,7 @@ struct error *loop_catch_signals(struct loop *loop, bool full_screen)
 	sigprocmask(SIG_BLOCK, &signals, &loop->original_mask);
 	/* If it were left ignored, a command's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
+	stall_init(&quit);
 	return NULL;
 }
 
@@ -78,6 +80,28 @@ void loop_allow_interrupts(struct loop *loop, bool allowed)
 
 	sigprocmask(allowed ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
 	loop->allows_interrupts = allowed;
+}
+
+static uint64_t ending_since_ns;
+
+static void end_if_repeated(int number)
+{
+	if (sys_now_ns() - ending_since_ns < SIGNAL_REPEAT_NS)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void loop_end_on_repeat(void)
+{
+	struct sigaction action = { .sa_handler = end_if_repeated, .sa_flags = SA_RESTART };
+	sigset_t signals = quit_signals();
+
+	ending_since_ns = sys_now_ns();
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(&signals, number) > 0)
+			sigaction(number, &action, NULL);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
 }
 
 void loop_set_timer(struct loop *loop, uint64_t first_ns, uint64_t delay_ns)

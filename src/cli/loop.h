@@ -3,7 +3,11 @@
 
 #include <signal.h>
 
+#include "base/units.h"
 #include "model/source.h"
+
+/* A signal that follows sooner is the same request: timeout(1) sends it twice. */
+#define SIGNAL_REPEAT_NS NS_PER_S
 
 enum wake {
 	WAKE_NONE,    /* only from loop_poll */
@@ -39,6 +43,8 @@ void loop_deinit(struct loop *loop);
 struct error *loop_catch_signals(struct loop *loop, bool full_screen);
 /* While allowed, the signals of WAKE_QUIT end the process, even in a read of a stalled pipe. */
 void loop_allow_interrupts(struct loop *loop, bool allowed);
+/* After a WAKE_QUIT: the last reading can take long, so another such signal ends the process. */
+void loop_end_on_repeat(void);
 
 /*
  * The timer next fires after first_ns, then every delay_ns without drift; ticks that were missed

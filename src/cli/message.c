@@ -1,5 +1,6 @@
 #include "cli/message.h"
 
+#include "base/stall.h"
 #include "base/text.h"
 
 #define TOPIC_WIDTH 17
@@ -12,7 +13,9 @@ void message_print(const char *format, ...)
 	AUTO_FREE char *text = EXPAND_FORMAT(format);
 
 	text_put_printable(&line, text, SIZE_MAX);
+	stall_guard_begin();
 	fprintf(stderr, "pmtop: %s\n", buffer_text(&line));
+	stall_guard_end();
 }
 
 enum exit_status message_error(struct error *error)

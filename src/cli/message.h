@@ -11,9 +11,12 @@ enum exit_status {
 	STATUS_USAGE = 2,
 	STATUS_MISMATCH = 3, /* these two from --selftest */
 	STATUS_NOTHING_CHECKED = 4,
+	STATUS_HOLDS = 3, /* and these from --fail-if */
+	STATUS_NOT_JUDGED = 4,
 	STATUS_OWN_FAILURE = 125, /* these three with a command, as env has them */
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL = 128, /* plus its number */
 };
 
 /* One line after "pmtop: ", with whatever is not printable replaced. */

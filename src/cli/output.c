@@ -1,66 +1,45 @@
 #include "cli/output.h"
 
 #include <errno.h>
-#include <math.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/nls.h"
+#include "base/stall.h"
+#include "base/write.h"
+#include "cli/baseline.h"
 #include "cli/column_keys.h"
-#include "file/input.h"
-#include "model/total.h"
+#include "cli/files.h"
+#include "cli/process_names.h"
+#include "cli/profile_notes.h"
+#include "file/recorder/reader.h"
+#include "report/pprof.h"
 
 #define DEFAULT_WIDTH 80
 #define DEFAULT_HEIGHT 24
-#define LENGTH_TOLERANCE 0.05
+#define DELAY_TOLERANCE 0.5
 
-static struct error *load_baseline(const struct options *options, struct frame **out)
+/* JSON is a recording, so it has stacks, unless it was asked to be short. Some would mislead. */
+static bool stores_stacks(const struct options *options)
 {
-	const struct source_config config = { 0 };
-	struct demand demand = options_demand(options);
-	CLEANUP(source_destroy) struct source *source = NULL;
-
-	/* The events are matched by name, so the file need not choose among its own. */
-	demand.events = demand.set = NULL;
-	TRY(input_open(options->baseline, &config, &source));
-	TRY(source->ops->configure(source, &demand));
-	for (;;) {
-		CLEANUP(frame_unref) struct frame *frame = NULL;
-
-		TRY(source->ops->read(source, &frame));
-		if (!frame)
-			break;
-		total_follow(out, frame);
-	}
-	if (!*out)
-		return error_new(ERROR_FORMAT,
-				 _("%s holds no figures: save a baseline with -j -o FILE"),
-				 options->baseline);
-	return NULL;
+	/* The recorder takes stacks even while it prints counts. */
+	if (options->record && options_demand(options).collector == COLLECTOR_COUNTING)
+		return false;
+	return options->format == REPORT_JSON && options->sampling.call_graph && !options->dump &&
+	       !options->selection.top && !options->selection.filter;
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* Function rows also tell whether a file has stacks, and which names a mistyped one is near. */
+static scope_set scopes_needed(const struct options *options)
 {
-	struct stat first, second;
+	scope_set scopes = options->scopes & ~SCOPE_BIT(SCOPE_CALL);
 
-	return b && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static struct error *open_stream(const struct options *options, FILE **out)
-{
-	const char *path = options->output;
-
-	if (!path || !strcmp(path, "-")) {
-		*out = options->command && !path ? stderr : stdout;
-		return NULL;
-	}
-	if (is_same_file(path, options->input) || is_same_file(path, options->recording) ||
-	    is_same_file(path, options->baseline))
-		return error_new(ERROR_USAGE, _("-o would overwrite the recording %s"), path);
-	*out = fopen(path, "we");
-	return *out ? NULL : error_errno(errno, _("cannot write %s"), path);
+	if (options->scopes & SCOPE_BIT(SCOPE_CALL) || options->flame || options->pprof ||
+	    stores_stacks(options))
+		scopes |= SCOPE_BIT(SCOPE_STACK) | SCOPE_BIT(SCOPE_SYMBOL);
+	if (options->function.symbol || (options->input && options->sampling.call_graph))
+		scopes |= SCOPE_BIT(SCOPE_SYMBOL);
+	return scopes;
 }
 
 static void configure_report(struct output *output)
@@ -68,25 +47,36 @@ static void configure_report(struct output *output)
 	const struct options *options = output->options;
 	struct report_config *config = &output->config;
 	bool finite = options->command || options->input;
-	bool exports_only = options->prometheus && !options->batch_given && !options->output &&
-			    options->format == REPORT_TEXT && !options->summary && !finite;
 	struct winsize size;
 
 	options_describe_target(options, &output->subject);
 	output->totals = finite || options->summary;
-	config->format = exports_only ? REPORT_NOTES_ONLY : options->format;
+	config->format = options_only_export(options) ? REPORT_NOTES_ONLY : options->format;
 	config->notes = stderr;
 	config->scopes = options->scopes;
+	if (options->format == REPORT_JSON)
+		config->scopes |= (scopes_needed(options) & ~SCOPE_BIT(SCOPE_STACK)) |
+				  (stores_stacks(options) ? SCOPE_BIT(SCOPE_STACK) : 0);
+	config->tree_direction = options->tree_direction;
+	config->task_trees = options->task_trees;
+	config->hides_cmdlines =
+		options->selection.filter && !options->input && !options_show_cmdlines(options);
+	config->advises = options_demand(options).advice;
+	config->function = options->function;
 	config->selection = options->selection;
 	config->columns = options->columns;
 	config->separator = options->separator;
 	config->subject = output->subject.items;
 	config->intervals = !finite || options->delay_ns;
-	config->clock_times = !finite && options->delay_ns % NS_PER_S == 0;
-	config->baseline = output->baseline;
+	config->dates =
+		options->input && (recorder_recognize(options->input) || options->from.kind ||
+				   options->to.kind || options->delay_ns >= 60 * NS_PER_S);
+	config->clock_times = (!finite || config->dates) && options->delay_ns % NS_PER_S == 0;
+	config->comparison = options->baseline ? &output->comparison : NULL;
+	config->fits_screen = options->format == REPORT_TEXT && isatty(output->file.fd);
 	config->width = DEFAULT_WIDTH;
 	config->height = DEFAULT_HEIGHT;
-	if (!ioctl(fileno(config->out), TIOCGWINSZ, &size) && size.ws_col >= DEFAULT_WIDTH / 2) {
+	if (!ioctl(output->file.fd, TIOCGWINSZ, &size) && size.ws_col >= DEFAULT_WIDTH / 2) {
 		config->width = size.ws_col;
 		config->height = size.ws_row;
 	}
@@ -95,9 +85,15 @@ static void configure_report(struct output *output)
 struct error *output_open(struct output *output, const struct options *options)
 {
 	*output = (struct output){ .options = options };
+	TRY(files_check(options));
+	if (options->set && options->input && recorder_recognize(options->input) &&
+	    output_demand(output).collector == COLLECTOR_SAMPLING)
+		return error_new(ERROR_USAGE,
+				 _("the recorder samples only the clock, so -g is for its counts"));
 	if (options->baseline)
-		TRY(load_baseline(options, &output->baseline));
-	TRY(open_stream(options, &output->config.out));
+		TRY(baseline_load(&output->comparison, options, output_demand(output)));
+	TRY(report_file_open(&output->file, options));
+	output->config.out = output->file.stream;
 	configure_report(output);
 
 	struct report_config frames = output->config;
@@ -114,37 +110,57 @@ struct error *output_open(struct output *output, const struct options *options)
 	return NULL;
 }
 
-static struct error *write_failure(const struct output *output, int errnum)
+static struct error *write_profile(const struct output *output, const char *path,
+				   void (*encode)(struct buffer *, const struct frame *,
+						  const struct flame_options *))
 {
-	const char *path = output->options->output;
+	AUTO_VEC struct buffer content = { 0 };
 
-	if (path && output->config.out != stdout)
-		return error_errno(errnum, _("cannot write %s"), path);
-	return error_errno(errnum, _("cannot write the output"));
+	if (!path)
+		return NULL;
+	if (!output->total)
+		return error_new(ERROR_SYSTEM,
+				 _("%s was not written: the run ended before its totals"), path);
+	if (!(output->total->scopes & SCOPE_BIT(SCOPE_STACK)))
+		return error_new(
+			ERROR_FORMAT,
+			_("%s was not written: there are no stacks; record with --call-graph"),
+			path);
+	encode(&content, output->total,
+	       &(struct flame_options){ .title = output->subject.items,
+					.comparison = output->config.comparison });
+	return replace_file(path, &content, REPLACE_CACHED);
 }
 
 struct error *output_close(struct output *output, struct error *error)
 {
-	FILE *stream = output->config.out;
-	bool is_own = stream != stdout && stream != stderr;
-
-	if (stream && (is_own ? fclose(stream) : fflush(stream)) && !error)
-		error = write_failure(output, errno);
+	error = report_file_close(&output->file, error);
+	if (error && error->errnum == EPIPE)
+		error_free(steal(error));
+	if (!error)
+		error = write_profile(output, output->options->flame, flame_write);
+	if (!error)
+		error = write_profile(output, output->options->pprof, pprof_write);
 	report_destroy(output->report);
 	listing_writer_deinit(&output->dump);
 	prometheus_destroy(output->prometheus);
-	frame_unref(output->baseline);
+	comparison_deinit(&output->comparison);
+	frame_unref(output->total);
 	vec_free(&output->subject);
-	if (!error || error->errnum != EPIPE)
-		return error;
-	error_free(error);
-	return NULL;
+	return error;
 }
 
 struct demand output_demand(const struct output *output)
 {
+	const struct selection *selection = &output->options->selection;
 	struct demand demand = options_demand(output->options);
 
+	demand.scopes = scopes_needed(output->options) | SCOPE_BIT(SCOPE_ALL);
+	if (output->options->input && demand.scopes & CODE_SCOPES)
+		demand.collector = COLLECTOR_SAMPLING;
+	if (!output->totals && !output->options->record && !output->options->tree &&
+	    !selection->sort && !selection->reverse && !selection->filter)
+		demand.top = selection->top;
 	if (output->options->prometheus && output->options->target.kind == TARGET_MACHINE)
 		demand.scopes |= SCOPE_BIT(SCOPE_CPU);
 	return demand;
@@ -166,39 +182,68 @@ static struct error *check_all_counted(const struct frame *frame)
 	return NULL;
 }
 
-/* Says where a change from the baseline would not mean what it seems to. */
-static void note_unlike_baseline(const struct output *output, struct frame *total)
+/* Only samples can be cut into intervals, and their reader says why if they cannot. */
+static void note_unused_delay(const struct output *output, struct frame *first)
 {
-	const struct frame *baseline = output->baseline;
-	double before = ns_to_seconds(baseline->interval_ns),
-	       now = ns_to_seconds(total->interval_ns);
-	bool is_same_work =
-		output->options->target.kind == TARGET_COMMAND || output->options->input;
+	double delay = ns_to_seconds(output->options->delay_ns);
+	double length = ns_to_seconds(first->interval_ns);
+	bool has_samples = first->sampling.records.count && first->events->events.count &&
+			   first->events->events.items[0].sampled;
 
-	if (!frame_all(baseline)->capacity.amount != !frame_all(total)->capacity.amount)
+	if (first->kind != FRAME_INTERVAL) {
+		if (!has_samples || first->sampling.last_ns)
+			notes_add(&first->notes, "no_intervals",
+				  _("the file has only totals, so the delay has no effect"));
+	} else if (length > delay * (1 + DELAY_TOLERANCE)) {
 		notes_add(
-			&total->notes, "baseline_target",
-			_("one of the baseline and this run is of whole CPUs, and the other of tasks"));
-	else if (!is_same_work && fabs(now - before) > before * LENGTH_TOLERANCE)
-		notes_add(
-			&total->notes, "baseline_length",
-			_("the baseline lasted %.2f s and this run %.2f s, so compare ratios, not counts"),
-			before, now);
-	vec_foreach (event, &total->events->events) {
-		int old = event_list_find(baseline->events, event->name);
-
-		if (!event->unsupported && !event->auxiliary &&
-		    (old == NO_ID || baseline->events->events.items[old].mode != event->mode))
-			notes_add(&total->notes, "baseline_event",
-				  _("the baseline did not count %s, or not in the same mode"),
-				  event->name);
+			&first->notes, "own_intervals",
+			_("the file's own intervals of %.3g s are shown; a delay cuts only perf.data's samples"),
+			length);
 	}
+}
+
+/* A file has no row of a task that slept, so it cannot tell that from a mistyped name. */
+static bool lacks_target(const struct options *options, const struct frame *total)
+{
+	return options->input && target_narrows(&options->target) &&
+	       row_is_idle(frame_all(total), total->events->events.count);
+}
+
+const char *output_why_incomplete(const struct output *output)
+{
+	if (output->has_several_totals)
+		return _("the file has several runs; take one with --from and --to");
+	if (output->total->is_damaged)
+		return _("a part of the file is missing");
+	if (lacks_target(output->options, output->total))
+		return _("the file has nothing of that target");
+	return NULL;
+}
+
+static void keep_total(struct output *output, struct frame *total)
+{
+	output->has_several_totals |= output->total != NULL;
+	if (output->total && (output->options->flame || output->options->pprof))
+		notes_add(&total->notes, "several_profiles",
+			  _("the file has several runs; --flame and --pprof show the last"));
+	frame_unref(output->total);
+	output->total = frame_ref(total);
 }
 
 struct error *output_frame(struct output *output, struct frame *frame)
 {
+	const struct options *options = output->options;
 	bool is_interval = frame->kind == FRAME_INTERVAL;
 
+	if (options->off_cpu && options->input && !frame_is_of_waits(frame))
+		return error_new(ERROR_USAGE,
+				 _("%s has no time off the CPU: record with --off-cpu -w FILE"),
+				 options->input);
+	TRY(files_check_sources(options, frame));
+	if (options->selection.filter && !options->input)
+		process_names_hide_own(frame);
+	if (options->baseline)
+		baseline_follow(&output->comparison, options, frame);
 	if (is_interval && output->prometheus)
 		TRY(prometheus_write(output->prometheus, frame));
 	if (is_interval ? !output->config.intervals : !output->totals)
@@ -206,13 +251,30 @@ struct error *output_frame(struct output *output, struct frame *frame)
 	if (output->checks_keys)
 		TRY(column_keys_check(output->options, frame->events));
 	column_keys_note_lacking(output->options, frame);
-	if (output->baseline && frame->kind == FRAME_TOTAL)
-		note_unlike_baseline(output, frame);
+	if (options->input && options->delay_ns && !output->had_interval)
+		note_unused_delay(output, frame);
+	output->had_interval |= is_interval;
+	if (frame->kind == FRAME_TOTAL && lacks_target(options, frame))
+		notes_add(
+			&frame->notes, "target_not_found",
+			_("the file has nothing of that target: it did not run then, was not recorded, or is mistyped"));
+	if (frame->kind == FRAME_TOTAL || !output->totals)
+		profile_notes_add(options, frame);
+	if (frame->kind == FRAME_TOTAL && (options->flame || options->pprof || options->fail_if))
+		keep_total(output, frame);
+
+	/* A short last interval may end before every group has had its turn. */
+	bool is_strict = options->strict && !frame->cut_short;
+
+	/* A run that fails does not replace an earlier report. */
+	if (is_strict && output->file.is_stale)
+		TRY(check_all_counted(frame));
+	stall_guard_begin();
 
 	int result = report_frame(output->report, frame);
 
+	stall_guard_end();
 	if (result < 0)
-		return write_failure(output, result);
-	/* A short last interval may end before every group has had its turn. */
-	return output->options->strict && !frame->cut_short ? check_all_counted(frame) : NULL;
+		return report_file_error(&output->file, result);
+	return is_strict ? check_all_counted(frame) : NULL;
 }

@@ -2,19 +2,23 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/report_file.h"
 #include "report/prometheus.h"
 #include "report/report.h"
 
 struct output {
 	const struct options *options;
+	struct report_file file;
 	struct report_config config;
 	struct report *report;
 	struct listing_writer dump;
 	struct prometheus *prometheus;
-	struct frame *baseline;
+	struct comparison comparison; /* of the baseline and the last total */
+	struct frame *total;	      /* the last, for --flame, --pprof and --fail-if */
 	struct buffer subject;
 	bool checks_keys; /* of --sort and --columns, against each frame's events */
-	bool totals;	  /* are wanted; config.intervals says the same of intervals */
+	bool had_interval, has_several_totals;
+	bool totals; /* are wanted; config.intervals says the same of intervals */
 };
 
 /* Needs output_close even if it fails. */
@@ -24,6 +28,9 @@ struct error *output_close(struct output *output, struct error *error);
 
 /* What a source must be asked for, to feed this output. */
 struct demand output_demand(const struct output *output);
+
+/* Why the total, which there must be, does not stand for all that was asked for; or NULL. */
+const char *output_why_incomplete(const struct output *output);
 
 /* Writes the frame if its kind is wanted, and applies --strict. */
 struct error *output_frame(struct output *output, struct frame *frame);

@@ -10,7 +10,6 @@
 #include "event/diagnose.h"
 #include "event/probe.h"
 #include "selftest/suite.h"
-#include "sys/attribute.h"
 #include "sys/clock.h"
 
 /* No workload runs beyond this, which leaves time to finish within ten seconds. */
@@ -34,10 +33,9 @@ static void print_revision(struct topics *topics, const struct host *host UNUSED
 		     id & 0xf);
 #else
 	vec_foreach (pmu, &host->cores) {
-		long midr;
+		long midr = processor_midr(pmu_first_cpu(*pmu));
 
-		if (sys_read_long(&midr, CPU_DIRECTORY "/cpu%d/regs/identification/midr_el1",
-				  pmu_first_cpu(*pmu)))
+		if (midr)
 			topics_print(topics, "", _("implementer 0x%lx, part 0x%lx, r%ldp%ld"),
 				     midr >> 24, midr >> 4 & 0xfff, midr >> 20 & 0xf, midr & 0xf);
 	}
@@ -52,13 +50,10 @@ static void print_pmus(struct topics *topics, const struct host *host, enum acce
 		return;
 	}
 	vec_foreach (pmu, &host->cores) {
-		unsigned int counters = probe_counters(host, *pmu);
+		AUTO_FREE char *counters = doctor_describe_counters(host, *pmu);
 
 		if (counters)
-			topics_print(topics, "",
-				     P_("%s has %u general counter", "%s has %u general counters",
-					counters),
-				     (*pmu)->name, counters);
+			topics_print(topics, "", "%s", counters);
 		else if (string_list_has(&host->pmu_names, (*pmu)->name))
 			topics_print(topics, "", "%s", (*pmu)->name);
 		else
@@ -91,10 +86,8 @@ static void print_machine(struct topics *topics, const struct host *host,
 	enum access access = diagnose_access(host);
 	AUTO_FREE char *hypervisor = diagnose_hypervisor(host);
 	struct utsname kernel = { 0 };
-	long smt = 0;
 
 	uname(&kernel);
-	sys_read_long(&smt, CPU_DIRECTORY "/smt/active");
 	print_fact(topics, _("Version"), PACKAGE_STRING);
 	topics->topic = _("Kernel");
 	topics_print(topics, "", "%s %s", kernel.release, kernel.machine);
@@ -102,7 +95,7 @@ static void print_machine(struct topics *topics, const struct host *host,
 	topics_print(topics, "", "%zu x %s", machine->cpus.count,
 		     machine->cpu_model ? machine->cpu_model : _("unnamed"));
 	print_revision(topics, host);
-	print_fact(topics, "SMT", smt ? _("on") : _("off"));
+	print_fact(topics, "SMT", processor_smt_is_active() ? _("on") : _("off"));
 	print_pmus(topics, host, access);
 	if (hypervisor)
 		print_fact(topics, _("Hypervisor"), *hypervisor ? hypervisor : _("unnamed"));

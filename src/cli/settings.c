@@ -14,6 +14,7 @@
 #include "cli/message.h"
 #include "cli/options.h"
 #include "event/sets.h"
+#include "model/binding.h"
 #include "model/column_table.h"
 #include "sys/descriptor.h"
 #include "tui/view.h"
@@ -84,7 +85,7 @@ struct settings_file {
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t"
 
-static char *find_path(void)
+char *settings_path(void)
 {
 	const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
 
@@ -163,7 +164,7 @@ static void split_lines(struct settings_file *file, const char *text)
 /* A file that does not exist has no lines. Needs settings_file_deinit even after an error. */
 static struct error *settings_file_read(struct settings_file *file)
 {
-	*file = (struct settings_file){ .path = find_path() };
+	*file = (struct settings_file){ .path = settings_path() };
 	if (!file->path)
 		return NULL;
 
@@ -220,9 +221,10 @@ static void settings_line_change(struct settings_line *line, const char *value)
 {
 	char *text = xasprintf("%s =%s%s%s", line->key, *value ? " " : "", value,
 			       line->text + content_length(line->text));
+	struct settings_line former = *line;
 
-	free_line(line);
 	*line = parse_line(text);
+	free_line(&former);
 }
 
 static struct error *make_parents(const char *path)
@@ -279,6 +281,9 @@ static struct error *apply(struct preferences *preferences, enum setting_id id, 
 	const char *const *words = words_of(id);
 	unsigned int word = 0;
 
+	/* An empty value leaves the default. */
+	if (!*value && (words || id == SETTING_DELAY))
+		return NULL;
 	while (words && words[word] && strcasecmp(words[word], value) != 0)
 		word++;
 	if (words && !words[word])
@@ -481,7 +486,7 @@ struct error *settings_save(const struct preferences *preferences, char **path)
 		[SETTING_VIEW] = preferences->view,
 		[SETTING_ROWS] = preferences->tasks - SCOPE_PROCESS,
 		[SETTING_REVERSE] = preferences->reverse,
-		[SETTING_IDLE] = preferences->show_idle,
+		[SETTING_IDLE] = preferences->show_idle && !preferences->idle_is_implied,
 		[SETTING_COMMAND_LINES] = preferences->cmdlines,
 		[SETTING_THEME] = preferences->theme,
 		[SETTING_ASCII] = preferences->ascii,

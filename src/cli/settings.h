@@ -3,6 +3,9 @@
 
 #include "tui/preferences.h"
 
+/* To be freed; NULL without a home directory. */
+char *settings_path(void);
+
 /* Registers the user's own event sets and ratio columns, and prints the file's mistakes. */
 void settings_apply_definitions(void);
 

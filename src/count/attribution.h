@@ -13,16 +13,25 @@ struct task_usage {
 	enum row_kind kind;
 	pid_t pid;
 	pid_t tid; /* NO_ID for a process as a whole, or for threads that cannot be told apart */
-	uint64_t serial, process_serial;     /* as in struct task_claim */
-	uint64_t start_ns, process_start_ns; /* likewise */
+	uint64_t serial, process_serial;	 /* as in struct task_claim */
+	uint64_t start_ns, process_start_ns;	 /* likewise */
+	uint64_t born_by_ns, process_born_by_ns; /* likewise */
 	bool exited;
 	bool lingering; /* the tail of an exit that an earlier interval reported */
+	bool only_waited;
 	/* What is NO_ID, NO_UID or NULL here is asked of /proc, unless the task has exited. */
 	pid_t ppid;
 	uid_t uid;
-	const char *comm;   /* the thread's own */
-	const char *cgroup; /* a path, as /proc/PID/cgroup has it */
+	const char *comm;    /* the thread's own */
+	const char *cgroup;  /* a path, as /proc/PID/cgroup has it */
+	const char *cmdline; /* the process's */
 	uint64_t cpu_ns;
+	uint64_t wait_ns, disk_wait_ns, voluntary, involuntary; /* if the attribution gives waits */
+	uint64_t end_ns; /* when one that has exited last ran; 0 if unknown */
+	/* Once in its life, at its exit: the times that the scheduler's ticks found it in each
+	 * mode. */
+	bool has_tick_times;
+	uint64_t tick_user_ns, tick_sys_ns;
 	/* One for each event of the list, in its unit; absent for those that have no descriptor. */
 	const struct value *values;
 };
@@ -44,6 +53,10 @@ struct attribution_setup {
 	pid_t ancestor; /* only this held process, from its exec on, and its descendants; or NO_ID
 			 */
 	int only_cpu;	/* only what ran here; or NO_ID */
+	const struct id_list *processes; /* if not NULL, only these, and then perhaps */
+	bool descendants;		 /* all that they start from now on */
+	bool wants_waits;
+	bool wants_steps; /* arguments and kernel time, even of tasks that /proc never shows */
 };
 
 struct attribution;
@@ -63,6 +76,8 @@ struct attribution_ops {
 
 struct attribution {
 	const struct attribution_ops *ops;
+	bool gives_waits;
+	bool has_unknown_waiter; /* at the last collect: woken long ago, and never seen to run */
 };
 
 /*
@@ -70,3 +85,5 @@ struct attribution {
  * such as "it needs CAP_BPF and CAP_PERFMON".
  */
 struct error *bpf_attribution_open(const struct attribution_setup *setup, struct attribution **out);
+/* Adds to the processes of the setup. */
+void bpf_attribution_follow(struct attribution *attribution, const struct id_list *processes);

@@ -349,8 +349,6 @@ void counter_fds_pause(struct counter_fds *counters, bool paused)
 
 void counter_fds_descriptors(const struct counter_fds *counters, int *fds)
 {
-	for (size_t i = 0; i < counters->groups->event_count; i++)
-		fds[i] = -1;
 	vec_foreach (open, &counters->open)
 		for (size_t i = 0; open->group->on_tasks && i < group_counted_members(open->group);
 		     i++)

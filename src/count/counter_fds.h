@@ -23,7 +23,7 @@ void counter_fds_close(struct counter_fds *counters);
 struct counter_times counter_fds_read(struct counter_fds *counters, struct value *values);
 /* Frees the core PMU's counters, or takes them again. Counts are scaled up for the pause. */
 void counter_fds_pause(struct counter_fds *counters, bool paused);
-/* Gives the descriptor of each event that tasks can be charged with, or -1. */
+/* Gives the descriptor of each event that tasks can be charged with, and leaves the others. */
 void counter_fds_descriptors(const struct counter_fds *counters, int *fds);
 /* How many descriptors a task takes. */
 size_t counter_fds_task_cost(const struct event_groups *groups);

@@ -5,8 +5,13 @@
 #include "base/nls.h"
 #include "base/units.h"
 #include "count/health.h"
-#include "count/strategy.h"
+#include "count/idle_parent.h"
+#include "count/remainder.h"
+#include "count/stats/cgroups.h"
+#include "count/stats/machine.h"
+#include "count/task_side.h"
 #include "event/evlist.h"
+#include "event/metrics.h"
 #include "sys/clock.h"
 #include "task/cgroup.h"
 #include "task/target.h"
@@ -19,6 +24,10 @@ struct counters {
 	char *cgroup;
 	struct counting counting;
 	struct health health;
+	struct task_side tasks;
+	struct machine_stats machine;
+	struct cgroup_stats cgroups;
+	struct idle_parent parent; /* for -p without descendants */
 	uint64_t read_at_ns;
 };
 
@@ -34,7 +43,9 @@ bool counters_use_bpf(struct source *source)
 
 static void use_as_totals(const struct counting *counting, const struct row *tasks, struct row *all)
 {
-	bool is_complete = counting_reads_cpus(counting) || target_names_tasks(&counting->target);
+	bool is_complete =
+		counting_reads_cpus(counting) ||
+		(target_names_tasks(&counting->target) && !target_has_tree(&counting->target));
 
 	if (!counting->strategy->has_cpu_rows) {
 		all->cpu_time = tasks->cpu_time;
@@ -49,24 +60,13 @@ static void use_as_totals(const struct counting *counting, const struct row *tas
 	}
 }
 
-/* BPF cannot tell whether what it fails to place belongs to a cgroup. */
-static bool reports_everything(const struct counting *counting)
+/* The CPUs' own figure covers more, but has each wait in the interval in which it ends. */
+static void adopt_task_quantities(const struct row *tasks, struct row *all)
 {
-	return counting_reads_cpus(counting) && counting->target.kind != TARGET_CGROUP;
-}
-
-static struct error *read_tasks(struct counting *counting, struct frame *frame, struct row *sum)
-{
-	struct task_rows_request request = { .groups = counting->groups,
-					     .target = &counting->target,
-					     .demand = &counting->demand,
-					     .scopes = counting_task_scopes(counting),
-					     .is_exhaustive = reports_everything(counting),
-					     .on_some_cpus = counting_is_on_some_cpus(counting) };
-
-	sum->cpu_time.state = VALUE_EXACT;
-	groups_fill(counting->groups, sum->values, VALUE_EXACT);
-	return task_rows_collect(&counting->task_rows, &request, counting->attribution, frame, sum);
+	for (size_t i = QUANTITY_FIRST_OPTIONAL; i < QUANTITY_COUNT; i++)
+		if (all->quantities[i].state == VALUE_ABSENT ||
+		    (i == QUANTITY_WAIT && tasks->wait.state == VALUE_EXACT))
+			all->quantities[i] = tasks->quantities[i];
 }
 
 static void balance_tasks(const struct counting *counting, struct frame *frame,
@@ -74,8 +74,8 @@ static void balance_tasks(const struct counting *counting, struct frame *frame,
 {
 	if (counting->strategy->sums_tasks)
 		use_as_totals(counting, sum, frame_all(frame));
-	if (counting->demand.focus.scope == SCOPE_ALL && !reports_everything(counting))
-		task_rows_add_remainder(counting->groups, frame, counting_task_scopes(counting));
+	if (counting->demand.focus.scope == SCOPE_ALL && !counting_reports_everything(counting))
+		remainder_add_rows(counting->groups, frame, counting_task_scopes(counting));
 }
 
 static struct frame *begin_frame(const struct event_groups *groups, uint64_t interval_ns)
@@ -93,10 +93,13 @@ static struct error *read_interval(struct counters *counters, struct frame **out
 {
 	struct counting *counting = &counters->counting;
 	struct cpu_counters *cpus = counting->cpus;
+	quantity_set wanted = counting_quantities(counting);
 
 	/* Nothing slow may come between the clock and the counters, or rates would be off. */
 	if (cpus)
 		cpu_counters_look_for_hotplug(cpus);
+	if (counting->tree.pids.count)
+		descendants_update(&counting->tree);
 
 	uint64_t now_ns = sys_now_ns(), interval_ns = now_ns - counters->read_at_ns;
 	CLEANUP(frame_unref) struct frame *frame = begin_frame(counting->groups, interval_ns);
@@ -113,10 +116,13 @@ static struct error *read_interval(struct counters *counters, struct frame **out
 		cpu_counters_read(cpus, cpu_frame);
 	if (counting->inherited)
 		inherited_read(counting->inherited, &counting->demand, frame);
-	if (counting->breakdown)
-		TRY(read_tasks(counting, frame, frame_all(task_sum)));
+	if (counting->target.kind == TARGET_MACHINE)
+		machine_stats_read(&counters->machine, wanted, !counting->target.cpus.count, frame);
+	TRY(task_side_read(&counters->tasks, counting, now_ns, frame, frame_all(task_sum)));
 	if (cpus)
-		cpu_counters_sum(cpus, cpu_frame);
+		cpu_counters_sum(cpus, wanted, cpu_frame);
+	adopt_task_quantities(frame_all(task_sum), frame_all(frame));
+	cgroup_stats_read(&counters->cgroups, &counting->target, &counting->demand, wanted, frame);
 	if (counting->breakdown)
 		balance_tasks(counting, frame, frame_all(task_sum));
 	if (counting->breakdown && !counting->breakdown->reads_cpus && !on_tasks)
@@ -148,6 +154,7 @@ static struct error *begin_interval(struct counters *counters)
 			sys_poll_until(NULL, 0, sys_now_ns() + WARM_UP_GAP_NS);
 		TRY(read_interval(counters, &dropped, NULL));
 	}
+	counters->tasks.began_ns = counters->read_at_ns;
 	return NULL;
 }
 
@@ -162,6 +169,7 @@ static struct error *start(struct counters *counters)
 		/* Reopening would lose the descendants that a command has by then. */
 		.can_regroup = counting->target.kind != TARGET_COMMAND,
 	};
+	task_side_reset(&counters->tasks);
 	TRY(counting_open(counting));
 	return begin_interval(counters);
 }
@@ -170,21 +178,48 @@ static bool asks_for_same_events(const struct demand *kept, const struct demand 
 {
 	CLEANUP(name_unref) name_t events = name_new(demand->events);
 	CLEANUP(name_unref) name_t set = name_new(demand->set);
+	CLEANUP(name_unref) name_t metrics = name_new(demand->metrics);
+	CLEANUP(name_unref) name_t category = name_new(demand->category);
 
-	return events == kept->events && (events || set == kept->set);
+	return events == kept->events && (events || set == kept->set) && metrics == kept->metrics &&
+	       category == kept->category && demand->quantities == kept->quantities;
+}
+
+static struct event_request request_of(const struct target *target, const struct demand *demand)
+{
+	return (struct event_request){
+		.events = demand->events,
+		.set = demand->set,
+		.metrics = demand->metrics,
+		.category = demand->category,
+		.on_whole_cores = target->kind == TARGET_MACHINE && !target->cpus.count &&
+				  !(demand->scopes & (TASK_SCOPES | SCOPE_BIT(SCOPE_CPU))),
+	};
 }
 
 static struct error *configure(struct source *source, const struct demand *demand)
 {
 	struct counters *counters = counters_of(source);
 	struct counting *counting = &counters->counting;
+	struct event_request request = request_of(&counting->target, demand);
 	struct evlist *evlist;
 
 	if (counting->groups && asks_for_same_events(&counting->demand, demand)) {
 		demand_copy(&counting->demand, demand);
-		return counting_follow_demand(counting) ? begin_interval(counters) : NULL;
+		if (!counting_follow_demand(counting))
+			return NULL;
+		task_side_reset(&counters->tasks);
+		return begin_interval(counters);
 	}
-	TRY(evlist_create(counters->host, demand->events, demand->set, &evlist));
+	TRY(evlist_create_for(counters->host, &request, &evlist));
+	vec_foreach (metric, &evlist->metrics)
+		if (metric->scopes)
+			metric_definition_withhold(
+				metric,
+				target_whole_scopes(&counting->target, counters->host->machine));
+	evlist->quantities |= demand->quantities & ~QUANTITY_BIT(LIFETIME);
+	if (counting->target.kind == TARGET_COMMAND && demand->scopes & PID_SCOPES)
+		evlist->quantities |= QUANTITY_BIT(LIFETIME);
 	counting_close(counting);
 	groups_destroy(counting->groups);
 	demand_copy(&counting->demand, demand);
@@ -223,6 +258,7 @@ static void finish_frame(struct counters *counters, struct frame *frame)
 	for (size_t i = 0; i < frame->events->events.count; i++)
 		if (frame->events->events.items[i].unsupported)
 			frame_void_event(frame, i, VALUE_NOT_SUPPORTED);
+	metrics_note_scopes(frame, counting->groups->on_cpus);
 	notes_add_all(&frame->notes, &counting->breakdown_notes);
 	if (counting->sharing_timer >= 0)
 		notes_add(
@@ -239,6 +275,8 @@ static struct error *read_frame(struct source *source, struct frame **out)
 
 	TRY(read_interval(counters, &frame, &actions));
 	finish_frame(counters, frame);
+	if (counters->parent.looks)
+		idle_parent_check(&counters->parent, &counting->target.ids, frame);
 	if (actions.regroup && !target_has_ended(&counting->target)) {
 		counting_close(counting);
 		groups_regroup(counting->groups);
@@ -252,12 +290,17 @@ static struct error *read_frame(struct source *source, struct frame **out)
 
 static int descriptor(struct source *source)
 {
-	return counters_of(source)->counting.sharing_timer;
+	const struct counting *counting = &counters_of(source)->counting;
+
+	return counting->polling_timer >= 0 ? counting->polling_timer : counting->sharing_timer;
 }
 
 static bool work(struct source *source)
 {
-	counting_take_turns(&counters_of(source)->counting);
+	struct counters *counters = counters_of(source);
+
+	counting_take_turns(&counters->counting);
+	task_side_poll(&counters->tasks, &counters->counting);
 	return false;
 }
 
@@ -268,6 +311,11 @@ static void destroy(struct source *source)
 	counting_close(&counters->counting);
 	groups_destroy(counters->counting.groups);
 	demand_copy(&counters->counting.demand, &(struct demand){ 0 });
+	descendants_deinit(&counters->counting.tree);
+	task_side_reset(&counters->tasks);
+	machine_stats_deinit(&counters->machine);
+	cgroup_stats_deinit(&counters->cgroups);
+	idle_parent_deinit(&counters->parent);
 	free(counters->health.events);
 	free(counters->cgroup);
 	free(counters);
@@ -304,9 +352,12 @@ struct error *counters_open(struct host *host, struct task_table *tasks,
 		.source.ops = &ops,
 		.host = host,
 		.cgroup = cgroup,
-		.counting = { config, target, .task_rows.tasks = tasks, .only_cpu = NO_ID,
-			      .sharing_timer = -1 },
+		.counting = { config, target, .task_rows = { .tasks = tasks }, .only_cpu = NO_ID,
+			      .sharing_timer = -1, .polling_timer = -1 },
+		.tasks.named_at_ns = sys_now_ns(),
 	};
+	if (target.kind == TARGET_PROCESSES && !target.descendants)
+		idle_parent_init(&counters->parent, &target.ids);
 	*out = &counters->source;
 	return NULL;
 }

@@ -1,12 +1,12 @@
 #include "count/cpu_counters.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "count/counter_fds.h"
+#include "count/cpu_times.h"
 #include "event/hotplug.h"
-#include "sys/fs.h"
 #include "task/cgroup.h"
 
 /* The kernel moves these to another CPU of the package when theirs goes offline. */
@@ -15,18 +15,15 @@ struct package {
 	struct counter_fds *counters;
 };
 
-struct ticks {
-	uint64_t busy, kernel, idle;
-};
-
 struct cpu_counters {
 	struct event_groups *groups;
 	const struct target *target;
 	enum cpus_mode mode;
-	char *cgroup_directory;
+	struct cgroup_watch cgroup;
+	enum cgroup_change cgroup_change; /* at the last read */
 	struct hotplug list; /* with their counter_fds, or NULL if offline or refused */
 	VEC(struct package) packages;
-	struct table ticks; /* of each CPU, at the last read */
+	struct cpu_times times;
 	struct attribution *reader;
 	struct note_list refusals;
 };
@@ -40,7 +37,7 @@ void cpu_counters_look_for_hotplug(struct cpu_counters *cpus)
 static struct counter_fds *open_on(struct cpu_counters *cpus, int cpu, const struct pmu *package,
 				   bool *went_offline)
 {
-	struct attach_point at = { .pid = NO_ID, .cpu = cpu, .cgroup = cpus->cgroup_directory };
+	struct attach_point at = { .pid = NO_ID, .cpu = cpu, .cgroup = cpus->cgroup.directory };
 	struct counter_fds *counters = NULL;
 	struct refusal refusal;
 	int failure = counter_fds_open(cpus->groups, &at, package, &counters, &refusal);
@@ -54,23 +51,44 @@ static struct counter_fds *open_on(struct cpu_counters *cpus, int cpu, const str
 static void open_cpu(struct cpu_counters *cpus, struct hotplug_cpu *cpu)
 {
 	cpu->stale = false;
-	if (cpu->online && cpus->mode != CPUS_TIMES_ONLY)
+	if (cpu->online && cpus->mode != CPUS_TIMES_ONLY && cpus->cgroup_change != CGROUP_REMOVED)
 		cpu->fds = open_on(cpus, cpu->id, NULL, &cpu->stale);
 }
 
-/* The watched CPU whose row takes the counts of the package that a reader stands for. */
-static int row_for_package(const struct cpu_counters *cpus, int reader)
+enum nearness { NEAR_NOT, NEAR_SOCKET, NEAR_CACHE, NEAR_CORE, NEAR_SAME };
+
+static enum nearness nearness(const struct machine *machine, int first, int second)
+{
+	const struct cpu_info *a = machine_find_cpu(machine, first);
+	const struct cpu_info *b = machine_find_cpu(machine, second);
+
+	if (first == second)
+		return NEAR_SAME;
+	if (!a || !b || a->socket != b->socket)
+		return NEAR_NOT;
+	if (a->core != NO_ID && a->core == b->core)
+		return NEAR_CORE;
+	return a->cache != NO_ID && a->cache == b->cache ? NEAR_CACHE : NEAR_SOCKET;
+}
+
+/*
+ * The watched CPU whose row takes a reader's counts. A cpumask has a reader for each socket, die or
+ * core, which stands for the CPUs that are nearer to it than any other reader is.
+ */
+static int row_for_reader(const struct cpu_counters *cpus, const struct pmu *pmu, int reader)
 {
 	const struct machine *machine = cpus->groups->host->machine;
-	const struct cpu_info *wanted = machine_find_cpu(machine, reader);
+	enum nearness nearest = NEAR_NOT;
 	int found = NO_ID;
 
+	vec_foreach (other, &pmu->cpus)
+		if (*other != reader)
+			nearest = MAX(nearest, nearness(machine, reader, *other));
 	vec_foreach (cpu, &cpus->list) {
-		const struct cpu_info *info = machine_find_cpu(machine, cpu->id);
-
-		if (cpu->id == reader ||
-		    (found == NO_ID && wanted && info && info->socket == wanted->socket))
+		if (nearness(machine, reader, cpu->id) > nearest) {
+			nearest = nearness(machine, reader, cpu->id);
 			found = cpu->id;
+		}
 	}
 	return found;
 }
@@ -84,7 +102,7 @@ static void open_packages(struct cpu_counters *cpus, const struct pmu *pmu)
 	if (!is_used)
 		return;
 	vec_foreach (reader, &pmu->cpus) {
-		struct package package = { .cpu = row_for_package(cpus, *reader) };
+		struct package package = { .cpu = row_for_reader(cpus, pmu, *reader) };
 
 		if (package.cpu == NO_ID)
 			continue;
@@ -100,7 +118,7 @@ struct cpu_counters *cpu_counters_open(struct event_groups *groups, const struct
 
 	*cpus = (struct cpu_counters){ .groups = groups, .target = target, .mode = mode };
 	if (mode == CPUS_CGROUP)
-		cpus->cgroup_directory = cgroup_directory(target->cgroup);
+		cgroup_watch_init(&cpus->cgroup, target->cgroup);
 	cpu_counters_look_for_hotplug(cpus);
 	vec_foreach (cpu, &cpus->list)
 		open_cpu(cpus, cpu);
@@ -120,11 +138,9 @@ void cpu_counters_close(struct cpu_counters *cpus)
 		counter_fds_close(package->counters);
 	vec_free(&cpus->list);
 	vec_free(&cpus->packages);
-	table_foreach (struct ticks *, ticks, &cpus->ticks)
-		free(ticks);
-	table_deinit(&cpus->ticks);
+	cpu_times_deinit(&cpus->times);
 	notes_deinit(&cpus->refusals);
-	free(cpus->cgroup_directory);
+	cgroup_watch_deinit(&cpus->cgroup);
 	free(cpus);
 }
 
@@ -166,7 +182,12 @@ static void read_cpu(struct cpu_counters *cpus, struct hotplug_cpu *cpu, struct 
 	cpu->stale |= times.broken || (times.fell_behind && cpus->mode != CPUS_CGROUP);
 	if (cpus->mode == CPUS_CGROUP && !cpu->stale)
 		row->cpu_time = clock_of(frame, row);
-	for (size_t i = 0; cpu->stale && i < cpus->groups->event_count; i++)
+
+	bool missed_cgroup = cpus->cgroup_change == CGROUP_REPLACED;
+
+	if (missed_cgroup)
+		quantity_add(&row->cpu_time, (struct quantity){ .state = VALUE_NOT_COUNTED });
+	for (size_t i = 0; (cpu->stale || missed_cgroup) && i < cpus->groups->event_count; i++)
 		if (row->values[i].state != VALUE_ABSENT)
 			value_mark_partial(&row->values[i]);
 }
@@ -185,6 +206,7 @@ static void read_package(const struct cpu_counters *cpus, struct package *packag
 
 void cpu_counters_read(struct cpu_counters *cpus, struct frame *frame)
 {
+	cpus->cgroup_change = cgroup_watch_check(&cpus->cgroup, &frame->notes);
 	vec_foreach (cpu, &cpus->list) {
 		read_cpu(cpus, cpu, frame);
 		if (!cpu->online || cpu->stale)
@@ -194,78 +216,14 @@ void cpu_counters_read(struct cpu_counters *cpus, struct frame *frame)
 		read_package(cpus, package, frame);
 }
 
-/* The columns of a line of /proc/stat. Guest time follows them, but is already part of user time.
- */
-enum column_of_stat { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_COLUMNS };
-
-static struct ticks parse_ticks(char *text)
-{
-	uint64_t column[STAT_COLUMNS];
-
-	for (size_t i = 0; i < STAT_COLUMNS; i++)
-		column[i] = strtoull(text, &text, 10);
-
-	uint64_t kernel = column[SYSTEM] + column[IRQ] + column[SOFTIRQ];
-
-	return (struct ticks){ .busy = column[USER] + column[NICE] + column[STEAL] + kernel,
-			       .kernel = kernel,
-			       .idle = column[IDLE] + column[IOWAIT] };
-}
-
-static struct quantity share_of(uint64_t whole_ns, uint64_t part, uint64_t whole)
-{
-	if (!whole)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
-	return (struct quantity){ (uint64_t)((double)whole_ns * (double)part / (double)whole),
-				  VALUE_EXACT };
-}
-
-static void update_cpu(struct table *last_ticks, struct frame *frame, int cpu, struct ticks now)
-{
-	struct identity id = identity_of(SCOPE_CPU);
-	struct ticks *last = table_get(last_ticks, (uint64_t)cpu);
-
-	if (!last) {
-		last = xcalloc(1, sizeof(*last));
-		*last = now;
-		table_add(last_ticks, (uint64_t)cpu, last);
-	}
-	id.cpu = cpu;
-
-	struct row *row = frame_find(frame, &id);
-	/* Idle and I/O wait time can step backwards. */
-	uint64_t busy = excess(now.busy, last->busy), all = busy + excess(now.idle, last->idle);
-
-	if (row && row->capacity.amount) {
-		row->cpu_time = share_of(row->capacity.amount, busy, all);
-		row->sys_time =
-			share_of(row->capacity.amount, excess(now.kernel, last->kernel), all);
-	}
-	*last = now;
-}
-
-/* From /proc/stat, as a clock that is opened on a CPU counts idle time too. */
-static void read_times(struct table *last_ticks, struct frame *frame)
-{
-	static const char label[] = "\ncpu";
-	AUTO_VEC struct buffer file = { 0 };
-
-	if (sys_read_file(&file, "/proc/stat"))
-		return;
-	for (char *line = file.items; (line = strstr(line, label));) {
-		line += strlen(label);
-		if (isdigit((unsigned char)*line)) {
-			int cpu = (int)strtol(line, &line, 10);
-
-			update_cpu(last_ticks, frame, cpu, parse_ticks(line));
-		}
-	}
-}
-
-void cpu_counters_sum(struct cpu_counters *cpus, struct frame *frame)
+void cpu_counters_sum(struct cpu_counters *cpus, quantity_set wanted, struct frame *frame)
 {
 	if (cpus->mode != CPUS_CGROUP)
-		read_times(&cpus->ticks, frame);
+		cpu_times_read(&cpus->times,
+			       cpus->target->cpus.count
+				       ? wanted & (QUANTITY_BIT(IOWAIT) | QUANTITY_BIT(STEAL))
+				       : wanted,
+			       frame);
 	notes_add_all(&frame->notes, &cpus->refusals);
 	vec_foreach (row, &frame->rows[SCOPE_CPU])
 		row_add(frame_all(frame), *row, cpus->groups->event_count);
@@ -276,19 +234,25 @@ static void tell_reader(const struct cpu_counters *cpus, const struct hotplug_cp
 {
 	struct attribution *reader = cpus->reader;
 
-	if (!reader || !cpu->fds)
+	if (!reader || (is_open && !cpu->online))
 		return;
 
 	AUTO_FREE int *fds = xcalloc(cpus->groups->event_count, sizeof(*fds));
 
-	counter_fds_descriptors(cpu->fds, fds);
+	/* Tasks on a CPU that was refused its counters still have their time. */
+	for (size_t i = 0; i < cpus->groups->event_count; i++)
+		fds[i] = -1;
+	if (cpu->fds)
+		counter_fds_descriptors(cpu->fds, fds);
 	reader->ops->set_cpu(reader, cpu->id, is_open ? fds : NULL);
 }
 
 void cpu_counters_follow_hotplug(struct cpu_counters *cpus)
 {
+	if (cpus->cgroup_change == CGROUP_REPLACED)
+		notes_deinit(&cpus->refusals);
 	vec_foreach (cpu, &cpus->list) {
-		if (!cpu->stale)
+		if (!cpu->stale && cpus->cgroup_change != CGROUP_REPLACED)
 			continue;
 		tell_reader(cpus, cpu, false);
 		counter_fds_close(steal(cpu->fds));

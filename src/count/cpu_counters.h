@@ -25,8 +25,8 @@ void cpu_counters_look_for_hotplug(struct cpu_counters *cpus);
 /* Adds the CPU rows, with their counts. */
 void cpu_counters_read(struct cpu_counters *cpus, struct frame *frame);
 /* The slow part of a read: gives those rows their times, and sums them in the "all" row. */
-void cpu_counters_sum(struct cpu_counters *cpus, struct frame *frame);
-/* After a read: closes the counters of CPUs that left, and opens those of CPUs that came. */
+void cpu_counters_sum(struct cpu_counters *cpus, quantity_set wanted, struct frame *frame);
+/* After a read: follows CPUs that left or came, and a cgroup that was made anew. */
 void cpu_counters_follow_hotplug(struct cpu_counters *cpus);
 /* Tells an attribution, or NULL for none, of each CPU's descriptors from now on. */
 void cpu_counters_set_reader(struct cpu_counters *cpus, struct attribution *reader);

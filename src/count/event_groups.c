@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+#include <limits.h>
+#include <sys/param.h>
+
 #include "base/nls.h"
 #include "event/evlist.h"
 #include "event/fallback.h"
@@ -21,9 +24,12 @@ static void restrict_to_target(struct event_groups *groups, struct evsel *event)
 			  _("%s counts whole packages, so it needs -a and the right to "
 			    "count whole CPUs"),
 			  event->info.name);
-	/* Precision is for sampling, and some PMUs refuse it on a counter. */
-	vec_foreach (encoding, &event->encodings)
+	/* These are for sampling. Some PMUs refuse precision, and a period would interrupt. */
+	vec_foreach (encoding, &event->encodings) {
 		encoding->attr.precise_ip = 0;
+		encoding->attr.freq = 0;
+		encoding->attr.sample_period = 0;
+	}
 }
 
 static void add_event(struct event_groups *groups, struct fallback *fallback, size_t index)
@@ -91,6 +97,28 @@ static bool uses_core_pmu(const struct event_groups *groups, size_t first, const
 	return false;
 }
 
+static bool is_lone_software(const struct event_groups *groups, size_t index)
+{
+	const struct evsel *events = groups->evlist->events.items;
+
+	for (size_t i = 0; i < groups->event_count; i++)
+		if (i != index && events[i].info.group == events[index].info.group)
+			return false;
+	return events[index].encodings.count == 1 && groups->events[index].on_tasks &&
+	       events[index].encodings.items[0].attr.type == PERF_TYPE_SOFTWARE;
+}
+
+/* Each read of another CPU's group interrupts that CPU, and these need no counter. */
+static void join_software(struct event_groups *groups)
+{
+	for (unsigned int i = 0, first = UINT_MAX; i < groups->event_count; i++) {
+		if (is_lone_software(groups, i)) {
+			first = MIN(first, i);
+			groups->group_of[i] = first;
+		}
+	}
+}
+
 static void make_groups(struct event_groups *groups)
 {
 	const struct evsel *events = groups->evlist->events.items;
@@ -103,6 +131,8 @@ static void make_groups(struct event_groups *groups)
 			first++;
 		groups->group_of[i] = first;
 	}
+	if (groups->on_cpus)
+		join_software(groups);
 	for (size_t first = 0; first < groups->event_count; first++) {
 		bool on_core = false;
 
@@ -262,6 +292,9 @@ struct event_groups *groups_create(struct host *host, struct evlist *evlist,
 	if (groups->access != ACCESS_MACHINE)
 		diagnose_limit(host, kind == TARGET_MACHINE ? ACCESS_MACHINE : ACCESS_OWN_TASKS,
 			       &groups->notes);
+	/* Switches happen in the kernel, so that only /proc has them for this user. */
+	if (evlist->quantities_are_minor && groups->access <= ACCESS_USER_MODE)
+		evlist->quantities |= SWITCH_QUANTITIES;
 	groups->list = evlist_describe(evlist);
 	groups->cgroup_clock = kind == TARGET_CGROUP ? find_lone_clock(groups) : NO_ID;
 	groups_regroup(groups);

@@ -10,31 +10,42 @@
 #include "task/proc.h"
 
 #define ATTACH_ATTEMPTS 8
-/* The scheduler's figure for CPU time is up to a tick old, on each CPU. */
-#define STALE_NS (20 * NS_PER_MS)
+/* Of a sum of many times that are each cut down to clock ticks. */
+#define TREE_ERROR_NS (100 * NS_PER_MS)
+#define STALE_NS (2 * SCHEDULER_TICK_NS)
+/* The scheduler charges a task for being switched in, before its counters start: at most this. */
+#define SWITCH_NS (10 * NS_PER_US)
 
 /* What the scheduler says of a process: the check on its counters. */
 struct proc_times {
 	uint64_t cpu_ns, sys_ns;
 	uint64_t reaped_ns; /* its descendants' part of cpu_ns */
+	uint64_t age_ns;    /* how much of its running threads' time may be missing */
 };
 
 struct process {
 	struct task *task;
-	struct task_owner owner;	    /* when it was attached */
-	VEC(struct counter_fds *) counters; /* one for each thread that it had then */
+	struct task_credentials credentials; /* when it was attached */
+	VEC(struct counter_fds *) counters;  /* one for each thread that it had then */
 	struct proc_times accounted;
 	uint64_t counted_ns; /* seen by the counters, and not in those times */
 	bool has_ended;	     /* and that was read */
+	uint64_t switches;   /* of a command, if they are counted */
 	bool has_descendants;
+	bool may_lack_threads;
 	bool was_detached;
 };
 
 struct inherited_counters {
 	struct event_groups *groups;
 	struct task_table *tasks;
+	const struct id_list *named;
 	bool is_command;
+	struct descendants *tree; /* of processes that are counted with them; else NULL */
+	struct tree_times tree_times;
+	bool may_lack_processes;
 	bool shows_intervals;
+	uint64_t runtime_age_ns;
 	VEC(struct process) processes;
 };
 
@@ -58,8 +69,9 @@ static int attach_thread(struct inherited_counters *inherited, struct process *p
 {
 	struct attach_point at = { .pid = tid,
 				   .cpu = NO_ID,
-				   .inheritance =
-					   inherited->is_command ? INHERIT_ALL : INHERIT_THREADS,
+				   .inheritance = inherited->is_command || inherited->tree
+							  ? INHERIT_ALL
+							  : INHERIT_THREADS,
 				   .from_exec = inherited->is_command };
 	AUTO_FREE struct value *unused = xcalloc(inherited->groups->event_count, sizeof(*unused));
 	struct counter_fds *counters;
@@ -116,8 +128,9 @@ static int attach(struct inherited_counters *inherited, struct process *process,
 				return failure;
 		}
 		if (!has_new_threads(process->task->id.pid, &tids))
-			break;
+			return 0;
 	}
+	process->may_lack_threads = true;
 	return 0;
 }
 
@@ -134,6 +147,8 @@ static bool read_proc_times(const struct inherited_counters *inherited, struct p
 	process->has_ended = process->task->id.exited;
 	out->sys_ns = stat.sys_ns;
 	out->reaped_ns = stat.reaped_ns;
+	out->age_ns = inherited->runtime_age_ns *
+		      MIN(stat.threads, inherited->groups->host->machine->cpus.count);
 	if (inherited->is_command) {
 		out->cpu_ns += stat.reaped_ns;
 		out->sys_ns += stat.reaped_sys_ns;
@@ -141,70 +156,123 @@ static bool read_proc_times(const struct inherited_counters *inherited, struct p
 	return true;
 }
 
+static void detach_all(struct inherited_counters *inherited)
+{
+	vec_foreach (process, &inherited->processes) {
+		detach(process);
+		task_unref(process->task);
+	}
+	vec_free(&inherited->processes);
+}
+
+static int attach_all(struct inherited_counters *inherited, const struct id_list *pids,
+		      struct refusal *refusal)
+{
+	detach_all(inherited);
+	vec_foreach (pid, pids) {
+		struct process process = { .task = task_ref(
+						   task_table_get(inherited->tasks, NULL, *pid)) };
+
+		task_read_credentials(*pid, &process.credentials);
+
+		int failure = attach(inherited, &process, refusal);
+
+		read_proc_times(inherited, &process, &process.accounted);
+		/* What the first figure lacks will show up later, though it is of the past. */
+		if (!inherited->is_command && inherited->groups->count)
+			process.counted_ns = process.accounted.age_ns;
+		vec_push(&inherited->processes, process);
+		inherited->may_lack_processes |= failure || process.may_lack_threads;
+		/* A descendant may be another user's, as under sudo. */
+		if (failure && !(errno_means_denied(failure) && inherited->tree &&
+				 !id_list_has(inherited->named, *pid)))
+			return failure;
+	}
+	return 0;
+}
+
+/* As with threads, a process that starts meanwhile means starting again. */
+static int attach_tree(struct inherited_counters *inherited, struct refusal *refusal)
+{
+	int failure = 0;
+	bool has_grown = true;
+
+	descendants_update(inherited->tree);
+	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && has_grown && !failure; attempt++) {
+		inherited->may_lack_processes = false;
+		failure = attach_all(inherited, &inherited->tree->pids, refusal);
+		has_grown = descendants_update(inherited->tree);
+	}
+	inherited->may_lack_processes |= has_grown;
+	inherited->tree_times = descendants_read_times(inherited->tree);
+	return failure;
+}
+
 int inherited_open(struct event_groups *groups, struct task_table *tasks,
-		   const struct source_config *config, struct inherited_counters **out,
-		   struct refusal *refusal)
+		   const struct source_config *config, struct descendants *tree,
+		   struct inherited_counters **out, struct refusal *refusal)
 {
 	const struct target *target = &config->target;
 	struct inherited_counters *inherited = xcalloc(1, sizeof(*inherited));
 
 	inherited->groups = groups;
 	inherited->tasks = tasks;
+	inherited->named = &target->ids;
+	inherited->runtime_age_ns = task_runtime_age_ns();
 	inherited->shows_intervals = config->delay_ns;
 	inherited->is_command = target->kind == TARGET_COMMAND;
-	vec_foreach (pid, &target->ids) {
-		struct process process = { .task = task_ref(task_table_get(tasks, NULL, *pid)) };
+	inherited->tree = target->descendants && !inherited->is_command ? tree : NULL;
 
-		task_read_owner(*pid, &process.owner);
+	int failure = inherited->tree ? attach_tree(inherited, refusal)
+				      : attach_all(inherited, &target->ids, refusal);
 
-		int failure = attach(inherited, &process, refusal);
-
-		read_proc_times(inherited, &process, &process.accounted);
-		vec_push(&inherited->processes, process);
-		if (failure) {
-			inherited_close(inherited);
-			return failure;
-		}
-	}
-	*out = inherited;
-	return 0;
+	if (failure)
+		inherited_close(inherited);
+	else
+		*out = inherited;
+	return failure;
 }
 
 void inherited_close(struct inherited_counters *inherited)
 {
 	if (!inherited)
 		return;
-	vec_foreach (process, &inherited->processes) {
-		detach(process);
-		task_unref(process->task);
-	}
-	vec_free(&inherited->processes);
+	detach_all(inherited);
 	free(inherited);
 }
 
-static bool has_changed_owner(const struct process *process)
+static bool is_large(uint64_t part_ns, uint64_t ran_ns)
 {
-	struct task_owner owner;
-
-	return !task_read_owner(process->task->id.pid, &owner) &&
-	       (owner.uid != process->owner.uid || owner.gid != process->owner.gid);
+	return part_ns > STALE_NS + ran_ns / 10;
 }
 
-/* Whether the process ran for longer than its counters saw. */
-static bool has_run_unseen(struct process *process, uint64_t ran_ns, uint64_t seen_ns)
+static bool is_detached(const struct process *process, uint64_t ran_ns, uint64_t seen_ns,
+			const struct row *row)
 {
-	if (ran_ns <= seen_ns)
+	uint64_t unseen_ns = excess(ran_ns, seen_ns);
+	bool stood_still = ran_ns > STALE_NS && !row->cpu_time.amount;
+
+	if (is_large(unseen_ns, ran_ns) && !seen_ns && !process->has_ended)
+		return true;
+	return (is_large(unseen_ns, ran_ns) || unseen_ns > seen_ns || stood_still) &&
+	       task_credentials_changed(process->task->id.pid, &process->credentials);
+}
+
+/*
+ * The scheduler also sees context switches and the end of an exit, which no task's counters do. So
+ * more time there means missing counts only if some thread or descendant can lack counters.
+ */
+static bool has_uncounted_tasks(const struct inherited_counters *inherited,
+				const struct process *process, struct proc_times now,
+				uint64_t ran_ns, uint64_t seen_ns)
+{
+	uint64_t unseen_ns = excess(ran_ns, seen_ns);
+
+	if (inherited->is_command)
+		unseen_ns = MIN(excess(unseen_ns, process->switches * SWITCH_NS), now.reaped_ns);
+	else if (!process->may_lack_threads)
 		return false;
-
-	uint64_t unseen_ns = ran_ns - seen_ns;
-	bool is_large = unseen_ns > STALE_NS + ran_ns / 10;
-
-	if (!process->was_detached && (is_large || unseen_ns > seen_ns))
-		process->was_detached = has_changed_owner(process);
-	if (is_large && !seen_ns && !process->has_ended)
-		process->was_detached = true;
-	/* An exiting process frees its memory after its counters have gone. */
-	return process->was_detached || (is_large && (!process->has_ended || unseen_ns > seen_ns));
+	return is_large(unseen_ns, ran_ns) && (!process->has_ended || unseen_ns > seen_ns);
 }
 
 /*
@@ -233,20 +301,33 @@ static void reconcile(const struct inherited_counters *inherited, struct process
 {
 	uint64_t ran_ns = excess(now.cpu_ns, process->accounted.cpu_ns);
 	uint64_t seen_ns = process->counted_ns + row->cpu_time.amount;
+	uint64_t unseen_ns = excess(ran_ns, seen_ns),
+		 ahead_ns = excess(row->cpu_time.amount, ran_ns);
+	int switches = event_list_find_role(inherited->groups->list, ROLE_SWITCHES);
 
-	if (!inherited->groups->count || has_run_unseen(process, ran_ns, seen_ns)) {
-		row->cpu_time.amount += excess(ran_ns, seen_ns);
-		for (size_t i = 0; i < inherited->groups->event_count; i++)
-			if (row->values[i].state != VALUE_ABSENT)
-				value_mark_partial(&row->values[i]);
-	}
-	process->has_descendants |= now.reaped_ns || seen_ns > ran_ns + STALE_NS + ran_ns / 10;
+	if (switches != NO_ID)
+		process->switches += row->values[switches].raw;
+	if (inherited->groups->count && !process->was_detached)
+		process->was_detached = is_detached(process, ran_ns, seen_ns, row);
+
+	bool has_run_unseen = inherited->is_command ? unseen_ns > 0 : ran_ns > row->cpu_time.amount;
+	bool lacks_counts = !inherited->groups->count ||
+			    (process->was_detached && has_run_unseen) ||
+			    has_uncounted_tasks(inherited, process, now, ran_ns, seen_ns);
+
+	for (size_t i = 0; lacks_counts && i < inherited->groups->event_count; i++)
+		if (row->values[i].state != VALUE_ABSENT)
+			value_mark_partial(&row->values[i]);
+	/* A command's time from the scheduler begins before its exec. */
+	if (!inherited->is_command || lacks_counts || is_large(unseen_ns, ran_ns))
+		row->cpu_time.amount += unseen_ns;
+	process->has_descendants |= now.reaped_ns || is_large(excess(seen_ns, ran_ns), ran_ns);
 	row->sys_time = charge_sys_time(inherited, process, now, row);
 	if (inherited->is_command) {
 		process->counted_ns += row->cpu_time.amount;
 	} else {
-		/* The counters are read later than /proc, and so may be ahead of them. */
-		process->counted_ns = excess(row->cpu_time.amount, ran_ns);
+		/* The counters stay ahead by the age of /proc's figure, or by being read later. */
+		process->counted_ns = MAX(ahead_ns, MIN(excess(seen_ns, ran_ns), now.age_ns));
 		process->accounted.cpu_ns = now.cpu_ns;
 	}
 }
@@ -268,6 +349,38 @@ static void read_process(const struct inherited_counters *inherited, struct proc
 		row->cpu_time.state = VALUE_NOT_COUNTED;
 }
 
+/* A child's time moves into its parent's figures when it is reaped, so only their sum is steady. */
+static void read_tree(struct inherited_counters *inherited, struct row *all)
+{
+	struct tree_times before = inherited->tree_times;
+	uint64_t counted_ns = 0;
+
+	groups_fill(inherited->groups, all->values, VALUE_EXACT);
+	vec_foreach (process, &inherited->processes)
+		vec_foreach (counters, &process->counters)
+			counted_ns += counter_fds_read(*counters, all->values).enabled_ns;
+	inherited->tree_times = descendants_read_times(inherited->tree);
+
+	struct tree_times now = inherited->tree_times;
+	uint64_t ran_ns = excess(now.cpu_ns, before.cpu_ns);
+	bool lacks_counts = !inherited->groups->count || inherited->may_lack_processes ||
+			    ran_ns > 2 * counted_ns + TREE_ERROR_NS;
+	/* An orphan takes its times away with it. */
+	enum value_state state = now.cpu_ns < before.cpu_ns ? VALUE_NOT_COUNTED : VALUE_EXACT;
+
+	for (size_t i = 0; lacks_counts && i < inherited->groups->event_count; i++)
+		if (all->values[i].state != VALUE_ABSENT)
+			value_mark_partial(&all->values[i]);
+	all->cpu_time = lacks_counts ? (struct quantity){ MAX(ran_ns, counted_ns), state }
+				     : quantity_exact(counted_ns);
+	all->sys_time =
+		(struct quantity){ MIN(excess(now.sys_ns, before.sys_ns), all->cpu_time.amount),
+				   state };
+	/* The counters saw more than /proc: an orphan, or the whole tree, has ended meanwhile. */
+	if (state == VALUE_EXACT && is_large(excess(counted_ns, ran_ns), counted_ns))
+		all->sys_time.state = all->sys_time.amount ? VALUE_PARTIAL : VALUE_NOT_COUNTED;
+}
+
 static bool is_shown(const struct demand *demand, const struct identity *id)
 {
 	const struct identity *focus = &demand->focus;
@@ -281,6 +394,10 @@ void inherited_read(struct inherited_counters *inherited, const struct demand *d
 {
 	size_t event_count = inherited->groups->event_count;
 
+	if (inherited->tree) {
+		read_tree(inherited, frame_all(frame));
+		return;
+	}
 	vec_foreach (process, &inherited->processes) {
 		/* A command's descendants may outlive it. */
 		if (process->has_ended && !inherited->is_command)

@@ -2,13 +2,18 @@
 
 #include <sys/param.h>
 
-#include "base/units.h"
+#include "sys/clock.h"
 #include "task/proc.h"
 
 /* A larger process is searched only when its attached threads do not explain its CPU time. */
 #define FEW_THREADS 16
-/* The scheduler's figure for a running thread is up to a tick old. */
-#define TICK_NS (10 * NS_PER_MS)
+
+struct search {
+	uint64_t process_ran_ns;
+	bool knows_threads; /* so one that is found has started since the last search */
+	bool lost_threads;  /* one besides the first is gone, which may have called exec */
+	bool has_ended;
+};
 
 int thread_attach(const struct thread_round *shared, struct counted_thread *thread,
 		  struct refusal *refusal)
@@ -22,8 +27,11 @@ int thread_attach(const struct thread_round *shared, struct counted_thread *thre
 	thread->values = xcalloc(shared->groups->event_count, sizeof(*thread->values));
 	groups_fill(shared->groups, thread->values, VALUE_EXACT);
 	thread->values_ns = 0;
-	thread->process->attached++;
+	if (!thread->process->attached++)
+		task_read_credentials(thread->process->pid, &thread->process->credentials);
 	thread->counted_ns = 0;
+	thread->ahead_ns = 0;
+	thread->baseline_error_ns = shared->runtime_age_ns;
 	thread->ran_at_ns = shared->now_ns;
 	thread->ran_in_round = shared->round;
 	return 0;
@@ -36,7 +44,6 @@ void thread_detach(struct counted_thread *thread)
 	counter_fds_close(steal(thread->counters));
 	free(steal(thread->values));
 	thread->process->attached--;
-	thread->runtime_ns += thread->counted_ns;
 	task_read_runtime(thread->process->pid, thread->tid, &thread->runtime_ns);
 }
 
@@ -46,6 +53,7 @@ static struct task_usage usage_of(const struct thread_round *shared,
 	return (struct task_usage){ .pid = process->pid,
 				    .tid = NO_ID,
 				    .process_serial = process->birth,
+				    .process_born_by_ns = process->found_at_ns,
 				    .ppid = NO_ID,
 				    .uid = NO_UID,
 				    .cpu_ns = cpu_ns,
@@ -59,6 +67,7 @@ static void report(const struct thread_round *shared, struct counted_thread *thr
 
 	usage.tid = thread->tid;
 	usage.serial = thread->serial;
+	usage.born_by_ns = thread->found_at_ns;
 	usage.exited = exited;
 	shared->sink->add(shared->sink, &usage);
 	thread->process->unexplained_ns -= (int64_t)cpu_ns;
@@ -82,6 +91,7 @@ static void report_counts(const struct thread_round *shared, struct counted_thre
 	groups_fill(shared->groups, thread->values, VALUE_EXACT);
 	thread->values_ns = 0;
 	thread->counted_ns += cpu_ns;
+	thread->ahead_ns += (int64_t)cpu_ns;
 	if (cpu_ns || exited)
 		report(shared, thread, cpu_ns, exited);
 	else if (thread->ran_in_round != shared->round)
@@ -95,41 +105,99 @@ static void read_counters(const struct thread_round *shared, struct counted_thre
 	report_counts(shared, thread, exited);
 }
 
-static bool counters_lag(const struct counted_thread *thread, uint64_t ran_ns)
+/* A thread that calls exec takes over the first one's id, and brings its own CPU time along. */
+static bool may_be_replaced(const struct counted_thread *thread, const struct search *search)
 {
-	return ran_ns > thread->counted_ns + 2 * TICK_NS + ran_ns / 4;
+	return search->lost_threads && thread->tid == thread->process->pid;
 }
 
-/* Asks the scheduler, and reports the time that no counter saw. Returns whether there was any. */
-static bool check_thread(const struct thread_round *shared, struct counted_thread *thread,
-			 bool exited)
+/* Leaves out what such a thread has reported under its former id. */
+static uint64_t unreported_part(const struct counted_thread *thread, const struct search *search,
+				uint64_t ns)
 {
-	uint64_t runtime_ns = thread->runtime_ns;
+	uint64_t left_ns = (uint64_t)MAX(thread->process->unexplained_ns, 0);
 
-	task_read_runtime(thread->process->pid, thread->tid, &runtime_ns);
+	return may_be_replaced(thread, search) && ns > left_ns + SCHEDULER_TICK_NS ? left_ns : ns;
+}
 
-	uint64_t unseen_ns = excess(runtime_ns, thread->runtime_ns);
+/* The time that the scheduler has seen since the thread was attached, and its counters have not. */
+static uint64_t time_unseen(struct counted_thread *thread)
+{
+	if (thread->ahead_ns >= 0)
+		return 0;
+	/* The scheduler was asked later. */
+	thread_read(thread);
 
-	if (thread->counters) {
-		if (counters_lag(thread, unseen_ns))
-			read_counters(shared, thread, false);
-		if (!counters_lag(thread, unseen_ns)) {
-			/* Frozen counters show only once enough time has gone by unseen. */
-			if (thread->counted_ns)
-				thread->runtime_ns = runtime_ns;
-			thread->counted_ns = 0;
+	uint64_t unseen_ns = excess((uint64_t)-thread->ahead_ns, thread->values_ns);
+	uint64_t past_ns = MIN(unseen_ns, thread->baseline_error_ns);
+
+	thread->baseline_error_ns -= past_ns;
+	thread->ahead_ns += (int64_t)past_ns;
+	thread->process->unexplained_ns -= (int64_t)past_ns;
+	return unseen_ns - past_ns;
+}
+
+/* Counters that work also see less than the scheduler, as they stop during context switches. */
+static bool counters_have_ended(struct counted_thread *thread, const struct search *search,
+				uint64_t unseen_ns)
+{
+	struct counted_process *process = thread->process;
+	uint64_t seen_ns = thread->counted_ns + thread->values_ns;
+
+	if (unseen_ns <= SCHEDULER_TICK_NS + seen_ns / 4)
+		return false;
+
+	bool is_setuid = task_credentials_changed(process->pid, &process->credentials);
+
+	process->was_detached |= is_setuid;
+	return is_setuid || !seen_ns || may_be_replaced(thread, search);
+}
+
+/* Adds the time of the context switches to the thread's CPU time. Its counts are whole. */
+static void follow_scheduler(const struct thread_round *shared, struct counted_thread *thread,
+			     const struct search *search, uint64_t unseen_ns)
+{
+	/* Frozen counters show only once enough time has gone by unseen. */
+	if (unseen_ns && thread->counted_ns) {
+		groups_fill(shared->groups, shared->values, VALUE_EXACT);
+		report(shared, thread, unreported_part(thread, search, unseen_ns), false);
+		thread->ahead_ns += (int64_t)unseen_ns;
+	}
+	/* Counters also run during interrupts and stolen time, which the scheduler may leave out.
+	 */
+	thread->ahead_ns = MIN(thread->ahead_ns, (int64_t)shared->runtime_age_ns);
+	thread->counted_ns = 0;
+}
+
+/* Asks the scheduler, and reports what no counter saw. Returns whether the thread needs some. */
+static bool check_thread(const struct thread_round *shared, struct counted_thread *thread,
+			 const struct search *search)
+{
+	uint64_t before_ns = thread->runtime_ns;
+	bool had_counters = thread->counters;
+
+	task_read_runtime(thread->process->pid, thread->tid, &thread->runtime_ns);
+
+	uint64_t unseen_ns = excess(thread->runtime_ns, before_ns);
+
+	if (had_counters) {
+		thread->ahead_ns -= (int64_t)unseen_ns;
+		unseen_ns = time_unseen(thread);
+		/* A time that has gone back is another thread's. */
+		if (thread->runtime_ns >= before_ns &&
+		    !counters_have_ended(thread, search, unseen_ns)) {
+			follow_scheduler(shared, thread, search, unseen_ns);
 			return false;
 		}
-		unseen_ns -= thread->counted_ns;
-		thread->process->was_detached = true;
+		report_counts(shared, thread, false);
 		thread_detach(thread);
 	}
-	thread->runtime_ns = MAX(thread->runtime_ns, runtime_ns);
-	if (!unseen_ns)
-		return false;
-	groups_fill(shared->groups, shared->values, VALUE_NOT_COUNTED);
-	report(shared, thread, unseen_ns, exited);
-	return true;
+	unseen_ns = unreported_part(thread, search, unseen_ns);
+	if (unseen_ns) {
+		groups_fill(shared->groups, shared->values, VALUE_NOT_COUNTED);
+		report(shared, thread, unseen_ns, search->has_ended);
+	}
+	return unseen_ns || had_counters;
 }
 
 static bool drop_unlisted_thread(void *item, void *context)
@@ -157,12 +225,6 @@ static bool is_likely_to_run(const struct thread_round *shared, const struct cou
 	return !task_read_stat(process->pid, thread->tid, &stat) && stat.state == 'R';
 }
 
-struct search {
-	uint64_t process_ran_ns;
-	bool knows_threads; /* so one that is found has started since the last search */
-	bool has_ended;
-};
-
 static void visit_thread(struct thread_round *shared, struct counted_process *process, pid_t tid,
 			 const struct search *search)
 {
@@ -173,7 +235,8 @@ static void visit_thread(struct thread_round *shared, struct counted_process *pr
 		thread = xcalloc(1, sizeof(*thread));
 		*thread = (struct counted_thread){ .process = process,
 						   .tid = tid,
-						   .serial = shared->round };
+						   .serial = shared->round,
+						   .found_at_ns = sys_now_ns() };
 		table_add(&process->threads, (uint64_t)tid, thread);
 	}
 	if (has_unknown_past) {
@@ -189,7 +252,7 @@ static void visit_thread(struct thread_round *shared, struct counted_process *pr
 	}
 
 	bool ran_unseen = (!has_unknown_past || process->thread_count == 1) &&
-			  check_thread(shared, thread, search->has_ended);
+			  check_thread(shared, thread, search);
 
 	if (!thread->counters && !process->is_denied && !search->has_ended &&
 	    (ran_unseen || (has_unknown_past && is_likely_to_run(shared, thread))))
@@ -197,35 +260,54 @@ static void visit_thread(struct thread_round *shared, struct counted_process *pr
 }
 
 static void search_threads(struct thread_round *shared, struct counted_process *process,
-			   const struct search *search)
+			   struct search *search)
 {
 	const struct target *target = shared->target;
 	AUTO_VEC struct id_list tids = { 0 };
 
 	task_list_threads(process->pid, &tids);
+	table_foreach (const struct counted_thread *, thread, &process->threads)
+		search->lost_threads |= !id_list_has(&tids, thread->tid);
 	vec_foreach (tid, &tids)
 		if (target->kind != TARGET_THREADS || id_list_has(&target->ids, *tid))
 			visit_thread(shared, process, *tid, search);
 	table_sweep(&process->threads, drop_unlisted_thread, shared);
 }
 
+/* What counters saw after the interval's end. The process's clock was read later, and has it. */
+static int64_t time_after_interval(const struct counted_process *process)
+{
+	uint64_t ns = 0;
+
+	table_foreach (const struct counted_thread *, thread, &process->threads)
+		if (thread->counters)
+			ns += thread->values_ns;
+	return (int64_t)ns;
+}
+
 /* Threads that came and went between two rounds show only in the process's own clock. */
 static void report_unexplained(const struct thread_round *shared, struct counted_process *process,
 			       uint64_t ran_ns, int64_t tolerance_ns)
 {
+	uint64_t late_ns = (shared->runtime_age_ns - SCHEDULER_TICK_NS) * process->attached;
 	bool explains_nothing = !process->attached && process->unexplained_ns >= (int64_t)ran_ns;
 
-	process->unexplained_ns = MAX(process->unexplained_ns, -tolerance_ns);
+	process->unexplained_ns = MAX(process->unexplained_ns, -tolerance_ns - (int64_t)late_ns);
 	if (!ran_ns || shared->target->kind == TARGET_THREADS ||
 	    (process->unexplained_ns <= tolerance_ns && !explains_nothing))
 		return;
 
-	struct task_usage usage =
-		usage_of(shared, process, MIN((uint64_t)process->unexplained_ns, ran_ns));
+	int64_t after_ns = time_after_interval(process);
+	int64_t unseen_ns = process->unexplained_ns - after_ns;
+
+	if (unseen_ns <= tolerance_ns && !explains_nothing)
+		return;
+
+	struct task_usage usage = usage_of(shared, process, MIN((uint64_t)unseen_ns, ran_ns));
 
 	groups_fill(shared->groups, shared->values, VALUE_NOT_COUNTED);
 	shared->sink->add(shared->sink, &usage);
-	process->unexplained_ns = 0;
+	process->unexplained_ns = after_ns;
 }
 
 /* False if the process is gone. One that has taken over its pid starts afresh. */
@@ -242,12 +324,14 @@ static bool identify(struct thread_round *shared, struct counted_process *proces
 						     .is_new = true };
 	}
 	process->birth = stat->birth;
+	if (!process->found_at_ns)
+		process->found_at_ns = sys_now_ns();
 	return true;
 }
 
 void process_follow(struct thread_round *shared, struct counted_process *process, uint64_t ran_ns)
 {
-	int64_t tolerance_ns = (int64_t)(TICK_NS + ran_ns / 50);
+	int64_t tolerance_ns = (int64_t)(SCHEDULER_TICK_NS + ran_ns / 50);
 	bool is_quiet = !ran_ns && process->threads.count;
 	struct task_stat stat;
 

@@ -12,8 +12,10 @@ struct counted_thread {
 	uint64_t serial;     /* the round in which it was found */
 	uint64_t runtime_ns; /* the scheduler's figure when last read */
 	uint64_t counted_ns; /* what its counters have reported since */
-	uint64_t ran_ns;     /* in the last round that it was read */
-	uint64_t ran_at_ns, ran_in_round, listed_in_round;
+	int64_t ahead_ns;    /* its reports since it was attached, less the scheduler's growth */
+	uint64_t baseline_error_ns; /* how much of that growth may yet be from before */
+	uint64_t ran_ns;	    /* in the last round that it was read */
+	uint64_t found_at_ns, ran_at_ns, ran_in_round, listed_in_round;
 	struct counter_fds *counters; /* NULL unless it is attached, as are its values */
 	struct value *values;	      /* read, and not yet reported */
 	uint64_t values_ns;
@@ -21,13 +23,14 @@ struct counted_thread {
 
 struct counted_process {
 	pid_t pid;
-	uint64_t birth;
+	uint64_t birth, found_at_ns;
 	uint64_t cpu_ns;
 	int64_t unexplained_ns; /* its CPU time, less what its threads have reported */
 	unsigned int thread_count;
 	uint64_t listed_in_round;
 	struct table threads; /* empty until it first runs */
 	size_t attached;
+	struct task_credentials credentials; /* when it was attached */
 	bool is_new; /* it started after counting did, so its threads' times count from 0 */
 	bool is_denied;
 	bool was_detached;
@@ -39,6 +42,7 @@ struct thread_round {
 	const struct target *target;
 	bool is_named; /* the user chose the tasks, so even sleepers are attached */
 	uint64_t round, now_ns;
+	uint64_t runtime_age_ns;
 	struct usage_sink *sink; /* NULL between rounds */
 	struct value *values;
 	VEC(struct counted_thread *) waiting; /* to be attached at the end of the round */

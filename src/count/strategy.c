@@ -12,6 +12,8 @@
 
 /* No multiple of a tick, so that the turns do not lock in phase with the kernel's. */
 #define SHARING_TURN_NS (23 * NS_PER_MS)
+/* How often a command's tasks are looked for without BPF. */
+#define POLLING_MS 25
 
 void counting_share(struct counting *counting, bool sharing)
 {
@@ -29,22 +31,61 @@ void counting_take_turns(struct counting *counting)
 		cpu_counters_pause(counting->cpus, counting->cpus_paused = !counting->cpus_paused);
 }
 
+const struct id_list *counting_tree(struct counting *counting)
+{
+	const struct target *target = &counting->target;
+
+	if (!target_has_tree(target))
+		return NULL;
+	if (!counting->tree.pids.capacity)
+		descendants_init(&counting->tree, &target->ids, target->kind == TARGET_COMMAND);
+	return &counting->tree.pids;
+}
+
+static bool is_best_effort(const struct counting *counting)
+{
+	return counting->config->best_effort || counting->groups->evlist->needs_no_event;
+}
+
+static bool needs_task_counts(const struct counting *counting)
+{
+	return counting_task_scopes(counting) || counting->strategy->sums_tasks;
+}
+
 static bool bpf_fits(const struct counting *counting)
 {
-	return !target_names_tasks(&counting->target);
+	const struct target *target = &counting->target;
+
+	return counting->strategy->needs_bpf ||
+	       !(target_names_tasks(target) || target->kind == TARGET_COMMAND);
 }
 
 static struct error *attach_bpf(struct counting *counting)
 {
 	const struct target *target = &counting->target;
+	quantity_set shown = counting->groups->list->quantities;
+	AUTO_VEC struct id_list named = { 0 };
 	struct attribution_setup setup = {
 		.evlist = counting->groups->evlist,
 		.groups = counting->groups->group_of,
 		.ancestor = target->kind == TARGET_COMMAND ? target->ids.items[0] : NO_ID,
 		.only_cpu = counting->only_cpu,
+		.descendants = target_has_tree(target),
+		/* States are of no use without rows for the tasks that only wait. */
+		.wants_waits = shown & (QUANTITY_BIT(WAIT) | QUANTITY_BIT(DISK_WAIT) |
+					SWITCH_QUANTITIES | QUANTITY_BIT(RSS)) &&
+			       !counting_is_on_some_cpus(counting),
+		.wants_steps = target->kind == TARGET_COMMAND && counting_task_scopes(counting),
 	};
 
+	if (target_names_tasks(target)) {
+		target_list_processes(target, &named);
+		setup.processes = setup.descendants ? counting_tree(counting) : &named;
+	}
 	TRY(bpf_attribution_open(&setup, &counting->attribution));
+	/* A process that started while the program was loaded did not inherit being followed. */
+	if (setup.processes && setup.descendants && descendants_update(&counting->tree))
+		bpf_attribution_follow(counting->attribution, setup.processes);
 	if (counting->groups->access != ACCESS_MACHINE)
 		return error_new(ERROR_DENIED, _("whole CPUs may not be counted"));
 	if (!counting->cpus)
@@ -61,9 +102,9 @@ static struct error *open_bpf(struct counting *counting)
 	if (!error)
 		return NULL;
 	if (counting->target.kind == TARGET_COMMAND)
-		notes_add(notes, "no_breakdown",
-			  _("a command cannot be broken down by task without BPF (%s)"),
-			  error->text);
+		notes_add(notes, "no_bpf",
+			  _("tasks that live for less than %d ms may be missed without BPF (%s)"),
+			  POLLING_MS, error->text);
 	else if (counting_is_on_some_cpus(counting))
 		notes_add(notes, "no_breakdown",
 			  _("a CPU cannot be broken down by task without BPF (%s)"), error->text);
@@ -77,14 +118,16 @@ static struct error *open_bpf(struct counting *counting)
 
 static bool thread_counters_fit(const struct counting *counting)
 {
-	return counting->target.kind != TARGET_COMMAND && !counting_is_on_some_cpus(counting);
+	return !counting->strategy->needs_bpf && !counting_is_on_some_cpus(counting) &&
+	       needs_task_counts(counting);
 }
 
 static struct error *open_thread_counters(struct counting *counting)
 {
 	counting_share(counting,
 		       counting->strategy->counts_cpus && groups_crowd_out_tasks(counting->groups));
-	counting->attribution = thread_counters_open(counting->groups, &counting->target);
+	counting->attribution =
+		thread_counters_open(counting->groups, &counting->target, counting_tree(counting));
 	return NULL;
 }
 
@@ -151,7 +194,7 @@ scope_set counting_task_scopes(const struct counting *counting)
 /* A command's descendants can be followed only from its start, so its breakdown never changes. */
 bool counting_follow_demand(struct counting *counting)
 {
-	bool is_wanted = counting_task_scopes(counting) || counting->strategy->sums_tasks;
+	bool is_wanted = needs_task_counts(counting) || counting_is_about_waits(counting);
 
 	if (counting->target.kind == TARGET_COMMAND ||
 	    (is_wanted && counting->breakdown && counting->only_cpu == focused_cpu(counting)))
@@ -172,7 +215,7 @@ static struct error *open_cpus(struct counting *counting, bool *opened)
 {
 	bool counts = counting->strategy->counts_cpus;
 
-	if (!counts && counting->target.cpus.count && !counting->config->best_effort)
+	if (!counts && counting->target.cpus.count && !is_best_effort(counting))
 		return access_error(counting);
 	counting->cpus = cpu_counters_open(counting->groups, &counting->target,
 					   counts ? CPUS_EVERYTHING : CPUS_TIMES_ONLY);
@@ -193,7 +236,16 @@ static struct error *open_cgroup(struct counting *counting, bool *opened)
 
 static struct error *open_command_by_task(struct counting *counting, bool *opened)
 {
-	*opened = counting_task_scopes(counting) && open_breakdown(counting);
+	*opened = (counting_task_scopes(counting) || counting_is_about_waits(counting)) &&
+		  open_breakdown(counting);
+	return NULL;
+}
+
+/* BPF slows every switch on the machine, so it is used only for what nothing else can tell. */
+static struct error *open_named_by_task(struct counting *counting, bool *opened)
+{
+	*opened = (target_has_tree(&counting->target) || counting_is_about_waits(counting)) &&
+		  open_breakdown(counting);
 	return NULL;
 }
 
@@ -202,19 +254,39 @@ static struct error *open_inherited(struct counting *counting, bool *opened)
 {
 	struct refusal refusal;
 	int failure = inherited_open(counting->groups, counting->task_rows.tasks, counting->config,
-				     &counting->inherited, &refusal);
+				     &counting->tree, &counting->inherited, &refusal);
 	bool may_pass = counting->target.kind != TARGET_COMMAND &&
-			(counting->config->best_effort || failure == -EMFILE || failure == -ENFILE);
+			(is_best_effort(counting) || failure == -EMFILE || failure == -ENFILE);
 
 	*opened = !failure;
 	return failure && !may_pass ? diagnose_error(counting->groups->host, &refusal) : NULL;
+}
+
+static struct error *open_command(struct counting *counting, bool *opened)
+{
+	TRY(open_inherited(counting, opened));
+	if (counting_task_scopes(counting))
+		open_breakdown(counting);
+	if (counting->breakdown || counting_is_about_waits(counting))
+		counting->polling_timer = sys_timer_open(POLLING_MS * NS_PER_MS);
+	return NULL;
+}
+
+static struct error *open_tree(struct counting *counting, bool *opened)
+{
+	return counting_tree(counting) ? open_inherited(counting, opened) : NULL;
+}
+
+static struct error *open_processes(struct counting *counting, bool *opened)
+{
+	return counting_tree(counting) ? NULL : open_inherited(counting, opened);
 }
 
 /* The breakdown opens the counters. This only fails early for a thread that is refused. */
 static struct error *open_task_sum(struct counting *counting, bool *opened)
 {
 	*opened = true;
-	if (counting->target.kind != TARGET_THREADS || counting->config->best_effort)
+	if (counting->target.kind != TARGET_THREADS || is_best_effort(counting))
 		return NULL;
 	vec_foreach (tid, &counting->target.ids) {
 		struct attach_point at = { .pid = *tid, .cpu = NO_ID };
@@ -236,9 +308,12 @@ static const struct strategy strategies[] = {
 	{ FOR(MACHINE), ACCESS_MACHINE, open_cpus, .has_cpu_rows = true, .counts_cpus = true },
 	{ FOR(MACHINE), ACCESS_NONE, open_cpus, .has_cpu_rows = true, .sums_tasks = true },
 	{ FOR(CGROUP), ACCESS_MACHINE, open_cgroup, .has_cpu_rows = true, .counts_cpus = true },
-	{ FOR(COMMAND), ACCESS_NONE, open_command_by_task, .sums_tasks = true },
-	{ FOR(COMMAND), ACCESS_NONE, .open = open_inherited },
-	{ FOR(PROCESSES), ACCESS_NONE, open_inherited, .has_process_rows = true },
+	{ FOR(COMMAND), ACCESS_NONE, open_command_by_task, .sums_tasks = true, .needs_bpf = true },
+	{ FOR(COMMAND), ACCESS_NONE, .open = open_command },
+	{ FOR(PROCESSES) | FOR(THREADS), ACCESS_MACHINE, open_named_by_task, .sums_tasks = true,
+	  .needs_bpf = true },
+	{ FOR(PROCESSES), ACCESS_NONE, .open = open_tree },
+	{ FOR(PROCESSES), ACCESS_NONE, open_processes, .has_process_rows = true },
 	{ ~0U, ACCESS_NONE, open_task_sum, .sums_tasks = true },
 };
 
@@ -247,7 +322,7 @@ struct error *counting_open(struct counting *counting)
 	enum access access = counting->groups->access;
 	bool opened = false;
 
-	if (access == ACCESS_NONE && !counting->config->best_effort)
+	if (access == ACCESS_NONE && !is_best_effort(counting))
 		return access_error(counting);
 	for (size_t i = 0; i < ARRAY_SIZE(strategies) && !opened; i++) {
 		counting->strategy = &strategies[i];
@@ -265,6 +340,7 @@ struct error *counting_open(struct counting *counting)
 void counting_close(struct counting *counting)
 {
 	forget_breakdown(counting);
+	sys_close(&counting->polling_timer);
 	inherited_close(steal(counting->inherited));
 	cpu_counters_close(steal(counting->cpus));
 }

@@ -4,6 +4,7 @@
 #include "count/cpu_counters.h"
 #include "count/inherited_counters.h"
 #include "count/task_rows.h"
+#include "model/advice.h"
 
 struct counting;
 
@@ -17,6 +18,7 @@ struct strategy {
 	bool counts_cpus;      /* so those rows have more than times */
 	bool has_process_rows; /* without a breakdown */
 	bool sums_tasks;       /* so it needs a breakdown */
+	bool needs_bpf;	       /* to pick the target's tasks out of all that run */
 };
 
 /* A way to tell what each task counted. */
@@ -32,6 +34,7 @@ struct counting {
 	struct target target; /* its cgroup resolved */
 	struct demand demand;
 	struct event_groups *groups;
+	struct descendants tree; /* empty unless the target has one, and it is needed */
 
 	const struct strategy *strategy;
 	struct cpu_counters *cpus;
@@ -45,6 +48,7 @@ struct counting {
 
 	int sharing_timer; /* -1 unless the CPU-wide groups give way half of the time */
 	bool cpus_paused;
+	int polling_timer; /* -1 unless a command's tasks have to be caught in /proc */
 };
 
 static inline bool counting_reads_cpus(const struct counting *counting)
@@ -52,11 +56,32 @@ static inline bool counting_reads_cpus(const struct counting *counting)
 	return counting->breakdown && counting->breakdown->reads_cpus;
 }
 
+/* BPF cannot tell whether what it fails to place belongs to a cgroup. */
+static inline bool counting_reports_everything(const struct counting *counting)
+{
+	return counting_reads_cpus(counting) && counting->target.kind != TARGET_CGROUP;
+}
+
+/* The optional quantities to collect. */
+static inline quantity_set counting_quantities(const struct counting *counting)
+{
+	return counting->groups->list->quantities |
+	       (counting->demand.advice ? ADVICE_QUANTITIES : 0);
+}
+
 static inline bool counting_is_on_some_cpus(const struct counting *counting)
 {
 	return counting->target.cpus.count || counting->only_cpu != NO_ID;
 }
 
+/* Whether waiting is the subject, so that it is worth BPF and a look at every thread. */
+static inline bool counting_is_about_waits(const struct counting *counting)
+{
+	return counting->groups->list->quantities & QUANTITY_BIT(DISK_WAIT);
+}
+
+/* The processes of a target that has descendants, as of the last update; else NULL. */
+const struct id_list *counting_tree(struct counting *counting);
 /* The demanded scopes that need a breakdown. */
 scope_set counting_task_scopes(const struct counting *counting);
 

@@ -3,25 +3,11 @@
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "count/accounting.h"
+#include "model/selection.h"
+#include "sys/clock.h"
 #include "task/cgroup.h"
 #include "task/target.h"
-
-/* A smaller difference between two estimates is only their error. */
-#define ESTIMATE_ERROR 0.02
-
-/* /proc cuts user and kernel time down to whole ticks, and is itself a tick late. */
-#define PROC_ERROR_NS (30 * NS_PER_MS)
-
-/* What is kept with each task. */
-struct accounting {
-	uint64_t proc_cpu_ns, proc_sys_ns; /* /proc's figures when it was last there */
-	/* The rest is of the interval in which it was last reported. */
-	bool is_reported, is_new, is_in_proc;
-	bool has_unplaced_time; /* a process ran, but in which thread is not known */
-	uint64_t cpu_ns;
-	uint64_t proc_cpu_growth_ns, proc_sys_growth_ns;
-	struct row *row, *summary_row;
-};
 
 struct builder {
 	struct usage_sink sink;
@@ -30,13 +16,10 @@ struct builder {
 	unsigned int details; /* of enum task_detail */
 	struct frame *frame;
 	struct row *total;
+	bool has_waits;
+	size_t top;	      /* if not 0, rows beyond so many of a scope are dropped */
 	struct table counted; /* which threads each row has counted */
 };
-
-static struct accounting *accounting_of(const struct task *task)
-{
-	return task->accounting;
-}
 
 static bool is_reported(const void *task, const void *unused UNUSED)
 {
@@ -50,6 +33,8 @@ static void release_reported(struct task_rows *rows)
 		task_unref(*task);
 	}
 	rows->reported.count = 0;
+	rows->had_others = false;
+	table_deinit(&rows->accounted);
 }
 
 void task_rows_reset(struct task_rows *rows)
@@ -63,45 +48,18 @@ void task_rows_reset(struct task_rows *rows)
 /* True the first time in an interval. */
 static bool mark_reported(struct task_rows *rows, struct task *task)
 {
-	bool is_new = !task->accounting;
-
 	if (is_reported(task, NULL))
 		return false;
-	if (is_new)
-		task->accounting = xcalloc(1, sizeof(struct accounting));
-
-	struct accounting *own = task->accounting;
-
-	*own = (struct accounting){ own->proc_cpu_ns, own->proc_sys_ns, .is_reported = true,
-				    .is_new = is_new };
+	accounting_begin(task);
 	vec_push(&rows->reported, task_ref(task));
 	return true;
 }
 
-static void refresh(struct task_table *tasks, struct task *task)
+/* A process's I/O is a difference of two readings, so it cannot wait until the row is seen. */
+static bool can_defer(const struct builder *builder, const struct task *task)
 {
-	struct accounting *own = task->accounting;
-	struct task_stat stat;
-
-	own->is_in_proc = task_refresh(tasks, task, &stat);
-	if (!own->is_in_proc)
-		return;
-	own->proc_cpu_growth_ns = excess(stat.user_ns + stat.sys_ns, own->proc_cpu_ns);
-	own->proc_sys_growth_ns = excess(stat.sys_ns, own->proc_sys_ns);
-	own->proc_cpu_ns = stat.user_ns + stat.sys_ns;
-	own->proc_sys_ns = stat.sys_ns;
-}
-
-/* The kernel's part of its CPU time. */
-static struct quantity sys_time_of(const struct accounting *own)
-{
-	if (!own->cpu_ns)
-		return quantity_exact(0);
-	/* More time than it was seen to run means that the last figures are too old, or missing. */
-	if (!own->is_in_proc ||
-	    own->proc_cpu_growth_ns > own->cpu_ns + own->cpu_ns / 10 + PROC_ERROR_NS)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
-	return quantity_exact(MIN(own->proc_sys_growth_ns, own->cpu_ns));
+	return builder->top && task->start_tick && !task->id.exited &&
+	       !(task_is_process(task) && builder->frame->events->quantities);
 }
 
 /* The usage's thread in the process, or if that is NULL, its process. */
@@ -109,11 +67,13 @@ static struct task *find_task(const struct builder *builder, const struct task_u
 			      struct task *process)
 {
 	struct task_table *tasks = builder->rows->tasks;
-	struct task_claim claim = { usage->tid, usage->serial, usage->start_ns, usage->exited };
+	struct task_claim claim = { usage->tid, usage->serial, usage->start_ns, usage->exited,
+				    usage->born_by_ns };
 
 	if (!process)
 		claim = (struct task_claim){ usage->pid, usage->process_serial,
-					     usage->process_start_ns, usage->exited };
+					     usage->process_start_ns, usage->exited,
+					     usage->process_born_by_ns };
 
 	struct task *task = task_table_claim(tasks, process, &claim);
 	bool is_first = mark_reported(builder->rows, task), is_own = usage->tid == claim.id;
@@ -122,20 +82,26 @@ static struct task *find_task(const struct builder *builder, const struct task_u
 	/* A short-lived task brings its own description, and its id may be in use again. */
 	if (is_first && own->is_new && usage->exited && claim.start_ns && is_own)
 		task->id.exited = task->has_key = true;
+	else if (is_first && !usage->exited && can_defer(builder, task))
+		own->is_deferred = true;
 	/* What seemed a process's end may have been only that of its main thread. */
 	else if (is_first && (!task->id.exited || !usage->exited))
-		refresh(tasks, task);
+		accounting_refresh(tasks, task);
 	if (!own->is_in_proc && usage->comm && (!task->id.comm || is_own))
 		name_set(&task->id.comm, usage->comm);
 	if (process && !task->id.comm)
 		name_set(&task->id.comm, process->id.comm);
 	if (process)
 		task->id.exited |= usage->exited;
-	else if (is_first && own->is_in_proc)
+	if (is_first && own->is_in_proc)
 		task_describe(tasks, task,
 			      usage->cgroup ? builder->details & (DETAIL_USER_NAME | DETAIL_CMDLINE)
 					    : builder->details);
 	task_set_cgroup(task, usage->cgroup);
+	if (!process && usage->cmdline && !(own->is_in_proc && !task->id.exited))
+		name_set(&task->id.cmdline, usage->cmdline);
+	own->start_ns = claim.start_ns;
+	own->end_ns = MAX(own->end_ns, usage->end_ns);
 	return task;
 }
 
@@ -158,6 +124,15 @@ static void add_usage_to(const struct builder *builder, struct row *row,
 	quantity_add(&row->cpu_time, (struct quantity){ usage->cpu_ns, VALUE_EXACT });
 	for (size_t i = 0; i < builder->request->groups->event_count; i++)
 		value_add(&row->values[i], &usage->values[i]);
+	if (!builder->has_waits || usage->kind == ROW_IDLE)
+		return;
+
+	enum value_state state = usage->kind ? VALUE_NOT_COUNTED : VALUE_EXACT;
+
+	quantity_add(&row->wait, (struct quantity){ usage->wait_ns, state });
+	quantity_add(&row->disk_wait, (struct quantity){ usage->disk_wait_ns, state });
+	quantity_add(&row->voluntary, (struct quantity){ usage->voluntary, state });
+	quantity_add(&row->involuntary, (struct quantity){ usage->involuntary, state });
 }
 
 static bool is_first_time(struct builder *builder, struct row *row, const struct task_usage *usage,
@@ -182,7 +157,7 @@ static struct row *charge(struct builder *builder, const struct identity *id,
 	struct row *row = frame_row(builder->frame, id);
 
 	add_usage_to(builder, row, usage);
-	if (usage->tid != NO_ID && !usage->lingering) {
+	if (usage->tid != NO_ID && !usage->lingering && !usage->only_waited) {
 		quantity_add(&row->tasks,
 			     quantity_exact(is_first_time(builder, row, usage, false)));
 		quantity_add(
@@ -192,46 +167,83 @@ static struct row *charge(struct builder *builder, const struct identity *id,
 	return row;
 }
 
-static bool is_in_target(const struct builder *builder, const struct task *process)
+bool task_rows_admit(const struct task_rows_request *request, const struct task_table *tasks,
+		     const struct task *process, const struct task *thread)
 {
-	const struct target *target = builder->request->target;
+	const struct target *target = request->target;
+	name_t cgroup = task_identity(thread ? thread : process, SCOPE_CGROUP).cgroup;
 
+	if (target_names_tasks(target) && !request->tree)
+		return !task_began_after(
+			tasks, target->kind == TARGET_THREADS && thread ? thread : process,
+			request->named_at_ns);
 	if (target->kind == TARGET_CGROUP)
-		return process->id.cgroup && cgroup_contains(target->cgroup, process->id.cgroup);
+		return cgroup && cgroup_contains(target->cgroup, cgroup);
 	return target->kind != TARGET_USER || process->uid == target->uid;
 }
 
-static bool needs_threads(const struct task_rows_request *request)
+static bool is_in_target(const struct builder *builder, const struct task *process,
+			 const struct task *thread)
+{
+	return task_rows_admit(builder->request, builder->rows->tasks, process, thread);
+}
+
+bool task_rows_need_threads(const struct task_rows_request *request)
 {
 	scope_set scopes = request->scopes | SCOPE_BIT(request->demand->focus.scope);
 
 	return scopes & (SCOPE_BIT(SCOPE_THREAD) | SCOPE_BIT(SCOPE_COMM));
 }
 
+/* A process's kernel time cannot be divided among the cgroups that it ran in. */
+static void set_cgroup_row(struct accounting *process, struct row *row)
+{
+	const struct quantity unknown = { .state = VALUE_NOT_COUNTED };
+
+	if (process->summary_row && process->summary_row != row) {
+		quantity_add(&process->summary_row->sys_time, unknown);
+		quantity_add(&row->sys_time, unknown);
+		process->spans_cgroups = true;
+	}
+	process->summary_row = row;
+}
+
 static void add_task(struct builder *builder, const struct task_usage *usage)
 {
+	const struct target *target = builder->request->target;
+
+	if (builder->has_waits)
+		table_add(&builder->rows->accounted, (uint64_t)usage->tid, builder->rows);
+	if (target->kind == TARGET_THREADS && !id_list_has(&target->ids, usage->tid))
+		return;
+
 	struct task *process = find_process(builder, usage), *thread = NULL;
 	struct accounting *of_process = process->accounting;
 
-	if (!is_in_target(builder, process))
+	/* Threaded cgroups and v1 place each thread by itself. */
+	if (builder->details & DETAIL_FRESH_CGROUP && !usage->cgroup && usage->tid != NO_ID &&
+	    usage->tid != usage->pid)
+		thread = find_task(builder, usage, process);
+	if (!is_in_target(builder, process, thread))
 		return;
 	add_usage_to(builder, builder->total, usage);
-	of_process->cpu_ns += usage->cpu_ns;
+	accounting_add(of_process, usage);
+	of_process->has_other_threads |= usage->tid != usage->pid;
 	of_process->has_unplaced_time |= usage->tid == NO_ID;
-	if (usage->tid != NO_ID && needs_threads(builder->request)) {
+	if (!thread && usage->tid != NO_ID && task_rows_need_threads(builder->request))
 		thread = find_task(builder, usage, process);
-		accounting_of(thread)->cpu_ns += usage->cpu_ns;
-	}
+	if (thread)
+		accounting_add(accounting_of(thread), usage);
 
 	struct identity task = thread ? task_identity(thread, SCOPE_THREAD) : process->id;
-	struct identity cgroup = task_identity(process, SCOPE_CGROUP),
+	struct identity cgroup = task_identity(thread ? thread : process, SCOPE_CGROUP),
 			comm = identity_of(SCOPE_COMM);
 
 	if (!focus_has_task(&builder->request->demand->focus, &task))
 		return;
 	of_process->row = charge(builder, &process->id, usage);
 	if (cgroup.cgroup || builder->request->is_exhaustive)
-		of_process->summary_row = charge(builder, &cgroup, usage);
+		set_cgroup_row(of_process, charge(builder, &cgroup, usage));
 	comm.comm = task.comm;
 
 	struct row *comm_row = comm.comm ? charge(builder, &comm, usage) : NULL;
@@ -265,13 +277,103 @@ static void add_usage(struct usage_sink *sink, const struct task_usage *usage)
 	struct builder *builder = container_of(sink, struct builder, sink);
 	enum target_kind kind = builder->request->target->kind;
 
+	builder->rows->had_others |= usage->kind == ROW_OTHER;
 	if (usage->kind == ROW_NORMAL) {
 		add_task(builder, usage);
-	} else if (kind == TARGET_MACHINE || (kind == TARGET_COMMAND && usage->kind == ROW_OTHER)) {
+	} else if (kind == TARGET_MACHINE || (builder->request->tree && usage->kind == ROW_OTHER)) {
 		add_usage_to(builder, builder->total, usage);
 		if (!(SCOPE_BIT(builder->request->demand->focus.scope) & TASK_SCOPES))
 			add_to_special_rows(builder, usage);
 	}
+}
+
+static bool shows_steps(const struct task_rows_request *request)
+{
+	return request->groups->list->quantities & QUANTITY_BIT(LIFETIME);
+}
+
+/* Without BPF, its start is known to a clock tick, and its end to the time between two looks. */
+static struct quantity lifetime_of(const struct builder *builder, const struct task *task)
+{
+	const struct accounting *own = accounting_of(task);
+	const struct task_rows_request *request = builder->request;
+	uint64_t start_ns = own->start_ns ? own->start_ns
+					  : excess(ticks_to_ns(task->start_tick),
+						   builder->rows->tasks->suspended_ns);
+	uint64_t end_ns = task->id.exited && own->end_ns ? own->end_ns : sys_now_ns();
+
+	return (struct quantity){ excess(end_ns, MAX(start_ns, request->began_ns)),
+				  request->is_exhaustive ? VALUE_EXACT : VALUE_SCALED };
+}
+
+static void read_deferred(const struct builder *builder, struct task *task)
+{
+	struct accounting *own = accounting_of(task);
+
+	if (!own->is_deferred)
+		return;
+	own->is_deferred = false;
+	accounting_refresh(builder->rows->tasks, task);
+	if (own->is_in_proc)
+		task_describe(builder->rows->tasks, task,
+			      builder->details & (DETAIL_USER_NAME | DETAIL_CMDLINE));
+}
+
+/* One more than are seen, which tells a front end that some are left out. */
+static size_t rows_to_keep(const struct task_rows_request *request,
+			   const struct attribution *attribution)
+{
+	bool ranks_without_proc =
+		request->is_exhaustive && request->target->kind == TARGET_MACHINE &&
+		!(request->scopes & (SCOPE_BIT(SCOPE_COMM) | SCOPE_BIT(SCOPE_CGROUP))) &&
+		!request->demand->idle_tasks &&
+		(attribution->gives_waits || !request->groups->list->quantities);
+
+	return request->demand->top && ranks_without_proc ? request->demand->top + 1 : 0;
+}
+
+/* Which of these is the default order is known only once the frame is complete. */
+static void find_top_rows(const struct builder *builder, enum scope scope, struct table *seen)
+{
+	const struct event_list *events = builder->frame->events;
+	int cycles = event_list_find_role(events, ROLE_CYCLES);
+	const char *const keys[] = { "cpu_pct", "wait_pct",
+				     cycles == NO_ID ? "" : events->events.items[cycles].name };
+	AUTO_VEC struct row_list rows = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (!column_find(events, keys[i]))
+			continue;
+		selection_apply(&(struct selection){ .sort = keys[i], .top = builder->top },
+				builder->frame, scope, &rows);
+		vec_foreach (row, &rows)
+			table_add(seen, (uintptr_t)*row, *row);
+	}
+}
+
+static bool is_unseen(const struct row *row, void *seen)
+{
+	return !row->id.kind && !table_get(seen, (uintptr_t)row);
+}
+
+static void keep_top_rows(const struct builder *builder)
+{
+	struct table seen = { 0 };
+
+	find_top_rows(builder, SCOPE_PROCESS, &seen);
+	find_top_rows(builder, SCOPE_THREAD, &seen);
+	vec_foreach (task, &builder->rows->reported) {
+		struct accounting *own = accounting_of(*task);
+
+		own->row = table_get(&seen, (uintptr_t)own->row);
+		if (own->row)
+			read_deferred(builder, *task);
+		if (own->row && !task_is_process(*task))
+			read_deferred(builder, (*task)->parent);
+	}
+	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_THREAD; scope++)
+		frame_drop_rows(builder->frame, scope, is_unseen, &seen);
+	table_deinit(&seen);
 }
 
 /* Names and times that are known only once every thread has been reported. */
@@ -281,19 +383,29 @@ static void complete_rows(const struct builder *builder)
 	enum scope focus = request->demand->focus.scope;
 
 	vec_foreach (task, &builder->rows->reported) {
-		const struct accounting *own = accounting_of(*task);
+		struct accounting *own = accounting_of(*task);
 		struct identity id = task_identity(*task, (*task)->id.scope);
 		bool is_process = id.scope == SCOPE_PROCESS;
-		struct quantity sys_time = sys_time_of(own);
+		struct quantity sys_time = accounting_end(
+			*task, request->target->kind == TARGET_COMMAND && !request->is_exhaustive);
 		bool is_whole = !is_process || (focus != SCOPE_THREAD && focus != SCOPE_COMM);
 
 		if (own->row)
 			identity_copy(&own->row->id, &id);
+		/* BPF ends its interval a moment after the frame's. */
+		if (own->row && !own->has_other_threads) {
+			own->row->wait.amount =
+				MIN(own->row->wait.amount, builder->frame->interval_ns);
+			own->row->disk_wait.amount =
+				MIN(own->row->disk_wait.amount, builder->frame->interval_ns);
+		}
+		if (own->row && (shows_steps(request) || request->demand->advice))
+			own->row->lifetime = lifetime_of(builder, *task);
 		if (request->on_some_cpus)
 			continue;
 		if (own->row && is_whole)
 			own->row->sys_time = sys_time;
-		if (own->summary_row && is_whole)
+		if (own->summary_row && is_whole && !own->spans_cgroups)
 			quantity_add(&own->summary_row->sys_time, sys_time);
 		if (own->cpu_ns && is_process != (request->target->kind == TARGET_THREADS))
 			quantity_add(&builder->total->sys_time, sys_time);
@@ -314,16 +426,16 @@ static struct task *add_sleeper(const struct builder *builder, struct task *proc
 	mark_reported(builder->rows, task);
 	/* A task changes only by running, which is seen only while its scope is wanted. */
 	if (!task->start_tick || builder->rows->scopes != request->scopes)
-		refresh(tasks, task);
-	if (!process && !task->id.exited &&
-	    (!task->described_ns || (request->demand->cmdlines && !task->has_cmdline)))
+		accounting_refresh(tasks, task);
+	if (!task->id.exited &&
+	    (!task->described_ns || (!process && request->demand->cmdlines && !task->has_cmdline)))
 		task_describe(tasks, task, builder->details);
 	if (!process)
 		task_set_owner(task, task->uid, builder->details);
 
 	struct identity row_id = task_identity(task, task->id.scope);
 
-	if (task->id.exited || !is_in_target(builder, process ? process : task) ||
+	if (task->id.exited || !is_in_target(builder, process ? process : task, task) ||
 	    !(request->scopes & SCOPE_BIT(row_id.scope)) ||
 	    !focus_has_task(&request->demand->focus, &row_id))
 		return task;
@@ -345,8 +457,12 @@ static void add_sleepers(const struct builder *builder)
 	const struct identity *focus = &builder->request->demand->focus;
 	AUTO_VEC struct id_list pids = { 0 };
 	AUTO_VEC struct id_list tids = { 0 };
+	bool by_thread = target_splits_processes(target);
 
-	if (target_names_tasks(target))
+	if (target_names_tasks(target) && builder->request->tree)
+		vec_foreach (pid, builder->request->tree)
+			vec_push(&pids, *pid);
+	else if (target_names_tasks(target))
 		target_list_processes(target, &pids);
 	else if (target->kind != TARGET_COMMAND)
 		task_list_processes(&pids);
@@ -356,7 +472,7 @@ static void add_sleepers(const struct builder *builder)
 
 		struct task *process = add_sleeper(builder, NULL, *pid);
 
-		if (!is_in_target(builder, process) ||
+		if (!(by_thread || is_in_target(builder, process, NULL)) ||
 		    !(builder->request->scopes & SCOPE_BIT(SCOPE_THREAD)))
 			continue;
 		task_list_threads(*pid, &tids);
@@ -366,11 +482,13 @@ static void add_sleepers(const struct builder *builder)
 	}
 }
 
-static unsigned int details_for(const struct task_rows_request *request)
+unsigned int task_rows_details(const struct task_rows_request *request)
 {
-	unsigned int details = DETAIL_CGROUP | (request->demand->cmdlines ? DETAIL_CMDLINE : 0);
+	unsigned int details =
+		DETAIL_CGROUP |
+		(request->demand->cmdlines || shows_steps(request) ? DETAIL_CMDLINE : 0);
 
-	if (request->scopes & (SCOPE_BIT(SCOPE_PROCESS) | SCOPE_BIT(SCOPE_THREAD)))
+	if (request->scopes & PID_SCOPES)
 		details |= DETAIL_USER_NAME;
 	if (request->target->kind == TARGET_CGROUP || request->scopes & SCOPE_BIT(SCOPE_CGROUP))
 		details |= DETAIL_FRESH_CGROUP;
@@ -384,7 +502,9 @@ struct error *task_rows_collect(struct task_rows *rows, const struct task_rows_r
 	struct builder builder = { .sink = { add_usage, &frame->notes },
 				   .request = request,
 				   .rows = rows,
-				   .details = details_for(request),
+				   .details = task_rows_details(request),
+				   .has_waits = attribution->gives_waits,
+				   .top = rows_to_keep(request, attribution),
 				   .frame = frame,
 				   .total = total };
 
@@ -396,6 +516,8 @@ struct error *task_rows_collect(struct task_rows *rows, const struct task_rows_r
 	table_deinit(&builder.counted);
 	if (error)
 		return error;
+	if (builder.top)
+		keep_top_rows(&builder);
 	complete_rows(&builder);
 	if (request->demand->idle_tasks && request->scopes)
 		add_sleepers(&builder);
@@ -403,71 +525,10 @@ struct error *task_rows_collect(struct task_rows *rows, const struct task_rows_r
 	return NULL;
 }
 
-static struct value value_remainder(const struct value *whole, const struct value *rows)
+bool task_rows_list_processes(const struct task_rows *rows, struct id_list *out)
 {
-	if (!state_has_number(whole->state))
-		return (struct value){ .state = whole->state };
-
-	struct value rest = { .count = MAX(0, whole->count - rows->count),
-			      .raw = excess(whole->raw, rows->raw),
-			      .enabled_ns = excess(whole->covered_ns, rows->covered_ns),
-			      .state = whole->state };
-	bool is_estimate =
-		whole->running_ns < whole->enabled_ns || rows->running_ns < rows->covered_ns;
-
-	if (is_estimate && rest.count < whole->count * ESTIMATE_ERROR)
-		return (struct value){ .state = VALUE_NOT_COUNTED };
-	if (is_estimate && rest.state == VALUE_EXACT)
-		rest.state = VALUE_SCALED;
-	rest.covered_ns = rest.running_ns = rest.enabled_ns;
-	if (whole->running_ns < whole->enabled_ns)
-		rest.running_ns = (uint64_t)((double)rest.enabled_ns * (double)whole->running_ns /
-					     (double)whole->enabled_ns);
-	return rest;
-}
-
-static void add_remainder(const struct event_groups *groups, struct frame *frame, enum scope scope)
-{
-	size_t event_count = frame->events->events.count;
-	const struct row *all = frame_all(frame);
-	struct identity id = identity_of(scope);
-	struct row *rest = row_create(&id, event_count);
-
-	vec_foreach (row, &frame->rows[scope])
-		row_add(rest, *row, event_count);
-	rest->tasks = rest->tasks_exited = quantity_exact(0);
-	rest->cpu_time = (struct quantity){ excess(all->cpu_time.amount, rest->cpu_time.amount),
-					    all->cpu_time.state };
-	rest->sys_time = (struct quantity){ .state = VALUE_ABSENT };
-	for (size_t i = 0; i < event_count; i++) {
-		const struct value *whole = &all->values[i];
-		struct value *value = &rest->values[i];
-
-		if (!groups->events[i].on_tasks)
-			continue;
-		/* A sum of the rows themselves says nothing about the time that they lack. */
-		if (whole->state == VALUE_PARTIAL && whole->covered_ns <= value->covered_ns)
-			*value = (struct value){ .state = VALUE_NOT_COUNTED };
-		else
-			*value = value_remainder(whole, value);
-		/* What is left of whole CPUs' time is mostly idle, and gives no frequency. */
-		if (all->capacity.amount)
-			value->covered_ns = 0;
-	}
-	id.kind = ROW_OTHER;
-	if (!row_is_idle(rest, event_count)) {
-		struct row *other = frame_row(frame, &id);
-
-		other->cpu_time = rest->cpu_time;
-		memcpy(other->values, rest->values, event_count * sizeof(*other->values));
-	}
-	row_free(rest);
-}
-
-void task_rows_add_remainder(const struct event_groups *groups, struct frame *frame,
-			     scope_set scopes)
-{
-	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_CGROUP; scope++)
-		if (scopes & SCOPE_BIT(scope))
-			add_remainder(groups, frame, scope);
+	vec_foreach (task, &rows->reported)
+		if (task_is_process(*task))
+			id_list_add(out, (*task)->id.pid);
+	return !rows->had_others;
 }

@@ -21,11 +21,13 @@ struct thread_counters {
 	struct attribution attribution;
 	struct thread_round shared;
 	struct id_list pids;
+	const struct id_list *tree; /* stands in for those, unless it is NULL */
 	struct table processes;
 	VEC(struct counted_thread *) attached;
 	size_t room;	     /* for how many threads there are descriptors */
 	size_t most_threads; /* that the processes which ran have had at one time */
 	bool lacked_room;
+	bool splits_processes;
 	struct note_list notes;
 };
 
@@ -59,7 +61,7 @@ static void visit_process(struct thread_counters *self, pid_t pid)
 
 	process->cpu_ns = cpu_ns;
 	process->listed_in_round = shared->round;
-	if (is_active && !target_admits(shared->target, pid)) {
+	if (is_active && !target_admits(shared->target, pid, self->splits_processes)) {
 		/* It may join the target later, but its past does not come with it. */
 		struct usage_sink *sink = steal(shared->sink);
 
@@ -185,7 +187,7 @@ static struct error *collect(struct attribution *attribution, struct usage_sink 
 	shared->sink = sink;
 	if (!shared->is_named)
 		task_list_processes(&self->pids);
-	vec_foreach (pid, &self->pids)
+	vec_foreach (pid, self->tree ? self->tree : &self->pids)
 		visit_process(self, *pid);
 	table_sweep(&self->processes, drop_unlisted_process, shared);
 	review_attached(self);
@@ -218,16 +220,20 @@ static void destroy(struct attribution *attribution)
 	free(self);
 }
 
-struct attribution *thread_counters_open(struct event_groups *groups, const struct target *target)
+struct attribution *thread_counters_open(struct event_groups *groups, const struct target *target,
+					 const struct id_list *tree)
 {
 	static const struct attribution_ops ops = { .collect = collect, .destroy = destroy };
 	struct thread_counters *self = xcalloc(1, sizeof(*self));
 
 	self->attribution.ops = &ops;
+	self->tree = tree;
+	self->splits_processes = target_splits_processes(target);
 	self->shared = (struct thread_round){
 		.groups = groups,
 		.target = target,
-		.is_named = target_names_tasks(target),
+		.runtime_age_ns = task_runtime_age_ns(),
+		.is_named = target_names_tasks(target) || tree,
 		.values = xcalloc(groups->event_count, sizeof(struct value)),
 	};
 	if (self->shared.is_named)

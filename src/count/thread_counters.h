@@ -6,5 +6,9 @@
 #include "count/event_groups.h"
 #include "model/source.h"
 
-/* The groups and the target, whose cgroup must be resolved, have to outlast it. */
-struct attribution *thread_counters_open(struct event_groups *groups, const struct target *target);
+/*
+ * The target's cgroup must be resolved. If it has descendants, the tree lists its processes as they
+ * change; else that is NULL. All three arguments have to outlast it.
+ */
+struct attribution *thread_counters_open(struct event_groups *groups, const struct target *target,
+					 const struct id_list *tree);

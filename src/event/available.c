@@ -9,7 +9,9 @@
 #include "event/evlist.h"
 #include "event/probe.h"
 #include "event/sets.h"
+#include "event/tables.h"
 #include "event/terms.h"
+#include "event/timers.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
 
@@ -71,8 +73,12 @@ static void list_set(const struct catalog_builder *builder, const struct event_s
 			      recipe->inputs ? recipe->inputs : "");
 		entry.events = events.items;
 	}
-	entry.obstacle = obstacle(builder, error ? -ENOENT : recipe_probe(builder->host, recipe),
-				  entry.needs_counter);
+	if (set->is_of_quantities)
+		entry.needs_counter = false;
+	else
+		entry.obstacle =
+			obstacle(builder, error ? -ENOENT : recipe_probe(builder->host, recipe),
+				 entry.needs_counter);
 	catalog_add(builder->catalog, &entry);
 }
 
@@ -128,6 +134,12 @@ static void list_generic(struct catalog_builder *builder, uint32_t type, const c
 		if (generic.type == type)
 			probe_and_add(builder, entry);
 	}
+	for (enum event_timer timer = TIMER_DURATION;
+	     type == PERF_TYPE_SOFTWARE && timer < TIMER_COUNT; timer++)
+		probe_and_add(builder, (struct catalog_entry){
+					       .name = timer_table[timer].name,
+					       .kind = kind,
+					       .description = _(timer_table[timer].description) });
 }
 
 /* uncore_imc_0 and uncore_imc_1 are offered once, as uncore_imc. */
@@ -174,6 +186,38 @@ static void list_vendor_event(const char *name, const char *description, void *c
 	probe_and_add(context, entry);
 }
 
+static const struct pmu *first_pmu_with(struct host *host, const struct pmu_event *event)
+{
+	vec_foreach (name, &host->pmu_names)
+		if (table_event_is_on(host, event, *name))
+			return host_find_pmu(host, *name);
+	return NULL;
+}
+
+/* A server has thousands of uncore events, each on dozens of units, so those are not tried. */
+static void list_table_events(struct catalog_builder *builder)
+{
+	struct pmu_events *table = tables_find(builder->host);
+
+	if (!table)
+		return;
+	pmu_events_read_rest(table);
+	vec_foreach (event, &table->events) {
+		struct catalog_entry entry = { .name = (*event)->name,
+					       .kind = "vendor",
+					       .description = (*event)->description };
+		const struct pmu *pmu = !(*event)->deprecated && is_wanted(builder, &entry)
+						? first_pmu_with(builder->host, *event)
+						: NULL;
+
+		entry.needs_counter = pmu && pmu->kind == PMU_CORE;
+		if (entry.needs_counter)
+			probe_and_add(builder, entry);
+		else if (pmu)
+			add(builder, entry, builder->access < ACCESS_MACHINE ? -EACCES : 0);
+	}
+}
+
 /* Closing a tracepoint takes the kernel tens of milliseconds, so they are not tried one by one. */
 static void list_tracepoints(struct catalog_builder *builder)
 {
@@ -204,9 +248,37 @@ void list_available_events(struct host *host, enum list_depth depth, const char 
 			list_aliases(&builder, pmu);
 	}
 	if (depth == LIST_ALL) {
-		if (builder.has_pmu)
+		list_table_events(&builder);
+		if (builder.has_pmu && !tables_find(host))
 			vendor_foreach(list_vendor_event, &builder);
 		list_tracepoints(&builder);
 	}
+	table_deinit(&builder.seen);
+}
+
+static void add_unless_listed(struct catalog_builder *builder, struct catalog_entry entry)
+{
+	if (is_wanted(builder, &entry))
+		add(builder, entry, 0);
+}
+
+void list_available_metrics(struct host *host, const char *pattern, struct catalog *catalog)
+{
+	struct catalog_builder builder = { .host = host, .pattern = pattern, .catalog = catalog };
+	struct pmu_events *table = tables_find(host);
+
+	if (!table)
+		return;
+	pmu_events_read_rest(table);
+	vec_foreach (metric, &table->metrics)
+		add_unless_listed(&builder,
+				  (struct catalog_entry){ .name = (*metric)->name,
+							  .kind = "metric",
+							  .description = (*metric)->description });
+	vec_foreach (metric, &table->metrics)
+		vec_foreach (group, &(*metric)->groups)
+			add_unless_listed(
+				&builder,
+				(struct catalog_entry){ .name = *group, .kind = "metricgroup" });
 	table_deinit(&builder.seen);
 }

@@ -9,7 +9,7 @@ void list_available_sets(struct host *host, struct catalog *catalog);
 
 enum list_depth {
 	LIST_COMMON, /* generic events and those that the PMUs name: about a hundred */
-	LIST_ALL,    /* tracepoints and libpfm4's vendor names too: thousands */
+	LIST_ALL,    /* tracepoints and vendor names too: thousands */
 };
 
 /* Whether the pattern is its kind, part of its name, or a glob for that. NULL matches all. */
@@ -17,3 +17,5 @@ bool catalog_entry_matches(const struct catalog_entry *entry, const char *patter
 /* Appends the events that match, and fills in catalog->counters. */
 void list_available_events(struct host *host, enum list_depth depth, const char *pattern,
 			   struct catalog *catalog);
+/* Appends the metrics and metric groups of the vendor tables that match. */
+void list_available_metrics(struct host *host, const char *pattern, struct catalog *catalog);

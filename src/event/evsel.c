@@ -1,6 +1,6 @@
 #include "event/evsel.h"
 
-#include "model/column_table.h"
+#include "model/binding.h"
 
 void evsel_deinit(struct evsel *event)
 {
@@ -58,10 +58,12 @@ struct event_list *evlist_describe(const struct evlist *evlist)
 	name_set(&list->set, evlist->set);
 	name_set(&list->cache_level, evlist->cache_level);
 	list->lacks_pmu = evlist->lacks_pmu;
+	list->quantities = evlist->quantities;
+	list->quantities_are_minor = evlist->quantities_are_minor;
 	vec_foreach (event, &evlist->events)
 		event_list_add(list, &event->info);
 	vec_foreach (metric, &evlist->metrics)
-		event_list_define(list, metric->key, metric->heading, metric->formula);
+		event_list_add_metric(list, metric);
 	event_list_finish(list);
 	return list;
 }

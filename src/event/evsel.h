@@ -33,7 +33,11 @@ struct evsel {
 struct evlist {
 	name_t set;
 	name_t cache_level;
-	bool lacks_pmu; /* as in struct event_list */
+	/* As in struct event_list. */
+	bool lacks_pmu;
+	quantity_set quantities;
+	bool quantities_are_minor;
+	bool needs_no_event; /* it is of use even if the kernel refuses them all */
 	VEC(struct evsel) events;
 	VEC(struct metric_definition) metrics;
 	struct note_list notes; /* for every frame */

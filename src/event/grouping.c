@@ -26,7 +26,7 @@ static bool has_pseudo_encoding(const struct evsel *event, uint64_t first, uint6
 	return false;
 }
 
-static bool is_slots(const struct evsel *event)
+bool event_is_slots(const struct evsel *event)
 {
 	return has_pseudo_encoding(event, SLOTS_CONFIG, SLOTS_CONFIG);
 }
@@ -40,7 +40,8 @@ bool event_needs_slots(const struct evsel *event)
 static struct evsel *find_slots(struct evlist *evlist, size_t index)
 {
 	vec_foreach (event, &evlist->events)
-		if (event->info.group == evlist->events.items[index].info.group && is_slots(event))
+		if (event->info.group == evlist->events.items[index].info.group &&
+		    event_is_slots(event))
 			return event;
 	return NULL;
 }

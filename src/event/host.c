@@ -1,7 +1,10 @@
 #include "event/host.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 
+#include "base/text.h"
 #include "sys/attribute.h"
 #include "sys/clock.h"
 #include "sys/fs.h"
@@ -230,4 +233,25 @@ int pmu_first_cpu(const struct pmu *pmu)
 		if (pmu_serves(pmu, *cpu))
 			return *cpu;
 	return online.count ? online.items[0] : 0;
+}
+
+bool pmu_matches(const char *name, const char *typed)
+{
+	static const char prefix[] = "uncore_";
+	size_t length = strlen(typed);
+
+	if (!fnmatch(typed, name, 0))
+		return true;
+	if (!strncmp(name, typed, length) && name[length] == '_' &&
+	    isdigit((unsigned char)name[length + 1]))
+		return true;
+	return starts_with(name, prefix) && pmu_matches(name + strlen(prefix), typed);
+}
+
+bool host_has_pmus(const struct host *host, const char *typed)
+{
+	vec_foreach (name, &host->pmu_names)
+		if (pmu_matches(*name, typed))
+			return true;
+	return !strcmp(typed, "cpu");
 }

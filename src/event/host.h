@@ -54,6 +54,9 @@ static inline bool pmu_serves(const struct pmu *pmu, int cpu)
 	return !pmu->cpus.count || id_list_has(&pmu->cpus, cpu);
 }
 
+/* "uncore_imc" and "imc" stand for uncore_imc_0, uncore_imc_1 and so on. */
+bool pmu_matches(const char *name, const char *typed);
+bool host_has_pmus(const struct host *host, const char *typed);
 /* An empty list stands for every CPU. */
 bool pmu_serves_any(const struct pmu *pmu, const struct id_list *cpus);
 /* An online CPU that the PMU serves; any online one if it has none. */

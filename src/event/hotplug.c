@@ -23,6 +23,9 @@ void hotplug_update(struct hotplug *hotplug, struct host *host, const struct id_
 	AUTO_VEC struct id_list known = { 0 };
 
 	sys_read_online_cpus(&online);
+	/* Some CPU runs this, so the list could not be read. */
+	if (!online.count)
+		return;
 	vec_foreach (cpu, hotplug)
 		vec_push(&known, cpu->id);
 	vec_foreach (id, &online)

@@ -5,12 +5,15 @@
 
 #include "base/units.h"
 #include "sys/descriptor.h"
+#include "sys/fs.h"
 #include "sys/limit.h"
 #include "sys/perf.h"
 
-/* Kept for the terminal, output, /proc, BPF and binaries: a quarter, within these bounds. */
+/* Kept for the terminal, output, /proc and binaries: a quarter, within these bounds. */
 #define SPARE_DESCRIPTORS_MIN 24
 #define SPARE_DESCRIPTORS_MAX 64
+/* That allows for so many to be open at the start. A parent may have passed on more. */
+#define USUAL_DESCRIPTORS 12
 
 /* The limit is the process's, and so is this. */
 static size_t descriptors_used;
@@ -19,12 +22,30 @@ size_t event_descriptors_left(void)
 {
 	static size_t limit;
 
-	if (!limit)
+	if (!limit) {
+		AUTO_VEC struct id_list open = { 0 };
+
 		limit = sys_raise_descriptor_limit();
+		sys_list_ids(&open, "/proc/self/fd");
+		descriptors_used += excess(open.count, USUAL_DESCRIPTORS + descriptors_used);
+	}
 
 	size_t spare = MAX(SPARE_DESCRIPTORS_MIN, MIN(SPARE_DESCRIPTORS_MAX, limit / 4));
 
 	return excess(limit, spare + descriptors_used);
+}
+
+bool event_reserve_descriptors(size_t count)
+{
+	if (event_descriptors_left() < count)
+		return false;
+	descriptors_used += count;
+	return true;
+}
+
+void event_release_descriptors(size_t count)
+{
+	descriptors_used -= count;
 }
 
 static int open_at(struct perf_event_attr attr, const struct attach_point *at, int leader_fd)

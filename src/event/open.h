@@ -21,6 +21,9 @@ int event_open(const struct perf_event_attr *attr, const struct attach_point *at
 /* Leaves -1, which it also accepts. */
 void event_close(int *fd);
 size_t event_descriptors_left(void);
+/* Takes descriptors out of the budget for another use. False if too few are left. */
+bool event_reserve_descriptors(size_t count);
+void event_release_descriptors(size_t count);
 
 /* Opens it and closes it. Returns 0 or a negative errno. The leader may be NULL. */
 int event_probe(const struct perf_event_attr *attr, const struct attach_point *at,

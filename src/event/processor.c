@@ -1,5 +1,7 @@
 #include "event/processor.h"
 
+#include <stdio.h>
+
 #include "sys/attribute.h"
 
 #define ARM_IMPLEMENTER 0x41
@@ -48,8 +50,15 @@ static const struct {
 	{ 0x1a, 0x60, 0x7f, DESIGN_ZEN5 },
 };
 
-/* Arm's main id register; 0 on other architectures. */
-static long read_midr(int cpu)
+bool processor_smt_is_active(void)
+{
+	long active = 0;
+
+	sys_read_long(&active, CPU_DIRECTORY "/smt/active");
+	return active;
+}
+
+long processor_midr(int cpu)
 {
 	long midr = 0;
 
@@ -81,7 +90,7 @@ static struct processor identify_arm(struct machine *machine, long midr)
 {
 	const struct arm_part *first = find_arm_part(midr);
 	const struct arm_part *last =
-		find_arm_part(read_midr(machine->cpus.items[machine->cpus.count - 1].id));
+		find_arm_part(processor_midr(machine->cpus.items[machine->cpus.count - 1].id));
 
 	if (first && last && first != last) {
 		machine->cpu_model = name_printf("%s-%s+%s", first->line, first->name, last->name);
@@ -146,6 +155,10 @@ static struct processor identify_from_cpuinfo(struct machine *machine)
 	AUTO_FREE char *flags = cpuinfo_field(cpuinfo, "flags");
 	struct processor processor = { .virtualized = strstr(flags, " hypervisor") != NULL };
 
+	snprintf(processor.id, sizeof(processor.id), "%.16s-%ld-%lX-%lX", vendor,
+		 cpuinfo_number(cpuinfo, "cpu family") & 0xfff,
+		 cpuinfo_number(cpuinfo, "model") & 0xfff,
+		 cpuinfo_number(cpuinfo, "stepping") & 0xff);
 	shorten_model(model);
 	name_set(&machine->cpu_model, *model ? model : NULL);
 	if (!strcmp(vendor, "GenuineIntel")) {
@@ -162,9 +175,15 @@ static struct processor identify_from_cpuinfo(struct machine *machine)
 
 struct processor processor_identify(struct machine *machine)
 {
-	long midr = machine->cpus.count ? read_midr(machine->cpus.items[0].id) : 0;
+	long midr = machine->cpus.count ? processor_midr(machine->cpus.items[0].id) : 0;
 
-	return midr ? identify_arm(machine, midr) : identify_from_cpuinfo(machine);
+	if (!midr)
+		return identify_from_cpuinfo(machine);
+
+	struct processor processor = identify_arm(machine, midr);
+
+	snprintf(processor.id, sizeof(processor.id), "%#018lx", midr);
+	return processor;
 }
 
 /* Intel counts the last level, which is the second on an Atom without a third. */
@@ -202,7 +221,7 @@ const char *processor_core_type_of_pmu(const char *pmu_name)
 
 const char *processor_core_type(const char *pmu_name, int cpu)
 {
-	const struct arm_part *part = find_arm_part(read_midr(cpu));
+	const struct arm_part *part = find_arm_part(processor_midr(cpu));
 
 	return part ? part->name : processor_core_type_of_pmu(pmu_name);
 }

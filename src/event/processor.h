@@ -21,6 +21,7 @@ enum design {
 };
 
 struct processor {
+	char id[64];	    /* as the map of the vendor tables has it */
 	enum vendor vendor; /* VENDOR_ARM stands for the architecture, whoever made the chip */
 	enum design design;
 	bool is_zen;
@@ -29,6 +30,9 @@ struct processor {
 
 /* Also sets the machine's cpu_model. */
 struct processor processor_identify(struct machine *machine);
+/* Arm's main id register; 0 on other architectures. */
+long processor_midr(int cpu);
+bool processor_smt_is_active(void);
 /* What cache-misses counts: "L3", "L2", "L1D"; NULL if that is not known. */
 const char *processor_cache_level(const struct processor *processor, int cpu);
 /* From the name of a hybrid Intel machine's PMU to "P", "E" or "LPE"; any other is returned. */

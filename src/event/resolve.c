@@ -1,12 +1,13 @@
 #include "event/resolve.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
-
 #include "base/nls.h"
 #include "base/text.h"
+#include "event/breakpoint.h"
+#include "event/common_terms.h"
 #include "event/syntax.h"
+#include "event/tables.h"
 #include "event/terms.h"
+#include "event/timers.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
 
@@ -27,20 +28,6 @@ static void encode_generic(struct host *host, const struct generic_event *generi
 	}
 }
 
-/* "uncore_imc" and "imc" stand for uncore_imc_0, uncore_imc_1 and so on. */
-static bool pmu_matches(const char *name, const char *typed)
-{
-	static const char prefix[] = "uncore_";
-	size_t length = strlen(typed);
-
-	if (!fnmatch(typed, name, 0))
-		return true;
-	if (!strncmp(name, typed, length) && name[length] == '_' &&
-	    isdigit((unsigned char)name[length + 1]))
-		return true;
-	return starts_with(name, prefix) && pmu_matches(name + strlen(prefix), typed);
-}
-
 static struct error *unknown_pmu(const struct host *host, const char *typed)
 {
 	struct nearest nearest = { .typed = typed };
@@ -52,26 +39,26 @@ static struct error *unknown_pmu(const struct host *host, const char *typed)
 			 nearest.best);
 }
 
-static struct error *encode_on_pmus(struct host *host, const struct event_spec *spec,
+static struct error *encode_on_pmus(struct host *host, const char *typed, const char *terms,
 				    struct evsel *event)
 {
-	const struct pmu *pmu = host_find_pmu(host, spec->head);
+	const struct pmu *pmu = host_find_pmu(host, typed);
 
 	event->pmu_given = pmu;
 	if (pmu)
-		return terms_encode(host, pmu, spec->terms, event);
+		return terms_encode(host, pmu, terms, event);
 	/* So that one command line serves where the core PMUs have other names. */
-	if (!strcmp(spec->head, "cpu")) {
+	if (!strcmp(typed, "cpu")) {
 		vec_foreach (core, &host->cores)
-			TRY(terms_encode(host, *core, spec->terms, event));
+			TRY(terms_encode(host, *core, terms, event));
 		return NULL;
 	}
 	vec_foreach (name, &host->pmu_names) {
-		pmu = pmu_matches(*name, spec->head) ? host_find_pmu(host, *name) : NULL;
+		pmu = pmu_matches(*name, typed) ? host_find_pmu(host, *name) : NULL;
 		if (pmu)
-			TRY(terms_encode(host, pmu, spec->terms, event));
+			TRY(terms_encode(host, pmu, terms, event));
 	}
-	return event->encodings.count ? NULL : unknown_pmu(host, spec->head);
+	return event->encodings.count ? NULL : unknown_pmu(host, typed);
 }
 
 /* An alias without its PMU counts on all that have it; the core PMUs hide any other. */
@@ -115,6 +102,31 @@ static struct error *encode_name(struct host *host, const char *name, struct evs
 	return NULL;
 }
 
+/* Leaves the event without encodings if the vendor tables lack the name. */
+static struct error *encode_from_table(struct host *host, const char *name, const char *terms,
+				       struct evsel *event)
+{
+	struct pmu_events *table = strchr(name, ':') ? NULL : tables_find(host);
+	AUTO_FREE char *all = xasprintf("%s,%s", name, terms);
+	const struct pmu_event *entry, *homeless = NULL;
+
+	for (size_t position = 0; table && (entry = pmu_events_next(table, name, &position));) {
+		homeless = entry;
+		vec_foreach (pmu_name, &host->pmu_names) {
+			const struct pmu *pmu = table_event_is_on(host, entry, *pmu_name)
+							? host_find_pmu(host, *pmu_name)
+							: NULL;
+
+			if (pmu && !evsel_is_on(event, pmu))
+				TRY(terms_encode(host, pmu, all, event));
+		}
+	}
+	if (event->encodings.count || !homeless)
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED, _("%s needs the PMU %s, which this machine lacks"),
+			 name, homeless->pmu ? homeless->pmu : "cpu");
+}
+
 static void collect_name(const char *name, const char *description UNUSED, void *context)
 {
 	vec_push((struct string_list *)context, xstrdup(name));
@@ -125,9 +137,21 @@ static struct error *unknown_event(const struct host *host, const char *typed)
 	AUTO_STRING_LIST struct string_list known = { 0 };
 	struct nearest nearest = { .typed = typed };
 	struct generic_event generic;
+	struct pmu_events *table = NULL;
+	CLEANUP(error_free)
+	struct error *no_table = strchr(typed, ':') ? NULL : tables_get(host, &table);
 
+	if (strcmp(typed, "off-cpu") == 0)
+		return error_new(ERROR_USAGE,
+				 _("off-cpu cannot go with other events; use --off-cpu alone"));
+	if (table)
+		TRY(pmu_events_fault(table, typed));
+	for (size_t i = 0; table && i < table->events.count; i++)
+		nearest_offer(&nearest, table->events.items[i]->name);
 	for (size_t i = 0; generic_at(i, &generic); i++)
 		vec_push(&known, xstrdup(generic.name));
+	for (enum event_timer timer = TIMER_DURATION; timer < TIMER_COUNT; timer++)
+		vec_push(&known, xstrdup(timer_table[timer].name));
 	vec_foreach (name, &host->pmu_names)
 		alias_list(*name, &known);
 	vendor_foreach(collect_name, &known);
@@ -135,41 +159,76 @@ static struct error *unknown_event(const struct host *host, const char *typed)
 		error_free(tracepoint_match("*", &known));
 	vec_foreach (name, &known)
 		nearest_offer(&nearest, *name);
-	if (strpbrk(typed, "._") && !strchr(typed, ':') && !vendor_available())
-		return error_new(ERROR_USAGE,
-				 _("unknown event '%s'; did you mean '%s'? Vendor names need "
-				   "libpfm4, which this pmtop lacks"),
-				 typed, nearest.best);
+	if (no_table && (strpbrk(typed, "._") || tables_have_path()))
+		return error_new(
+			ERROR_USAGE,
+			_("unknown event '%s'; did you mean '%s'? As for vendor names: %s"), typed,
+			nearest.best, no_table->text);
 	return error_new(ERROR_USAGE, _("unknown event '%s'; did you mean '%s'?"), typed,
 			 nearest.best);
 }
 
-/* cycles/name=x/ has terms, but no PMU. */
-static struct error *rename_event(const struct event_spec *spec, struct evsel *event)
+/* The dummy event counts nothing. It keeps the timer's place wherever counters are handled. */
+static void encode_timer(struct host *host, enum event_timer timer, struct evsel *event)
 {
-	static const char key[] = "name=";
+	struct generic_event dummy;
 
-	if (strstr(spec->terms, "period=") || strstr(spec->terms, "freq="))
-		return misplaced_sampling_rate(spec->text);
-	if (!starts_with(spec->terms, key) || !spec->terms[strlen(key)] || strchr(spec->terms, ','))
-		return error_new(ERROR_USAGE,
-				 _("'%s' names no PMU, so its only term can be name=TEXT"),
-				 spec->text);
-	name_set(&event->info.name, spec->terms + strlen(key));
+	generic_find("dummy", &dummy);
+	encode_generic(host, &dummy, event);
+	event->info.timer = timer;
+	name_set(&event->info.unit, "ns");
+}
+
+static struct error *encode_named_event(struct host *host, const char *name, struct evsel *event)
+{
+	if (starts_with(name, BREAKPOINT_PREFIX))
+		return breakpoint_encode(host, name, event);
+	if (!timer_find(name))
+		return encode_name(host, name, event);
+	encode_timer(host, timer_find(name), event);
 	return NULL;
 }
 
-static struct error *encode(struct host *host, const struct event_spec *spec, struct evsel *event)
+/* mem-loads/ldlat=30/ is cpu/mem-loads,ldlat=30/ on each PMU that has the event. */
+static struct error *add_terms(struct host *host, const char *name, const char *terms,
+			       struct evsel *event)
+{
+	AUTO_FREE char *all = xasprintf("%s,%s", name, terms);
+	size_t count = event->encodings.count;
+	uint64_t config;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pmu *pmu = event->encodings.items[0].pmu;
+
+		if (!alias_exists(pmu->name, name) && !raw_config_parse(name, &config))
+			return error_new(
+				ERROR_USAGE,
+				_("'%s' takes only terms such as name= and period=; give the others to a PMU, as in cpu/%s/"),
+				name, terms);
+		vec_remove(&event->encodings, 0);
+		TRY(terms_encode(host, pmu, all, event));
+	}
+	return NULL;
+}
+
+/* The terms are those that are left for the PMU. */
+static struct error *encode(struct host *host, const struct event_spec *spec, const char *terms,
+			    struct evsel *event)
 {
 	if (spec->terms && host_find_pmu(host, spec->head))
-		return encode_on_pmus(host, spec, event);
-	TRY(encode_name(host, spec->head, event));
-	if (spec->terms)
-		return event->encodings.count ? rename_event(spec, event)
-					      : encode_on_pmus(host, spec, event);
-	if (!event->encodings.count)
+		return encode_on_pmus(host, spec->head, terms, event);
+	TRY(encode_named_event(host, spec->head, event));
+	if (event->encodings.count)
+		return *terms ? add_terms(host, spec->head, terms, event) : NULL;
+	if (!spec->terms || !host_has_pmus(host, spec->head))
+		TRY(encode_from_table(host, spec->head, terms, event));
+	if (!event->encodings.count && !*terms)
 		vendor_encode(host, spec->head, event);
-	return NULL;
+	if (event->encodings.count)
+		return NULL;
+	return spec->terms && !strchr(spec->head, ':')
+		       ? encode_on_pmus(host, spec->head, terms, event)
+		       : NULL;
 }
 
 static void finish(const struct event_spec *spec, struct evsel *event)
@@ -218,6 +277,7 @@ static struct error *resolve(struct host *host, const struct event_spec *spec,
 			     struct evlist *evlist)
 {
 	AUTO_EVENT struct evsel event = { .scale = 1 };
+	__attribute__((cleanup(common_terms_deinit))) struct common_terms terms = { 0 };
 
 	if (spec->modifiers.reserves)
 		return error_new(ERROR_USAGE,
@@ -227,11 +287,13 @@ static struct error *resolve(struct host *host, const struct event_spec *spec,
 	if (evlist->events.count == EVENTS_MAX)
 		return too_many_events();
 	event.info.name = name_new(spec->text);
-	TRY(encode(host, spec, &event));
+	TRY(common_terms_parse(spec->terms, &terms));
+	TRY(encode(host, spec, buffer_text(&terms.rest), &event));
 	if (!event.encodings.count)
 		return strchr(spec->head, ':') && !strstr(spec->head, "::")
 			       ? resolve_pattern(host, spec, evlist)
 			       : unknown_event(host, spec->head);
+	common_terms_apply(&terms, &event);
 	finish(spec, &event);
 	vec_push(&evlist->events, event);
 	event = (struct evsel){ 0 };

@@ -1,6 +1,7 @@
 #include "event/sets.h"
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "event/probe.h"
 #include "event/terms.h"
 
@@ -41,8 +42,8 @@ const struct recipe busy_frequency_recipes[] = {
 		.inputs = "{msr/aperf/,msr/mperf/,msr/tsc/}",
 		.witness = "msr/aperf/",
 		.cpus_only = true,
-		.metrics = { { "busy_ghz", NULL,
-			       "[msr/aperf/] / [msr/mperf/] * [msr/tsc/] / clock_ns" } },
+		.metrics = { { "busy_ghz",
+			       .formula = "[msr/aperf/] / [msr/mperf/] * [msr/tsc/] / clock_ns" } },
 	},
 	{
 		.fits = intel_msr_has,
@@ -50,8 +51,8 @@ const struct recipe busy_frequency_recipes[] = {
 		.inputs = "ref-cycles,msr/tsc/",
 		.witness = "ref-cycles",
 		.cpus_only = true,
-		.metrics = { { "busy_ghz", NULL,
-			       "[cycles] / [ref-cycles] * [msr/tsc/] / clock_ns" } },
+		.metrics = { { "busy_ghz",
+			       .formula = "[cycles] / [ref-cycles] * [msr/tsc/] / clock_ns" } },
 	},
 	{ 0 },
 };
@@ -98,9 +99,9 @@ static const struct recipe power_recipes[] = {
 		.inputs = "power/energy-pkg/",
 		.extras = "power/energy-cores/,power/energy-ram/",
 		.witness = "power/energy-pkg/",
-		.metrics = { { "watts", NULL, WATTS("pkg") },
-			     { "core_watts", NULL, WATTS("cores") },
-			     { "ram_watts", NULL, WATTS("ram") } },
+		.metrics = { { "watts", .formula = WATTS("pkg") },
+			     { "core_watts", .formula = WATTS("cores") },
+			     { "ram_watts", .formula = WATTS("ram") } },
 	},
 	{
 		.fits = power_has,
@@ -108,8 +109,45 @@ static const struct recipe power_recipes[] = {
 		.events = IPC,
 		.inputs = "power/energy-psys/",
 		.witness = "power/energy-psys/",
-		.metrics = { { "watts", NULL, WATTS("psys") } },
+		.metrics = { { "watts", .formula = WATTS("psys") } },
 	},
+	{ 0 },
+};
+
+/* The alias is FAMILY, or FAMILY/EVENT. */
+static bool family_has(const struct host *host, const struct recipe *recipe)
+{
+	AUTO_FREE char *family = xstrndup(recipe->alias, strcspn(recipe->alias, "/"));
+	const char *event = strchr(recipe->alias, '/');
+
+	vec_foreach (name, &host->pmu_names)
+		if (pmu_matches(*name, family) && (!event || alias_exists(*name, event + 1)))
+			return true;
+	return false;
+}
+
+/* clang-format off */
+#define TRAFFIC(name, title, event, bytes, sentence)					\
+	{ .key = name, .heading = title, .formula = #bytes " * [" event "] / seconds",	\
+	  .description = sentence, .unit = "B/s", .scopes = SCOPE_BIT(SCOPE_ALL) | CPU_SCOPES }
+#define BANDWIDTH(needed, reads, writes, bytes)						\
+	{ .fits = family_has, .alias = needed, .events = IPC,				\
+	  .inputs = "{" reads "," writes "}", .witness = reads, .metrics = {		\
+		TRAFFIC("memory_read_rate", "MEMRD/s", reads, bytes,			\
+			N_("Bytes that the memory controllers read each second.")),	\
+		TRAFFIC("memory_write_rate", "MEMWR/s", writes, bytes,			\
+			N_("Bytes that the memory controllers write each second.")) } }
+/* The kernel scales these to MiB. */
+#define INTEL_BANDWIDTH(pmu, reads, writes)						\
+	BANDWIDTH(pmu "/" writes, pmu "/" reads "/", pmu "/" writes "/", 1048576)
+/* clang-format on */
+
+/* Intel's servers, its older and newer clients; and AMD's CAS commands, of a cache line each. */
+static const struct recipe bandwidth_recipes[] = {
+	INTEL_BANDWIDTH("uncore_imc", "cas_count_read", "cas_count_write"),
+	INTEL_BANDWIDTH("uncore_imc", "data_reads", "data_writes"),
+	INTEL_BANDWIDTH("uncore_imc_free_running", "data_read", "data_write"),
+	BANDWIDTH("amd_umc", "amd_umc/event=0xa,rdwrmask=1/", "amd_umc/event=0xa,rdwrmask=2/", 64),
 	{ 0 },
 };
 
@@ -135,13 +173,20 @@ static const struct event_set built_in[] = {
 	{ .name = "topdown",
 	  .description = N_("Where the pipeline's slots go"),
 	  .recipes = topdown_recipes },
+	{ .name = "topdown2",
+	  .description = N_("The same, with each part divided in two"),
+	  .recipes = topdown2_recipes },
 	{ .name = "power",
 	  .description = N_("Watts drawn by each package"),
 	  .recipes = power_recipes,
 	  .with_frequency = true },
+	{ .name = "bandwidth",
+	  .description = N_("Memory traffic of each socket"),
+	  .recipes = bandwidth_recipes },
 	{ .name = "software",
 	  .description = N_("Switches, migrations and faults; needs no PMU"),
-	  .recipes = ONLY(.events = "{context-switches,cpu-migrations,page-faults}") },
+	  .recipes = ONLY(.events = "{context-switches,cpu-migrations,page-faults}"),
+	  .quantities = FALLBACK_QUANTITIES },
 	{ .name = "sched",
 	  .description = N_("The scheduler at work; needs no PMU"),
 	  .recipes = ONLY(.events = "{task-clock,context-switches,cpu-migrations}",
@@ -149,6 +194,20 @@ static const struct event_set built_in[] = {
 	{ .name = "faults",
 	  .description = N_("Minor and major page faults; needs no PMU"),
 	  .recipes = ONLY(.events = "{page-faults,minor-faults,major-faults}") },
+	{ .name = "wait",
+	  .description = N_("Why tasks are not running; needs no PMU"),
+	  .recipes = ONLY(.events = "task-clock"),
+	  .quantities = QUANTITY_BIT(WAIT) | QUANTITY_BIT(DISK_WAIT) | SWITCH_QUANTITIES |
+			QUANTITY_BIT(THROTTLED) | PRESSURE_QUANTITIES | QUANTITY_BIT(STEAL),
+	  .is_of_quantities = true },
+	{ .name = "vmstat",
+	  .description = N_("Run queue, memory and I/O, beside IPC; needs no PMU"),
+	  .recipes = ONLY(.events = "task-clock", .extras = "cycles,instructions"),
+	  .quantities = QUANTITY_BIT(RUNNABLE) | QUANTITY_BIT(BLOCKED) | QUANTITY_BIT(FREE) |
+			QUANTITY_BIT(CACHE) | QUANTITY_BIT(SWAP) | QUANTITY_BIT(RSS) |
+			SWAPPING_QUANTITIES | IO_QUANTITIES | QUANTITY_BIT(IOWAIT) |
+			QUANTITY_BIT(STEAL),
+	  .is_of_quantities = true },
 };
 
 struct user_set {
@@ -202,6 +261,36 @@ const struct event_set *event_set_find(const char *name)
 		if (!strcmp(set->name, name))
 			return set;
 	return NULL;
+}
+
+struct error *event_set_unknown(const char *typed)
+{
+	struct nearest nearest = { .typed = typed };
+	const struct event_set *set;
+
+	for (size_t i = 0; (set = event_set_at(i)); i++)
+		nearest_offer(&nearest, set->name);
+	/* As after perf record -g. */
+	if (strchr(typed, '/'))
+		return error_new(
+			ERROR_USAGE,
+			_("-g needs the name of an event set; for stacks, use --call-graph"));
+	return error_new(ERROR_USAGE, _("unknown event set '%s'; did you mean '%s'?"), typed,
+			 nearest.best);
+}
+
+struct metric_definition recipe_metric_define(const struct recipe_metric *metric)
+{
+	struct metric_definition definition =
+		metric_definition_of(metric->key, metric->heading, metric->formula);
+
+	definition.description = metric->description ? name_new(_(metric->description)) : NULL;
+	definition.unit = name_new(metric->unit);
+	definition.threshold = name_new(metric->threshold);
+	definition.parent = name_new(metric->parent);
+	definition.has_children = metric->is_category;
+	definition.scopes = metric->scopes;
+	return definition;
 }
 
 const struct recipe *recipe_choose(const struct host *host, const struct recipe *recipes)

@@ -1,5 +1,9 @@
 #include "event/syntax.h"
 
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+
 #include "base/nls.h"
 #include "base/text.h"
 #include "model/events.h"
@@ -7,6 +11,7 @@
 #define MAX_PRECISION 3
 /* S, W and b choose how perf reads an event, and change nothing that is counted. */
 #define MODIFIER_LETTERS "ukhGHIpPDeSWb"
+#define GROUP_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static bool are_modifiers(const char *text)
 {
@@ -47,6 +52,15 @@ void modifiers_apply(const struct modifiers *modifiers, struct perf_event_attr *
 	attr->precise_ip = modifiers->precision & MAX_PRECISION;
 }
 
+bool event_number_parse(const char *text, uint64_t *out)
+{
+	char *end;
+
+	errno = 0;
+	*out = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+	return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
 struct error *bad_modifiers(const char *text)
 {
 	return error_new(ERROR_USAGE,
@@ -70,7 +84,7 @@ static struct error *parse_with_terms(const char *text, const char *slash, struc
 		return malformed(text);
 	if (*letters && !are_modifiers(letters))
 		return bad_modifiers(text);
-	out->head = xstrndup(text, (size_t)(slash - text));
+	out->head = text_trimmed(text, slash);
 	out->terms = xstrndup(slash + 1, (size_t)(closing - slash - 1));
 	out->modifiers = read_modifiers(letters);
 	return NULL;
@@ -78,15 +92,16 @@ static struct error *parse_with_terms(const char *text, const char *slash, struc
 
 struct error *event_spec_parse(const char *text, struct event_spec *out)
 {
-	const char *slash = strchr(text, '/'), *colon = strrchr(text, ':');
+	const char *slash = event_find_terms(text), *colon = strrchr(text, ':');
+	const char *letters = colon ? colon + 1 + strspn(colon + 1, WHITE_SPACE) : NULL;
 
 	*out = (struct event_spec){ .text = xstrdup(text) };
 	if (slash)
 		return parse_with_terms(text, slash, out);
 	/* Tracepoints and vendor names have colons of their own. */
-	if (colon && are_modifiers(colon + 1)) {
-		out->head = xstrndup(text, (size_t)(colon - text));
-		out->modifiers = read_modifiers(colon + 1);
+	if (letters && (!*letters || are_modifiers(letters))) {
+		out->head = text_trimmed(text, colon);
+		out->modifiers = read_modifiers(letters);
 	} else {
 		out->head = xstrdup(text);
 	}
@@ -170,6 +185,11 @@ struct error *event_specs_parse(const char *list, struct event_specs *out)
 	unsigned int groups = 0;
 
 	for (const char *cursor = list;; cursor++) {
+		size_t label = strspn(cursor, GROUP_NAME_CHARACTERS WHITE_SPACE);
+
+		/* A group may have a name, which perf uses only as a title. */
+		if (cursor[label] == '{')
+			cursor += label;
 		cursor += strspn(cursor, WHITE_SPACE);
 		TRY(*cursor == '{' ? take_group(list, &cursor, ++groups, out)
 				   : take_event(list, &cursor, 0, out));

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "base/vec.h"
@@ -37,6 +38,8 @@ struct error *event_specs_parse(const char *list, struct event_specs *out);
 void event_specs_deinit(struct event_specs *specs);
 #define AUTO_SPECS __attribute__((cleanup(event_specs_deinit)))
 
+/* Decimal, or hexadecimal after 0x. */
+bool event_number_parse(const char *text, uint64_t *out);
 void modifiers_apply(const struct modifiers *modifiers, struct perf_event_attr *attr);
 
 /* For those who find these faults only once the names are known. */

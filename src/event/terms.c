@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "event/open.h"
 #include "event/syntax.h"
+#include "event/tables.h"
 #include "sys/attribute.h"
 #include "sys/fs.h"
 
@@ -170,6 +171,33 @@ static struct error *apply_alias(struct encoder *encoder, const char *alias, con
 	return error;
 }
 
+static bool is_field(const struct pmu *pmu, const char *word)
+{
+	AUTO_FREE char *format = sys_read_string(PMU_DIRECTORY "/%s/format/%s", pmu->name, word);
+
+	return format;
+}
+
+static struct error *apply_vendor_name(struct encoder *encoder, const char *name)
+{
+	struct pmu_events *table = tables_find(encoder->host);
+	const struct pmu_event *entry;
+
+	for (size_t position = 0; table && (entry = pmu_events_next(table, name, &position));) {
+		if (!table_event_is_on(encoder->host, entry, encoder->pmu->name))
+			continue;
+		encoder->in_alias = true;
+
+		struct error *error = apply_terms(encoder, entry->terms);
+
+		encoder->in_alias = false;
+		return error_prefix(error, "%s: %s", entry->file, entry->name);
+	}
+	if (table)
+		TRY(pmu_events_fault(table, name));
+	return apply_field(encoder, name, NULL);
+}
+
 static struct error *apply_word(struct encoder *encoder, const char *word)
 {
 	AUTO_FREE char *terms = encoder->in_alias ? NULL : alias_terms(encoder->pmu->name, word);
@@ -188,7 +216,9 @@ static struct error *apply_word(struct encoder *encoder, const char *word)
 		encoder->attr.config = config;
 		return NULL;
 	}
-	return apply_field(encoder, word, NULL);
+	if (encoder->in_alias || is_field(encoder->pmu, word))
+		return apply_field(encoder, word, NULL);
+	return apply_vendor_name(encoder, word);
 }
 
 static char *unquote(char *text)
@@ -234,6 +264,24 @@ struct error *terms_encode(const struct host *host, const struct pmu *pmu, const
 	return NULL;
 }
 
+static int try_generic(const struct pmu *pmu, struct perf_event_attr attr)
+{
+	return event_fall_back(&(struct encoding){ pmu, attr }, THIS_THREAD, NULL, true);
+}
+
+/*
+ * Before Linux 5.13, the PMU type makes a hardware event invalid, but is ignored in a cache event,
+ * which any PMU then takes. So that one becomes a hardware event, to be refused like the others.
+ */
+static void refuse_if_type_is_ignored(const struct pmu *pmu, struct perf_event_attr *attr)
+{
+	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
+					  .config = (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT };
+
+	if (attr->type == PERF_TYPE_HW_CACHE && try_generic(pmu, cycles) == -EINVAL)
+		attr->type = PERF_TYPE_HARDWARE;
+}
+
 /* Arm's kernels before 6.6 cannot be told which core type a generic event is for. */
 static void prefer_arm_alias(const struct pmu *pmu, enum event_role role,
 			     struct perf_event_attr *attr)
@@ -250,8 +298,12 @@ static void prefer_arm_alias(const struct pmu *pmu, enum event_role role,
 	const char *number = terms ? strchr(terms, '=') : NULL;
 	uint64_t config;
 
-	if (number && parse_value(number + 1, &config) &&
-	    event_fall_back(&(struct encoding){ pmu, *attr }, THIS_THREAD, NULL, true) == -ENOENT) {
+	if (!number || !parse_value(number + 1, &config))
+		return;
+
+	int failure = try_generic(pmu, *attr);
+
+	if (failure == -ENOENT || failure == -EINVAL) {
 		attr->type = pmu->type;
 		attr->config = config;
 	}
@@ -265,5 +317,6 @@ void generic_encode(const struct host *host, const struct pmu *pmu,
 	if (pmu->kind != PMU_CORE || !host_is_hybrid(host))
 		return;
 	attr->config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+	refuse_if_type_is_ignored(pmu, attr);
 	prefer_arm_alias(pmu, generic->role, attr);
 }

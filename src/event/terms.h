@@ -6,7 +6,8 @@
 
 /*
  * Adds an encoding on the PMU to the event, and whatever else the terms tell: a name, a role,
- * a scale and a unit. A term is a format field, a config word, an alias or a generic name.
+ * a scale and a unit. A term is a format field, a config word, an alias, or a generic or vendor
+ * name.
  */
 struct error *terms_encode(const struct host *host, const struct pmu *pmu, const char *terms,
 			   struct evsel *event);

@@ -35,6 +35,14 @@ bool tracepoint_id(const char *name, uint64_t *out)
 	return true;
 }
 
+int tracepoint_read_file(struct buffer *out, const char *path)
+{
+	const char *root;
+	int result = find_root(&root);
+
+	return result ? result : sys_read_file(out, "%s/%s", root, path);
+}
+
 static void match_in_system(const char *root, const char *system, const char *pattern,
 			    struct string_list *out)
 {

@@ -1,4 +1,4 @@
-/* The processor makers' own event names, through libpfm4. */
+/* The processor makers' own event names through libpfm4, for what the vendor tables lack. */
 #pragma once
 
 #include "event/evsel.h"

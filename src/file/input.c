@@ -3,8 +3,13 @@
 #include <sys/stat.h>
 
 #include "base/nls.h"
+#include "file/narrow.h"
+#include "file/perfdata/events.h"
 #include "file/perfdata/pass.h"
 #include "file/readers.h"
+#include "file/recorder/reader.h"
+#include "file/slice.h"
+#include "file/span.h"
 
 #define MAGIC_BYTES 8
 /* pmtop's header may follow this much of a command's own output. */
@@ -14,7 +19,9 @@
 struct input_file {
 	struct source source;
 	const struct source_config *config;
-	struct stream *stream;
+	char *name;
+	struct stream *stream;	 /* NULL for a recorder's directory or segment */
+	struct time_range range; /* the config's, once it is known */
 	struct source *reader; /* for the present demand; NULL after its last frame, or an error */
 	bool is_regular;
 };
@@ -48,40 +55,135 @@ static bool is_perfdata(struct stream *stream)
 	return perfdata_recognize(magic, available);
 }
 
-static struct error *open_reader(struct input_file *file, const struct demand *demand,
-				 bool *chooses_events)
+static bool has_call_chains(const struct pass *pass)
 {
-	const struct source_config *config = file->config;
+	vec_foreach (recorded, &pass->metadata.decoder.attrs)
+		if (recorded->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return true;
+	return false;
+}
 
-	TRY(stream_seek(file->stream, 0));
-	*chooses_events = is_perfdata(file->stream);
-	if (*chooses_events) {
-		struct pass *pass;
+/* A sample tells its CPU and task only if it was recorded with them, and never its cgroup. */
+static struct error *check_target(const struct pass *pass)
+{
+	const struct target *target = &pass->config->target;
+	uint64_t needed = (target->cpus.count ? PERF_SAMPLE_CPU : 0) |
+			  (target->kind != TARGET_MACHINE ? PERF_SAMPLE_TID : 0);
 
-		TRY(pass_create(file->stream, config, demand, &pass));
-		file->reader = pass->metadata.sampled ? samples_source_create(pass)
-						      : counts_source_create(pass);
-		return NULL;
-	}
+	if (target->kind == TARGET_CGROUP)
+		return error_new(ERROR_USAGE,
+				 _("cgroups are not read from perf.data: drop -G, or use -p"));
+	vec_foreach (recorded, &pass->metadata.decoder.attrs)
+		if (needed & ~recorded->attr.sample_type &&
+		    !recorded_event_is_dummy(&recorded->attr))
+			return error_new(
+				ERROR_USAGE,
+				_("its samples do not say their CPU or task: record with -a or --sample-cpu"));
+	return NULL;
+}
+
+/* *is_sliced says whether the reader keeps to the target and the range by itself. */
+static struct error *open_perfdata(struct input_file *file, const struct source_config *config,
+				   const struct demand *demand, bool *is_sliced)
+{
+	struct pass *pass;
+
+	TRY(pass_create(file->stream, config, demand, &pass));
+	/* Stacks of one call say nothing new, and naming them would load debug information. */
+	if (has_call_chains(pass))
+		file->source.capabilities |= SOURCE_CALLERS;
+	else if (config->optional_scopes)
+		pass->demand.scopes &= ~CALL_SCOPES;
+	*is_sliced = pass->metadata.sampled;
+	if (!*is_sliced)
+		pass->demand.scopes |= scopes_of_target(&config->target);
+	file->reader = *is_sliced ? samples_source_create(pass) : counts_source_create(pass);
+	return *is_sliced ? check_target(pass) : NULL;
+}
+
+static struct error *open_other(struct input_file *file, const struct source_config *config,
+				const struct demand *demand)
+{
 	if (config->samples || config->records)
 		return error_new(ERROR_USAGE, _("only perf.data has samples and records to dump"));
+	if (demand->events)
+		return error_new(ERROR_USAGE,
+				 _("-e chooses only among the events of perf.data; use --columns"));
+	if (!file->stream)
+		return recorder_source_create(file->name, config, demand, &file->reader);
 	if (is_replay(file->stream))
 		return replay_source_create(file->stream, config, demand, &file->reader);
 	return stat_source_create(file->stream, config, demand, &file->reader);
 }
 
+static struct error *open_reader(struct input_file *file, const struct source_config *config,
+				 const struct demand *demand)
+{
+	bool is_sliced = false;
+
+	source_destroy(steal(file->reader));
+	if (file->stream)
+		TRY(stream_seek(file->stream, 0));
+	if (file->stream && is_perfdata(file->stream))
+		TRY(open_perfdata(file, config, demand, &is_sliced));
+	else
+		TRY(open_other(file, config, demand));
+	if (!is_sliced)
+		file->reader = slice_create(file->reader, config, demand, !file->stream);
+	return NULL;
+}
+
+static struct error *find_span(struct input_file *file, struct file_span *out)
+{
+	const struct source_config whole = { .optional_scopes = true,
+					     .progress = file->config->progress,
+					     .progress_context = file->config->progress_context };
+	const struct demand demand = { .scopes = SCOPE_BIT(SCOPE_ALL),
+				       .focus = identity_of(SCOPE_ALL) };
+
+	*out = (struct file_span){ .has_clock = !file->stream };
+	if (!file->stream)
+		return recorder_read_span(file->name, &out->range);
+
+	struct error *error = open_reader(file, &whole, &demand);
+
+	if (!error)
+		error = span_read(file->reader, out);
+	source_destroy(steal(file->reader));
+	return error;
+}
+
+static struct error *configure(struct input_file *file, struct demand demand)
+{
+	const struct source_config *config = file->config;
+
+	if (!range_is_set(file->range) && (config->from.kind || config->to.kind)) {
+		struct file_span span;
+
+		TRY(find_span(file, &span));
+		TRY(span_resolve(&span, config->from, config->to, &file->range));
+	}
+	if (!range_is_set(demand.range))
+		demand.range = file->range;
+	return open_reader(file, config, &demand);
+}
+
 static struct error *input_configure(struct source *source, const struct demand *demand)
 {
 	struct input_file *file = file_of(source);
-	bool chooses_events = false;
+	struct error *error = configure(file, *demand);
 
-	source_destroy(steal(file->reader));
-	TRY(error_prefix(open_reader(file, demand, &chooses_events), "%s", file->stream->name));
-	if (demand->events && !chooses_events)
-		return error_new(ERROR_USAGE,
-				 _("-e chooses only among the events of perf.data; use --columns"));
-	source->is_due = true;
-	return NULL;
+	if (error)
+		source_destroy(steal(file->reader));
+	source->is_due = !error;
+	return error_prefix(error, "%s", file->name);
+}
+
+static struct error *input_read_span(struct source *source, struct time_range *out)
+{
+	struct input_file *file = file_of(source);
+
+	return error_prefix(recorder_read_span(file->name, out), "%s", file->name);
 }
 
 static struct error *input_read(struct source *source, struct frame **out)
@@ -98,9 +200,11 @@ static struct error *input_read(struct source *source, struct frame **out)
 		source_destroy(steal(file->reader));
 	if (frame && frame->scopes & SCOPE_BIT(SCOPE_SYMBOL))
 		source->capabilities |= SOURCE_SAMPLES;
+	if (frame && frame->rows[SCOPE_STACK].count && frame->rows[SCOPE_STACK].items[0]->id.call)
+		source->capabilities |= SOURCE_CALLERS;
 	if (frame && frame->kind == FRAME_TOTAL && frame->sampling.last_ns && file->is_regular)
-		source->capabilities |= SOURCE_NARROWS | SOURCE_CALLERS;
-	return error_prefix(error, "%s", file->stream->name);
+		source->capabilities |= SOURCE_NARROWS;
+	return error_prefix(error, "%s", file->name);
 }
 
 static void input_destroy(struct source *source)
@@ -109,6 +213,7 @@ static void input_destroy(struct source *source)
 
 	source_destroy(file->reader);
 	stream_close(file->stream);
+	free(file->name);
 	free(file);
 }
 
@@ -118,17 +223,24 @@ struct error *input_open(const char *path, const struct source_config *config, s
 		.configure = input_configure,
 		.read = input_read,
 		.destroy = input_destroy,
+		.read_span = input_read_span,
 	};
-	struct stream *stream;
+	struct stream *stream = NULL;
 	struct stat status;
 
-	TRY(stream_open(path, config->rewinds, &stream));
+	if (!strcmp(path, "-") || !recorder_recognize(path))
+		TRY(stream_open(path, config->rewinds || config->from.kind || config->to.kind,
+				&stream));
 
 	struct input_file *file = xcalloc(1, sizeof(*file));
 
 	*file = (struct input_file){
 		.source.ops = &ops,
+		.source.capabilities =
+			stream ? 0
+			       : SOURCE_SEEKS | SOURCE_NARROWS | SOURCE_SAMPLES | SOURCE_CALLERS,
 		.config = config,
+		.name = xstrdup(stream ? stream->name : path),
 		.stream = stream,
 		.is_regular =
 			strcmp(path, "-") != 0 && !stat(path, &status) && S_ISREG(status.st_mode),

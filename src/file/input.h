@@ -1,4 +1,4 @@
-/* Opening what -i names: perf.data, saved perf stat output, or pmtop's own JSON Lines. */
+/* Opening what -i names: perf.data, perf stat's output, pmtop's JSON Lines, or a recorder's. */
 #pragma once
 
 #include "model/source.h"

@@ -1,4 +1,4 @@
-/* The reverse of report/json.c, one line at a time. What a line lacks is left unknown. */
+/* Finds pmtop's own JSON Lines among other lines, and gathers their rows into frames. */
 #include "base/nls.h"
 #include "file/readers.h"
 
@@ -18,345 +18,44 @@ bool replay_recognize(const void *bytes, size_t length)
 
 #ifdef HAVE_JANSSON
 
-#include <jansson.h>
-#include <limits.h>
-#include <math.h>
-#include <time.h>
-
-#include "base/ids.h"
-#include "base/units.h"
+#include "file/replay_decode.h"
 #include "file/text_input.h"
-#include "model/column_table.h"
-
-#define METRICS_MAX 256
-
-static const char *text_at(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
-static double real_at(const json_t *object, const char *key, double otherwise)
-{
-	const json_t *number = json_object_get(object, key);
-
-	return json_is_number(number) ? json_number_value(number) : otherwise;
-}
-
-/* A figure that 64 bits cannot hold is as good as missing. */
-static uint64_t whole_or_zero(double number)
-{
-	uint64_t whole = round_to_u64(number);
-
-	return whole == UINT64_MAX ? 0 : whole;
-}
-
-static uint64_t integer_at(const json_t *object, const char *key)
-{
-	json_int_t exact = json_integer_value(json_object_get(object, key));
-
-	return exact > 0 ? (uint64_t)exact : whole_or_zero(real_at(object, key, 0));
-}
-
-static uint64_t nanoseconds_at(const json_t *object, const char *key)
-{
-	return whole_or_zero(real_at(object, key, 0) * (double)NS_PER_S);
-}
-
-static int id_at(const json_t *object, const char *key)
-{
-	double id = real_at(object, key, NO_ID);
-
-	return id >= 0 && id <= INT_MAX ? (int)id : NO_ID;
-}
-
-static bool flag_at(const json_t *object, const char *key)
-{
-	return json_is_true(json_object_get(object, key));
-}
-
-static name_t name_at(const json_t *object, const char *key)
-{
-	return name_new(text_at(object, key));
-}
-
-static bool holds(const json_t *object, const char *key, const char *text)
-{
-	const char *held = text_at(object, key);
-
-	return held && text && strcmp(held, text) == 0;
-}
-
-/* "2026-03-01T14:02:10.000Z" */
-static uint64_t parse_timestamp(const char *text)
-{
-	struct tm time = { 0 }, zone = { 0 };
-	const char *clock = text ? strptime(text, "%F", &time) : NULL;
-	const char *fraction = clock && *clock ? strptime(clock + 1, "%T", &time) : NULL;
-
-	if (!fraction || !strptime(fraction + strspn(fraction, ".0123456789"), "%z", &zone))
-		return 0;
-	return whole_or_zero((double)(timegm(&time) - zone.tm_gmtoff)) * NS_PER_S +
-	       whole_or_zero(*fraction == '.' ? strtod(fraction, NULL) * 1000 : 0) * NS_PER_MS;
-}
-
-static struct machine *decode_machine(const json_t *header)
-{
-	struct machine *machine = machine_create();
-	const json_t *topology = json_object_get(header, "topology");
-
-	machine->host = name_at(header, "host");
-	machine->cpu_model = name_at(header, "cpu_model");
-	machine->start_wall_ns = parse_timestamp(text_at(header, "start"));
-	for (size_t i = 0; i < json_array_size(topology) && i < ID_LIST_MAX; i++) {
-		const json_t *entry = json_array_get(topology, i);
-
-		if (id_at(entry, "cpu") == NO_ID)
-			continue;
-
-		struct cpu_info *cpu = machine_add_cpu(machine, id_at(entry, "cpu"));
-
-		cpu->core = id_at(entry, "core");
-		cpu->socket = id_at(entry, "socket");
-		cpu->node = id_at(entry, "node");
-		cpu->cache = id_at(entry, "cache");
-		name_set(&cpu->core_type, text_at(entry, "core_type"));
-	}
-	return machine;
-}
-
-static void add_event(struct event_list *events, const json_t *event)
-{
-	struct event_info info = {
-		.name = text_at(event, "name"),
-		.pmu = text_at(event, "pmu"),
-		.unit = text_at(event, "unit"),
-		.group = (unsigned int)integer_at(event, "group"),
-		.unsupported = flag_at(event, "unsupported"),
-		.denied = flag_at(event, "denied"),
-		.auxiliary = flag_at(event, "auxiliary"),
-		.sampled = flag_at(event, "sampled"),
-	};
-
-	for (enum event_role role = 0; role < ROLE_COUNT; role++)
-		if (holds(event, "role", role_name(role)))
-			info.role = role;
-	for (enum event_mode mode = 0; mode < MODE_COUNT; mode++)
-		if (holds(event, "mode", mode_name(mode)))
-			info.mode = mode;
-	event_list_add(events, &info);
-}
-
-static struct error *decode_header(const json_t *line, struct machine **machine,
-				   struct event_list **events)
-{
-	const json_t *infos = json_object_get(line, "events");
-	const json_t *metrics = json_object_get(line, "metrics");
-	CLEANUP(event_list_unref) struct event_list *list = event_list_create();
-
-	if (integer_at(line, "format") != JSON_FORMAT)
-		return error_new(ERROR_UNSUPPORTED,
-				 _("this version reads only format %d; use a newer pmtop"),
-				 JSON_FORMAT);
-	if (json_array_size(infos) > EVENTS_MAX)
-		return error_new(ERROR_FORMAT, _("a file may have at most %d events"), EVENTS_MAX);
-	for (size_t i = 0; i < json_array_size(infos); i++)
-		if (text_at(json_array_get(infos, i), "name"))
-			add_event(list, json_array_get(infos, i));
-	for (size_t i = 0; i < json_array_size(metrics) && i < METRICS_MAX; i++) {
-		const json_t *metric = json_array_get(metrics, i);
-
-		if (text_at(metric, "key") && text_at(metric, "formula"))
-			event_list_define(list, text_at(metric, "key"), text_at(metric, "heading"),
-					  text_at(metric, "formula"));
-	}
-	list->set = name_at(line, "set");
-	list->cache_level = name_at(line, "cache_level");
-	list->times_are_elapsed = flag_at(line, "times_are_elapsed");
-	event_list_finish(list);
-	*machine = decode_machine(line);
-	*events = steal(list);
-	return NULL;
-}
-
-/* SCOPE_COUNT for a scope that this version does not know. */
-static enum scope decode_scope(const json_t *line)
-{
-	enum scope scope = 0;
-
-	while (scope < SCOPE_COUNT && !holds(line, "scope", scope_name(scope)))
-		scope++;
-	return scope;
-}
-
-static struct spread decode_spread(const json_t *object)
-{
-	return (struct spread){ real_at(object, "stddev", NAN), real_at(object, "min", NAN),
-				real_at(object, "max", NAN) };
-}
-
-static void decode_sampling(const json_t *line, struct sampling_facts *facts)
-{
-	json_t *records = json_object_get(line, "records"), *count;
-	const char *type;
-
-	facts->frequency_hz = integer_at(line, "frequency_hz");
-	facts->ratio_pct = real_at(line, "sampling_ratio_pct", 0);
-	facts->first_ns = integer_at(line, "first_sample_ns");
-	facts->last_ns = integer_at(line, "last_sample_ns");
-	json_object_foreach (records, type, count)
-		vec_push(&facts->records,
-			 (struct record_count){ name_new(type),
-						whole_or_zero(json_number_value(count)) });
-}
-
-/* From the "all" row, which speaks for its frame. */
-static void decode_frame(const json_t *line, struct frame *frame)
-{
-	frame->number = integer_at(line, "frame");
-	frame->time_ns = nanoseconds_at(line, "time");
-	frame->interval_ns = nanoseconds_at(line, "interval");
-	if (frame->machine->start_wall_ns)
-		frame->wall_ns = frame->machine->start_wall_ns + frame->time_ns;
-	frame->runs = (unsigned int)integer_at(line, "runs");
-	if (frame->runs)
-		frame->interval_spread = decode_spread(json_object_get(line, "interval_spread"));
-	frame->cut_short = flag_at(line, "cut_short");
-	frame->voids_length = !frame->interval_ns;
-	for (enum scope scope = SCOPE_ALL + 1; scope < SCOPE_COUNT; scope++)
-		if (flag_at(json_object_get(line, "top_only"), scope_name(scope)))
-			frame->top_only |= SCOPE_BIT(scope);
-	decode_sampling(line, &frame->sampling);
-}
-
-/* The caller owns the names. Rows such as [other] show their title in place of one. */
-static struct identity decode_identity(const json_t *line)
-{
-	struct identity id = identity_of(decode_scope(line));
-
-	if (json_object_get(line, "kind")) {
-		id.kind = holds(line, "kind", "idle") ? ROW_IDLE : ROW_OTHER;
-		return id;
-	}
-	id.cpu = id_at(line, "cpu");
-	id.core = id_at(line, "core");
-	id.socket = id_at(line, "socket");
-	id.node = id_at(line, "node");
-	id.pid = id_at(line, "pid");
-	id.tid = id_at(line, "tid");
-	id.ppid = id_at(line, "ppid");
-	id.birth = integer_at(line, "birth");
-	id.core_type = name_at(line, "core_type");
-	id.comm = name_at(line, "comm");
-	id.cmdline = name_at(line, "cmdline");
-	id.user = name_at(line, "user");
-	id.cgroup = name_at(line, "cgroup");
-	id.cgroup_label = name_at(line, "cgroup_label");
-	id.symbol = name_at(line, "symbol");
-	id.dso = name_at(line, "dso");
-	id.kernel = holds(line, "mode", "k");
-	id.exited = flag_at(line, "exited");
-	return id;
-}
-
-static enum value_state state_at(const json_t *object, const char *key)
-{
-	for (enum value_state state = 0; state < VALUE_STATE_COUNT; state++)
-		if (holds(object, key, state_name(state)))
-			return state;
-	return VALUE_ABSENT;
-}
-
-static struct quantity decode_quantity(const json_t *line, const struct quantity_info *info)
-{
-	struct quantity quantity = { integer_at(line, info->key),
-				     info->state_key ? state_at(line, info->state_key)
-						     : VALUE_ABSENT };
-
-	if (!json_is_number(json_object_get(line, info->key)))
-		quantity.state =
-			state_has_number(quantity.state) ? VALUE_NOT_COUNTED : quantity.state;
-	else if (quantity.state == VALUE_ABSENT)
-		quantity.state = VALUE_EXACT;
-	return quantity;
-}
-
-static bool decode_value(const json_t *event, struct value *value)
-{
-	*value = (struct value){
-		.count = real_at(event, "count", 0),
-		.raw = integer_at(event, "raw"),
-		.enabled_ns = integer_at(event, "enabled_ns"),
-		.running_ns = integer_at(event, "running_ns"),
-		.samples = integer_at(event, "samples"),
-		.state = state_at(event, "state"),
-	};
-	if (!state_has_number(value->state))
-		return value->state != VALUE_ABSENT;
-	value->covered_ns = json_object_get(event, "covered_ns") ? integer_at(event, "covered_ns")
-								 : value->enabled_ns;
-	return real_at(event, "count", -1) >= 0;
-}
-
-static void decode_extras(const json_t *event, struct frame *frame, struct row *row, size_t index)
-{
-	size_t event_count = frame->events->events.count;
-	struct sampling_facts *facts = &frame->sampling;
-
-	if (json_object_get(event, "stddev")) {
-		if (!row->spread)
-			row->spread = xcalloc(event_count, sizeof(*row->spread));
-		row->spread[index] = decode_spread(event);
-	}
-	if (json_object_get(event, "lost")) {
-		if (!facts->losses)
-			facts->losses = xcalloc(event_count, sizeof(*facts->losses));
-		facts->losses[index] = (struct sample_losses){ integer_at(event, "lost"),
-							       integer_at(event, "throttled") };
-	}
-}
-
-static struct error *decode_row(const json_t *line, struct frame *frame)
-{
-	const json_t *events = json_object_get(line, "events");
-	struct identity id = decode_identity(line);
-	struct row *row = frame_row(frame, &id);
-
-	identity_deinit(&id);
-	for (size_t i = 0; i < QUANTITY_COUNT; i++)
-		row->quantities[i] = decode_quantity(line, &quantity_table[i]);
-	for (size_t i = 0; i < frame->events->events.count; i++) {
-		name_t name = frame->events->events.items[i].name;
-		const json_t *event = json_object_get(events, name);
-
-		if (!event)
-			continue;
-		if (!decode_value(event, &row->values[i]))
-			return error_new(ERROR_FORMAT, _("%s lacks a valid count or state"), name);
-		decode_extras(event, frame, row, i);
-	}
-	return NULL;
-}
+#include "model/stacks.h"
 
 struct replay {
 	struct source source;
 	struct text_input input;
+	struct demand demand;
+	bool is_of_function; /* the frame was stored for the function that is demanded */
 	struct machine *machine;
 	struct event_list *events;
 	struct frame *frame;	/* until the next frame starts, more rows may come */
 	struct frame *finished; /* not yet given */
 	struct note_list notes; /* for the next frame */
 	struct note_list notes_so_far;
+	scope_set scopes_so_far; /* that had a row since the header */
 };
 
 static void finish_frame(struct replay *replay)
 {
-	if (replay->frame)
-		replay->finished = steal(replay->frame);
+	struct frame *frame = replay->frame;
+
+	if (!frame)
+		return;
+	/* Stacks give the callers of any function, not only of the one that was asked for then. */
+	if (replay->demand.scopes & NEIGHBOUR_SCOPES && frame->rows[SCOPE_STACK].count) {
+		frame_drop_rows(frame, SCOPE_CALLER, NULL, NULL);
+		frame_drop_rows(frame, SCOPE_CALLEE, NULL, NULL);
+		frame_sum_neighbours(frame, &replay->demand.function, replay->demand.scopes);
+	}
+	replay->scopes_so_far |= frame->scopes;
+	replay->finished = steal(replay->frame);
 }
 
 static struct error *take_header(struct replay *replay, const json_t *line)
 {
 	finish_frame(replay);
+	replay->scopes_so_far = 0;
 	machine_unref(steal(replay->machine));
 	event_list_unref(steal(replay->events));
 	return decode_header(line, &replay->machine, &replay->events);
@@ -364,7 +63,8 @@ static struct error *take_header(struct replay *replay, const json_t *line)
 
 static void take_note(struct replay *replay, const json_t *line)
 {
-	const char *code = text_at(line, "code"), *text = text_at(line, "text");
+	const char *code = json_string_value(json_object_get(line, "code"));
+	const char *text = json_string_value(json_object_get(line, "text"));
 
 	if (code && text)
 		notes_add(&replay->notes, code, "%s", text);
@@ -380,6 +80,7 @@ static void start_frame(struct replay *replay, const json_t *line, enum frame_ki
 	replay->frame = frame_create(replay->machine, replay->events);
 	replay->frame->kind = kind;
 	decode_frame(line, replay->frame);
+	replay->is_of_function = decode_is_of_function(line, &replay->demand.function);
 	if (kind != FRAME_INTERVAL)
 		notes_add_all(&replay->frame->notes, &replay->notes_so_far);
 	notes_add_all(&replay->frame->notes, &replay->notes);
@@ -392,24 +93,33 @@ static struct error *take_row(struct replay *replay, const json_t *line, enum fr
 {
 	enum scope scope = decode_scope(line);
 
-	if (scope == SCOPE_COUNT)
-		return NULL;
 	if (scope == SCOPE_ALL && replay->events)
 		start_frame(replay, line, kind);
-	if (!replay->frame || integer_at(line, "frame") != replay->frame->number ||
+	if (!replay->frame || decode_frame_number(line) != replay->frame->number ||
 	    replay->frame->kind != kind)
 		return error_new(ERROR_FORMAT,
 				 _("a row must follow a header and its frame's \"all\" row"));
+	/* A later version may have more scopes. The "all" row holds their counts too. */
+	if (scope == SCOPE_COUNT) {
+		notes_add(&replay->frame->notes, "unknown_scope", "%s",
+			  _("rows of a scope that this version does not know are skipped"));
+		return NULL;
+	}
+	/* Front ends make the call tree from the stacks. */
+	if (scope == SCOPE_CALL ||
+	    (SCOPE_BIT(scope) & (NEIGHBOUR_SCOPES | ANNOTATION_SCOPES) && !replay->is_of_function))
+		return NULL;
 	TRY(text_input_check_size(replay->frame->index.count, replay->frame->events->events.count));
 	return decode_row(line, replay->frame);
 }
 
+/* A later version may add types, and a command may print JSON too. Neither has a row's keys. */
 static struct error *take_object(struct replay *replay, const json_t *line)
 {
-	const char *type = text_at(line, "type");
+	const char *type = json_string_value(json_object_get(line, "type"));
 
 	if (!type)
-		return NULL;
+		type = "";
 	if (strcmp(type, "header") == 0)
 		return take_header(replay, line);
 	if (strcmp(type, "note") == 0)
@@ -417,6 +127,9 @@ static struct error *take_object(struct replay *replay, const json_t *line)
 	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
 		if (strcmp(type, frame_kind_name(kind)) == 0)
 			return take_row(replay, line, kind);
+	if (json_object_get(line, "scope") && json_object_get(line, "events"))
+		return error_new(ERROR_FORMAT,
+				 _("a row's type must be row, total or run, not '%.40s'"), type);
 	return NULL;
 }
 
@@ -437,18 +150,23 @@ static struct error *take_line(struct replay *replay, const char *text)
 		return take_object(replay, line);
 	if (replay->input.unfinished && replay->frame) {
 		text_input_note_truncated(&replay->frame->notes);
+		replay->frame->is_damaged = true;
 		return NULL;
 	}
-	return own ? error_new(ERROR_FORMAT, _("invalid JSON: %s"), problem.text) : NULL;
+	if (!own && !strstr(start, "\"scope\":"))
+		return NULL;
+	return error_new(ERROR_FORMAT, _("invalid JSON: %s"), problem.text);
 }
 
 static struct error *replay_read(struct source *source, struct frame **out)
 {
 	struct replay *replay = container_of(source, struct replay, source);
+	bool has_ended = false;
 
 	for (char *text; !replay->finished;) {
 		TRY(text_input_next(&replay->input, &text));
-		if (!text) {
+		has_ended = !text;
+		if (has_ended) {
 			finish_frame(replay);
 			break;
 		}
@@ -457,11 +175,13 @@ static struct error *replay_read(struct source *source, struct frame **out)
 	if (!replay->events)
 		return error_new(ERROR_FORMAT,
 				 _("no header found; each JSON object needs a line of its own"));
-	/* An interval may lack rows only because nothing ran. */
-	if (replay->finished)
-		text_input_apply_demand(&replay->input, replay->finished,
-					replay->finished->kind == FRAME_TOTAL);
 	*out = steal(replay->finished);
+	if (!*out)
+		return NULL;
+	/* An interval may lack rows only because nothing ran, so the last speaks for all. */
+	if (has_ended && (*out)->kind == FRAME_INTERVAL)
+		(*out)->scopes |= replay->scopes_so_far;
+	text_input_apply_demand(&replay->input, *out, has_ended || (*out)->kind == FRAME_TOTAL);
 	return NULL;
 }
 
@@ -476,6 +196,7 @@ static void replay_destroy(struct source *source)
 	notes_deinit(&replay->notes);
 	notes_deinit(&replay->notes_so_far);
 	text_input_deinit(&replay->input);
+	demand_copy(&replay->demand, &(struct demand){ 0 });
 	free(replay);
 }
 
@@ -487,6 +208,10 @@ struct error *replay_source_create(struct stream *stream, const struct source_co
 
 	replay->source.ops = &ops;
 	text_input_init(&replay->input, stream, config, demand);
+	demand_copy(&replay->demand, demand);
+	/* One note is enough for a missing annotation, and calls are never stored ones. */
+	replay->input.required &=
+		~(SCOPE_BIT(SCOPE_ANNOTATED) | SCOPE_BIT(SCOPE_LINE) | SCOPE_BIT(SCOPE_CALL));
 	*out = &replay->source;
 	return NULL;
 }

@@ -27,12 +27,18 @@ static void adopt(struct stream *stream, int fd, const struct stat *status)
 	stream->modified_ns = timespec_to_ns(status->st_mtim);
 }
 
-/* perf record makes a directory when it has more to keep, such as the kernel's code. */
-static int open_path(const char *path)
+char *stream_path(const char *path)
 {
 	AUTO_FREE char *inside = xasprintf("%s/data", path);
 
-	return open(access(inside, F_OK) ? path : inside, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return access(inside, F_OK) ? xstrdup(path) : steal(inside);
+}
+
+static int open_path(const char *path)
+{
+	AUTO_FREE char *file = stream_path(path);
+
+	return open(file, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
 struct error *stream_open(const char *path, bool replayable, struct stream **out)

@@ -22,6 +22,8 @@ struct stream {
 	uint64_t offset; /* of the next byte */
 };
 
+/* The file that a path stands for, to be freed: perf record can make a directory around it. */
+char *stream_path(const char *path);
 /* The path "-" is standard input. If replayable, stream_keep is called at once. */
 struct error *stream_open(const char *path, bool replayable, struct stream **out);
 void stream_close(struct stream *stream);

@@ -1,18 +1,22 @@
 #include "live/live.h"
 
-#include <malloc.h>
-
+#include "base/units.h"
 #include "count/counters.h"
 #include "event/available.h"
+#include "event/timers.h"
 #include "sample/sampler.h"
 #include "sys/clock.h"
 #include "sys/descriptor.h"
 #include "task/target.h"
 
+/* How long a frame of samples waits for their symbols, before it has SYMBOL_LOADING instead. */
+#define NAMING_PATIENCE_NS (3 * NS_PER_S)
+
 struct running_collector {
 	struct source *source; /* NULL while it is stopped */
 	struct frame *frame;   /* of this tick, until it is handed out */
 	bool has_work;
+	uint64_t late_since_ns; /* it missed a tick, and is read when its work is done; or 0 */
 };
 
 struct live {
@@ -20,12 +24,15 @@ struct live {
 	struct host *host;
 	struct task_table tasks;
 	const struct source_config *config;
+	struct source_config sampler_config; /* its call graph follows the demand */
 	struct record_sink *sink;
 	struct running_collector collectors[COLLECTOR_COUNT];
-	int exit_fd;	  /* a pidfd for one of the target's tasks at a time, or -1 */
-	size_t next_task; /* the one to wait for after that */
-	bool has_ended;	  /* the last tick has been read */
-	bool is_reading;  /* between a tick's first read and its NULL */
+	int exit_fd;	     /* a pidfd for one of the target's tasks at a time, or -1 */
+	size_t next_task;    /* the one to wait for after that */
+	bool has_ended;	     /* the last tick has been read */
+	bool is_reading;     /* between a tick's first read and its NULL */
+	bool is_catching_up; /* the next read is of late collectors alone */
+	bool tick_is_stamped;
 	uint64_t ticks, time_ns;
 };
 
@@ -36,7 +43,7 @@ static struct error *open_counters(struct live *live, struct source **out)
 
 static struct error *open_sampler(struct live *live, struct source **out)
 {
-	return sampler_open(live->host, &live->tasks, live->config, live->sink, out);
+	return sampler_open(live->host, &live->tasks, &live->sampler_config, live->sink, out);
 }
 
 static const struct {
@@ -80,7 +87,15 @@ static struct error *live_configure(struct source *source, const struct demand *
 	struct running_collector *collector = &live->collectors[demand->collector];
 	CLEANUP(source_destroy) struct source *opened = NULL;
 
+	if (demand->collector == COLLECTOR_SAMPLING && demand->events)
+		TRY(timers_refuse_sampling(demand->events));
+	if (demand->collector == COLLECTOR_SAMPLING) {
+		live->sampler_config = *live->config;
+		if (live->config->stacks_on_demand && !demand->stacks)
+			live->sampler_config.sampling.call_graph = CALL_GRAPH_NONE;
+	}
 	collector->has_work = true;
+	collector->late_since_ns = 0;
 	if (collector->source)
 		return live->has_ended
 			       ? NULL
@@ -105,8 +120,6 @@ static void live_stop(struct source *source, enum collector id)
 		return;
 	source_destroy(steal(collector->source));
 	frame_unref(steal(collector->frame));
-	/* A sampler's symbols may have taken tens of megabytes, which malloc would keep. */
-	malloc_trim(0);
 	if (!is_running(live)) {
 		sys_close(&live->exit_fd);
 		source->is_due = false;
@@ -116,25 +129,62 @@ static void live_stop(struct source *source, enum collector id)
 static void stamp_frames(struct live *live)
 {
 	uint64_t wall_ns = sys_wall_ns();
-	bool is_first = true;
 
 	for (enum collector id = 0; id < COLLECTOR_COUNT; id++) {
 		struct frame *frame = live->collectors[id].frame;
 
 		if (!frame)
 			continue;
-		if (is_first) {
+		if (!live->tick_is_stamped) {
 			live->time_ns += frame->interval_ns;
 			if (!live->ticks++)
 				frame->machine->start_wall_ns = wall_ns - frame->interval_ns;
 		}
-		is_first = false;
+		live->tick_is_stamped = true;
 		frame->collector = id;
 		frame->number = live->ticks;
 		frame->time_ns = live->time_ns;
 		frame->wall_ns = wall_ns;
 		frame->last = live->has_ended;
+		timers_fill(frame);
 	}
+}
+
+/* Whether the sampler is to be read later, as it is still loading the names of its samples. */
+static bool postpone_sampler(struct live *live)
+{
+	struct running_collector *sampler = &live->collectors[COLLECTOR_SAMPLING];
+	uint64_t since_ns = sampler->late_since_ns ? sampler->late_since_ns : sys_now_ns();
+
+	sampler->late_since_ns = 0;
+	if (!live->config->time_sliced || !sampler->source)
+		return false;
+	/* The last frame stays on the screen, so it waits as long as it takes. */
+	if (!live->has_ended && sys_now_ns() - since_ns >= NAMING_PATIENCE_NS)
+		return false;
+	sampler->has_work = sampler->source->ops->work(sampler->source);
+	sampler->late_since_ns = sampler->has_work ? since_ns : 0;
+	return sampler->has_work;
+}
+
+static struct error *read_collector(struct running_collector *collector)
+{
+	frame_unref(steal(collector->frame));
+	TRY(collector->source->ops->read(collector->source, &collector->frame));
+	collector->source->is_due = false;
+	collector->has_work = true;
+	collector->late_since_ns = 0;
+	return NULL;
+}
+
+static struct error *read_late_collectors(struct live *live)
+{
+	live->is_catching_up = false;
+	for (enum collector id = 0; id < COLLECTOR_COUNT; id++)
+		if (live->collectors[id].source && live->collectors[id].late_since_ns)
+			TRY(read_collector(&live->collectors[id]));
+	stamp_frames(live);
+	return NULL;
 }
 
 /* The collectors are read back to back, so that their intervals end together. */
@@ -145,17 +195,15 @@ static struct error *read_collectors(struct live *live)
 
 	bool can_accumulate = !live->config->delay_ns && !live->source.is_due && !live->has_ended;
 
-	live->source.is_due = false;
+	live->has_ended &= !postpone_sampler(live);
+	live->source.is_due = live->tick_is_stamped = false;
 	task_table_sweep(&live->tasks);
 	for (enum collector id = 0; id < COLLECTOR_COUNT; id++) {
 		struct running_collector *collector = &live->collectors[id];
 
-		if (!collector->source || (can_accumulate && collector_table[id].accumulates))
-			continue;
-		frame_unref(steal(collector->frame));
-		TRY(collector->source->ops->read(collector->source, &collector->frame));
-		collector->source->is_due = false;
-		collector->has_work = true;
+		if (collector->source && !collector->late_since_ns &&
+		    !(can_accumulate && collector_table[id].accumulates))
+			TRY(read_collector(collector));
 	}
 	stamp_frames(live);
 	return NULL;
@@ -167,7 +215,7 @@ static struct error *live_read(struct source *source, struct frame **out)
 
 	*out = NULL;
 	if (!live->is_reading && !live->has_ended)
-		TRY(read_collectors(live));
+		TRY(live->is_catching_up ? read_late_collectors(live) : read_collectors(live));
 	for (enum collector id = 0; id < COLLECTOR_COUNT && !*out; id++)
 		*out = steal(live->collectors[id].frame);
 	live->is_reading = *out;
@@ -181,7 +229,7 @@ static void live_wait(struct source *source, struct pollfd callers[SOURCE_WAIT_F
 	struct live *live = live_of(source);
 	struct pollfd fds[COLLECTOR_COUNT + 1 + SOURCE_WAIT_FDS];
 	struct pollfd *task = &fds[COLLECTOR_COUNT], *theirs = task + 1;
-	bool has_work = false;
+	bool has_work = false, is_ready = false;
 
 	for (enum collector id = 0; id < COLLECTOR_COUNT; id++) {
 		struct source *own = live->collectors[id].source;
@@ -208,8 +256,11 @@ static void live_wait(struct source *source, struct pollfd callers[SOURCE_WAIT_F
 		if (collector->source && (collector->has_work || fds[id].revents)) {
 			collector->has_work = collector->source->ops->work(collector->source);
 			source->is_due |= collector->source->is_due;
+			is_ready |= collector->late_since_ns && !collector->has_work;
 		}
 	}
+	live->is_catching_up = is_ready && !source->is_due;
+	source->is_due |= is_ready;
 }
 
 static void live_list_sets(struct source *source, struct catalog *catalog)
@@ -248,7 +299,6 @@ struct source *live_create(struct host *host, const struct source_config *config
 	task_table_init_live(&live->tasks);
 	live->source.ops = &ops;
 	live->source.capabilities = SOURCE_LIVE | SOURCE_SELECTS_EVENTS | SOURCE_NARROWS |
-				    SOURCE_SAMPLES |
-				    (config->sampling.call_graph ? SOURCE_CALLERS : 0);
+				    SOURCE_SAMPLES | SOURCE_CALLERS;
 	return &live->source;
 }

@@ -17,17 +17,30 @@ static struct interned_call *owner_of(const struct call *call)
 
 static uint64_t hash_call(const struct call *call)
 {
-	return hash_mix(
-		hash_mix(hash_mix((uintptr_t)call->parent, call->address), (uintptr_t)call->symbol),
-		(uintptr_t)call->dso);
+	return hash_mix(hash_mix(hash_mix((uintptr_t)call->parent, (uintptr_t)call->address),
+				 (uintptr_t)call->symbol),
+			(uintptr_t)call->dso);
+}
+
+static bool is_same_function(const struct call *a, const struct call *b)
+{
+	return a->symbol == b->symbol && a->dso == b->dso && a->address == b->address &&
+	       a->named == b->named && a->inlined == b->inlined && a->kernel == b->kernel;
 }
 
 static bool is_same_call(const void *item, const void *wanted)
 {
 	const struct call *a = item, *b = wanted;
 
-	return a->parent == b->parent && a->symbol == b->symbol && a->dso == b->dso &&
-	       a->address == b->address && a->named == b->named && a->kernel == b->kernel;
+	return a->parent == b->parent && is_same_function(a, b);
+}
+
+static bool recurs(const struct call *call)
+{
+	for (const struct call *caller = call->parent; caller; caller = caller->parent)
+		if (is_same_function(caller, call))
+			return true;
+	return false;
 }
 
 const struct call *call_intern(const struct call *call)
@@ -38,7 +51,10 @@ const struct call *call_intern(const struct call *call)
 	if (!found) {
 		found = xcalloc(1, sizeof(*found));
 		found->call = *call;
+		found->call.recurs = recurs(call);
+		found->call.depth = call->parent ? call->parent->depth + 1 : 0;
 		call_ref(call->parent);
+		name_ref(call->address);
 		name_ref(call->symbol);
 		name_ref(call->dso);
 		table_add(&calls, hash, found);
@@ -61,6 +77,7 @@ void call_unref(const struct call *call)
 		table_remove(&calls, hash_call(call), owner);
 		name_unref(call->symbol);
 		name_unref(call->dso);
+		name_unref(call->address);
 		if (owner->by_function != call)
 			call_unref(owner->by_function);
 		call = call->parent;
@@ -76,8 +93,8 @@ const struct call *call_by_function(const struct call *call)
 		struct call function = *call;
 
 		function.parent = call->parent ? call_by_function(call->parent) : NULL;
-		function.symbol = call->named ? call->symbol : NULL;
-		function.address = 0;
+		if (!call->named && !call->address && strcmp(call->symbol, SYMBOL_LOADING) != 0)
+			function.symbol = call->dso;
 		owner->by_function = is_same_call(call, &function) ? call : call_intern(&function);
 	}
 	return owner->by_function;

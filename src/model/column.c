@@ -33,6 +33,10 @@ struct cell column_cell(const struct column *column, const struct frame *frame,
 	if (!(column->scopes & SCOPE_BIT(row->id.scope)))
 		return (struct cell){ .state = VALUE_ABSENT };
 
+	if ((column->is_ratio || column->kind >= COLUMN_RATE) && row->inclusive &&
+	    SCOPE_BIT(row->id.scope) & TREE_SCOPES)
+		row = row->inclusive;
+
 	struct cell cell = column->compute(column, frame, row);
 
 	if (state_has_number(cell.state) && !isfinite(cell.number))
@@ -79,6 +83,14 @@ static void format_fixed(double number, int decimals, int width, char out[CELL_T
 	format_scaled(number, si_units, width, out);
 }
 
+static void format_real(double number, int width, char out[CELL_TEXT_MAX])
+{
+	if (fabs(number) >= 999.5)
+		format_scaled(number, si_units, width, out);
+	else if (fabs(number) >= 0.1 || snprintf(out, CELL_TEXT_MAX, "%#.3g", number) > width)
+		format_fixed(number, 2, width, out);
+}
+
 void cell_format(const struct column *column, struct cell cell, char out[CELL_TEXT_MAX])
 {
 	if (!state_has_number(cell.state)) {
@@ -101,6 +113,9 @@ void cell_format(const struct column *column, struct cell cell, char out[CELL_TE
 		break;
 	case FORMAT_RATIO:
 		format_fixed(cell.number, 2, column->width, out);
+		break;
+	case FORMAT_REAL:
+		format_real(cell.number, column->width, out);
 		break;
 	case FORMAT_SI:
 		format_scaled(cell.number, si_units, column->width, out);

@@ -8,6 +8,7 @@
 
 struct formula;
 struct frame;
+struct metric_definition;
 
 enum column_kind {
 	COLUMN_IDENTITY,
@@ -23,6 +24,7 @@ enum column_format {
 	FORMAT_PERCENT,	 /* 97.0 */
 	FORMAT_COVERAGE, /* 100, or rounded down: 99 */
 	FORMAT_RATIO,	 /* 1.95 */
+	FORMAT_REAL,	 /* of any size: 0.00412, 1.95, 6.15G */
 	FORMAT_SI,	 /* 6.15G */
 	FORMAT_DURATION, /* nanoseconds, as 998ms */
 };
@@ -66,14 +68,17 @@ struct column {
 	unsigned char priority; /* narrow displays drop the lowest first; 0 is never a default */
 	bool is_ratio;		/* means little for a row that barely ran */
 	bool stretches;		/* text that goes last and takes what width is left */
+	bool is_stored;		/* it is a quantity as that is, under the same key */
 	scope_set scopes;
-	unsigned int quantity; /* for metric_quantity */
+	quantity_set needs;    /* if not empty, it exists only where one of these is collected */
+	unsigned int quantity; /* for the functions that read one */
 	column_fn *compute;
 	/* In the table, the roles that it needs; in an event list, indexes. NO_ID where unused. */
 	int event; /* the numerator: the event to sample to learn where the figure comes from */
 	int divisor;
 	double factor;
-	struct formula *formula; /* one allocation, which the column owns */
+	struct formula *formula, *threshold;	/* each is one allocation, which the column owns */
+	const struct metric_definition *metric; /* the list's, if the column was made from one */
 };
 
 /* Batch output grows wider rather than drop a column of this priority or more. */
@@ -102,6 +107,13 @@ static inline struct column column_after_mark(const struct column *column)
 
 	narrower.width--;
 	return narrower;
+}
+
+/* Whether it is a figure of the whole that is made from events, as a ratio is. */
+static inline bool column_is_event_metric(const struct column *column)
+{
+	return column->kind == COLUMN_METRIC && column->event != NO_ID &&
+	       column->scopes & SCOPE_BIT(SCOPE_ALL) && column->format != FORMAT_SI;
 }
 
 static inline bool column_has_marks(const struct column *column)

@@ -1,11 +1,8 @@
 #include "model/column_table.h"
 
-#include <limits.h>
-#include <sys/param.h>
+#include <strings.h>
 
 #include "base/nls.h"
-#include "base/text.h"
-#include "model/formula.h"
 #include "model/metric.h"
 
 static struct cell number_or_nothing(int number, const struct row *row)
@@ -13,6 +10,11 @@ static struct cell number_or_nothing(int number, const struct row *row)
 	if (number != NO_ID)
 		return cell_exact(number);
 	return (struct cell){ .state = row->id.kind ? VALUE_NOT_COUNTED : VALUE_ABSENT };
+}
+
+static struct cell number_or_null(int number)
+{
+	return number == NO_ID ? (struct cell){ .state = VALUE_NOT_COUNTED } : cell_exact(number);
 }
 
 static struct cell text_or_nothing(const char *text)
@@ -45,19 +47,26 @@ DEFINE_IDENTITY(ppid, number_or_nothing(row->id.ppid, row))
 DEFINE_IDENTITY(user, text_or_nothing(row->id.user))
 DEFINE_IDENTITY(tasks, number_or_nothing(row->tasks.amount ? (int)row->tasks.amount : NO_ID, row))
 DEFINE_IDENTITY(exited, number_or_nothing(row->id.exited, row))
+DEFINE_IDENTITY(task_state, text_or_nothing(row->id.state[0] ? row->id.state : NULL))
 DEFINE_IDENTITY(comm, title(row, row->id.comm))
 DEFINE_IDENTITY(cmdline, title(row, row->id.cmdline ? row->id.cmdline : row->id.comm))
 DEFINE_IDENTITY(cgroup, row->id.scope == SCOPE_CGROUP ? title(row, row->id.cgroup)
 						      : text_or_nothing(row->id.cgroup))
 DEFINE_IDENTITY(cgroup_label, title(row, row->id.cgroup_label ? row->id.cgroup_label
 							       : row->id.cgroup))
-DEFINE_IDENTITY(mode, text_or_nothing(row->id.kind ? NULL : row->id.kernel ? "k" : "u"))
+DEFINE_IDENTITY(mode, text_or_nothing(!row->id.dso ? NULL : row->id.kernel ? "k" : "u"))
 DEFINE_IDENTITY(dso, title(row, row->id.dso))
 DEFINE_IDENTITY(symbol, title(row, row->id.symbol))
+DEFINE_IDENTITY(inlined, number_or_nothing(row->id.inlined, row))
+DEFINE_IDENTITY(id, number_or_nothing(row->id.call_id, row))
+DEFINE_IDENTITY(parent, number_or_null(row->id.call_parent))
+DEFINE_IDENTITY(address, text_or_nothing(row->id.address))
+DEFINE_IDENTITY(file, text_or_nothing(row->id.file))
+DEFINE_IDENTITY(line, number_or_nothing(row->id.line, row))
+DEFINE_IDENTITY(text, text_or_nothing(row->id.text))
 
 #define IN(scope) SCOPE_BIT(SCOPE_##scope)
-#define PID_SCOPES (IN(PROCESS) | IN(THREAD))
-#define COUNTED_SCOPES (EVERY_SCOPE & ~CODE_SCOPES)
+#define PLACE_SCOPES (IN(LINE) | IN(INSTRUCTION))
 
 #define IDENTITY(name, title, format_, width_, priority_, scopes_, ...)				\
 	{ .key = #name, .heading = title, .kind = COLUMN_IDENTITY, .format = FORMAT_##format_,	\
@@ -70,6 +79,18 @@ DEFINE_IDENTITY(symbol, title(row, row->id.symbol))
 	.compute = function, .scopes = scopes_, .event = NO_ID, .divisor = NO_ID
 #define QUANTITY(index, scopes_)								\
 	COMPUTED(metric_quantity, scopes_), .quantity = QUANTITY_##index
+#define OPTIONAL(index, scopes_)								\
+	QUANTITY(index, scopes_), .needs = QUANTITY_BIT(index)
+#define STALL(index, scopes_)									\
+	OPTIONAL(index, scopes_), .sense = SENSE_HIGH_IS_BAD
+#define LEVEL(index, scopes_)									\
+	OPTIONAL(index, scopes_), .is_stored = true
+#define OF_CAPACITY(index)									\
+	COMPUTED(metric_of_capacity, IN(ALL) | CPU_SCOPES), .quantity = QUANTITY_##index,	\
+	.needs = QUANTITY_BIT(index), .sense = SENSE_HIGH_IS_BAD
+#define STEP_TIME(index)									\
+	COMPUTED(metric_amount, TASK_SCOPES), .quantity = QUANTITY_##index,			\
+	.needs = QUANTITY_BIT(LIFETIME), .is_stored = true
 #define RATIO(above, below, times, sense_)							\
 	.compute = metric_ratio, .scopes = EVERY_SCOPE, .is_ratio = true, .factor = times,	\
 	.event = ROLE_##above, .divisor = ROLE_##below, .sense = SENSE_##sense_
@@ -97,9 +118,15 @@ const struct column column_table[] = {
 		 .help = N_("The user whom the task runs as.")),
 	IDENTITY(tasks, "TASKS", INTEGER, 5, 65, IN(PROCESS) | IN(COMM) | IN(CGROUP),
 		 .help = N_("How many threads that ran are added up in the row.")),
+	IDENTITY(id, "ID", INTEGER, 6, 0, IN(CALL),
+		 .help = N_("The call's number in this tree.")),
+	IDENTITY(parent, "PARENT", INTEGER, 6, 0, IN(CALL),
+		 .help = N_("The number of the call above it in the tree.")),
 
+	FIGURE("total_pct", "TOTAL%", PERCENT, 6, 199, COMPUTED(metric_total, INCLUSIVE_SCOPES),
+	       .help = N_("The part of the first event with this code anywhere on the stack.")),
 	FIGURE("share_pct", "SHARE%", PERCENT, 6, 200, COMPUTED(metric_share, EVERY_SCOPE & ~IN(ALL)),
-	       .help = N_("The row's part of the first event; for samples, weighted by period.")),
+	       .help = N_("The row's part of the first event, or without a PMU of CPU time.")),
 	FIGURE("samples", "SAMPLES", SI, 7, 68, COMPUTED(metric_samples, EVERY_SCOPE),
 	       .help = N_("How many samples of the first event fell in the row.")),
 	FIGURE("busy_pct", "BUSY%", PERCENT, 5, 150, COMPUTED(metric_busy, IN(ALL) | CPU_SCOPES),
@@ -108,6 +135,36 @@ const struct column column_table[] = {
 	       .help = N_("Time on a CPU over the interval; 100 is one whole CPU.")),
 	FIGURE("sys_pct", "SYS%", PERCENT, 5, 39, QUANTITY(SYS_TIME, COUNTED_SCOPES),
 	       .help = N_("Time in the kernel over the interval; 100 is one whole CPU.")),
+	FIGURE("cpu_ns", "CPUTIME", DURATION, 7, 149, STEP_TIME(CPU_TIME),
+	       .help = N_("The time that a command's task spent on a CPU.")),
+	FIGURE("user_ns", "UTIME", DURATION, 6, 130, COMPUTED(metric_user_time, TASK_SCOPES),
+	       .needs = QUANTITY_BIT(LIFETIME),
+	       .help = N_("The part of that time in user mode.")),
+	FIGURE("sys_ns", "STIME", DURATION, 6, 130, STEP_TIME(SYS_TIME),
+	       .help = N_("The part of that time in the kernel.")),
+	FIGURE("lifetime_ns", "LIFE", DURATION, 6, 131, LEVEL(LIFETIME, PID_SCOPES),
+	       .help = N_("How long a command's task has lived.")),
+	FIGURE("wait_pct", "WAIT%", PERCENT, 5, 120, STALL(WAIT, COUNTED_SCOPES),
+	       .help = N_("Time runnable but not running, over the interval; 100 is one thread.")),
+	FIGURE("disk_wait_pct", "DISK%", PERCENT, 5, 77, STALL(DISK_WAIT, IN(ALL) | TASK_SCOPES),
+	       .help = N_("Time in uninterruptible sleep, as for a disk; 100 is one thread.")),
+	FIGURE("throttled_pct", "THROT%", PERCENT, 6, 78, STALL(THROTTLED, IN(ALL) | TASK_SCOPES),
+	       .help = N_("The part of the interval in which a cgroup's CPU quota held it back.")),
+	FIGURE("voluntary_rate", "VOL/s", SI, 5, 73, OPTIONAL(VOLUNTARY, IN(ALL) | TASK_SCOPES),
+	       .help = N_("Switches a second in which a task went to sleep.")),
+	FIGURE("involuntary_rate", "INVOL/s", SI, 7, 73, OPTIONAL(INVOLUNTARY, IN(ALL) | TASK_SCOPES),
+	       .help = N_("Switches a second in which a task was preempted, or yielded.")),
+	FIGURE("cpu_pressure_pct", "PSIcpu", PERCENT, 6, 72, STALL(CPU_PRESSURE, IN(ALL) | IN(CGROUP)),
+	       .help = N_("The part of the interval in which some task waited for a CPU.")),
+	FIGURE("memory_pressure_pct", "PSImem", PERCENT, 6, 72,
+	       STALL(MEMORY_PRESSURE, IN(ALL) | IN(CGROUP)),
+	       .help = N_("The part of the interval in which some task waited for memory.")),
+	FIGURE("io_pressure_pct", "PSIio", PERCENT, 5, 72, STALL(IO_PRESSURE, IN(ALL) | IN(CGROUP)),
+	       .help = N_("The part of the interval in which some task waited for storage.")),
+	FIGURE("iowait_pct", "WA%", PERCENT, 4, 77, OF_CAPACITY(IOWAIT),
+	       .help = N_("The share of the time that the CPUs were idle with I/O pending.")),
+	FIGURE("steal_pct", "ST%", PERCENT, 4, 76, OF_CAPACITY(STEAL),
+	       .help = N_("The share of the CPUs' time that the hypervisor took away.")),
 	FIGURE("ghz", "GHz", RATIO, 5, 75, COMPUTED(metric_ghz, COUNTED_SCOPES), .is_ratio = true,
 	       .help = N_("Cycles over time; a CPU's time includes idle, so an idle CPU reads low.")),
 	FIGURE("user_ghz", "GHz:u", RATIO, 5, 75, COMPUTED(metric_ghz, COUNTED_SCOPES),
@@ -155,18 +212,51 @@ const struct column column_table[] = {
 	       .help = N_("The part of that power that the cores draw.")),
 	FIGURE("ram_watts", "RamW", RATIO, 6, 95, COMPUTED(metric_formula, IN(ALL) | CPU_SCOPES),
 	       .help = N_("The power that the package's memory draws.")),
+	FIGURE("runnable", "R", INTEGER, 3, 76, LEVEL(RUNNABLE, IN(ALL)),
+	       .help = N_("Threads that run or wait for a CPU at the interval's end, less pmtop.")),
+	FIGURE("blocked", "B", INTEGER, 3, 76, LEVEL(BLOCKED, IN(ALL)),
+	       .help = N_("Threads that wait for I/O at the interval's end.")),
+	FIGURE("free_bytes", "FREE", SI, 5, 79, LEVEL(FREE, IN(ALL)),
+	       .help = N_("Bytes of memory that are not in use, even as a cache.")),
+	FIGURE("cache_bytes", "CACHE", SI, 5, 76, LEVEL(CACHE, IN(ALL) | IN(CGROUP)),
+	       .help = N_("Bytes in the page cache and in the kernel's reclaimable caches.")),
+	FIGURE("swap_bytes", "SWAP", SI, 5, 76, LEVEL(SWAP, IN(ALL) | IN(CGROUP)),
+	       .help = N_("Bytes of swap space in use.")),
+	FIGURE("rss_bytes", "RSS", SI, 5, 101, LEVEL(RSS, IN(ALL) | PID_SCOPES | IN(CGROUP)),
+	       .help = N_("Bytes of resident memory; for a thread, its process's.")),
+	FIGURE("swap_in_rate", "SI/s", SI, 5, 38, OPTIONAL(SWAP_IN, IN(ALL)),
+	       .help = N_("Bytes swapped in each second.")),
+	FIGURE("swap_out_rate", "SO/s", SI, 5, 38, OPTIONAL(SWAP_OUT, IN(ALL)),
+	       .help = N_("Bytes swapped out each second.")),
+	FIGURE("read_rate", "READ/s", SI, 6, 78, OPTIONAL(READ, IN(ALL) | TASK_SCOPES),
+	       .help = N_("Bytes read from storage each second.")),
+	FIGURE("write_rate", "WRITE/s", SI, 7, 78, OPTIONAL(WRITE, IN(ALL) | TASK_SCOPES),
+	       .help = N_("Bytes written to storage each second; for a task, when it dirties them.")),
 	FIGURE("running_pct", "MUX%", COVERAGE, 4, 70, COMPUTED(metric_running, COUNTED_SCOPES),
 	       .is_ratio = true, .sense = SENSE_LOW_IS_BAD,
 	       .help = N_("The least time that any event had a counter; under 100, counts are scaled.")),
 
+	IDENTITY(task_state, "S", TEXT, 1, 74, PID_SCOPES,
+		 .needs = QUANTITY_BIT(RSS) | QUANTITY_BIT(DISK_WAIT),
+		 .help = N_("The task's state: R runnable, S asleep, D uninterruptible, T stopped.")),
 	IDENTITY(exited, "EXITED", FLAG, 6, 0, PID_SCOPES,
 		 .help = N_("Whether the task has ended.")),
 	IDENTITY(mode, "K/U", TEXT, 3, 66, CODE_SCOPES & ~IN(STACK),
 		 .help = N_("k for the kernel's code, u for a program's.")),
 	IDENTITY(dso, "OBJECT", TEXT, 18, 90, CODE_SCOPES & ~IN(STACK),
 		 .help = N_("The program, library or kernel module that holds the code.")),
+	IDENTITY(inlined, "INLINED", FLAG, 7, 0, IN(SYMBOL) | TREE_SCOPES,
+		 .help = N_("Whether the compiler put the function's code into its caller.")),
+	IDENTITY(file, "FILE", TEXT, 16, 0, PLACE_SCOPES,
+		 .help = N_("The source file's path.")),
+	IDENTITY(line, "LINE", INTEGER, 5, 241, PLACE_SCOPES,
+		 .help = N_("The line's number in the source file.")),
+	IDENTITY(address, "ADDRESS", TEXT, 8, 0, IN(SYMBOL) | TREE_SCOPES | IN(INSTRUCTION),
+		 .help = N_("Where the instruction is or the function starts, as objdump has it.")),
 	IDENTITY(symbol, "SYMBOL", TEXT, 16, 255, CODE_SCOPES & ~IN(DSO), .stretches = true,
 		 .help = N_("The function, or the offset where no symbol covers the address.")),
+	IDENTITY(text, "TEXT", TEXT, 16, 254, PLACE_SCOPES, .stretches = true,
+		 .help = N_("The line of source, or the instruction.")),
 	IDENTITY(cgroup, "CGROUP", TEXT, 24, 0, PID_SCOPES | IN(CGROUP), .stretches = true,
 		 .help = N_("The control group's path.")),
 	IDENTITY(cgroup_label, "UNIT", TEXT, 18, 255, IN(CGROUP), .stretches = true,
@@ -180,247 +270,44 @@ const struct column column_table[] = {
 
 const size_t column_table_size = ARRAY_SIZE(column_table);
 
-/* Of an event that the user named, and of one that has no short heading in a set. */
-#define CHOSEN_PRIORITY PRIORITY_ESSENTIAL
-#define UNKNOWN_PRIORITY 40
-
-/* How a set's events are headed, and how much they add to the ratios made from them. */
-static const struct {
-	const char *heading;
-	unsigned char priority;
-} role_columns[ROLE_COUNT] = {
-	[ROLE_CYCLES] = { "CYC", 20 },		 [ROLE_INSTRUCTIONS] = { "INSN", 45 },
-	[ROLE_CACHE_REFERENCES] = { "CREF", 8 }, [ROLE_CACHE_MISSES] = { "CMISS", 12 },
-	[ROLE_BRANCHES] = { "BR", 30 },		 [ROLE_BRANCH_MISSES] = { "BRMISS", 48 },
-	[ROLE_L1D_LOADS] = { "L1D", 10 },	 [ROLE_L1D_MISSES] = { "L1DMISS", 25 },
-	[ROLE_LLC_LOADS] = { "LLC", 10 },	 [ROLE_LLC_MISSES] = { "LLCMISS", 26 },
-	[ROLE_DTLB_LOADS] = { "DTLB", 24 },	 [ROLE_DTLB_MISSES] = { "DTLBMISS", 48 },
-	[ROLE_CLOCK] = { "CLOCK", 0 },		 [ROLE_SWITCHES] = { "CS", 44 },
-	[ROLE_MIGRATIONS] = { "MIGR", 42 },	 [ROLE_FAULTS] = { "FAULT", 43 },
-	[ROLE_MINOR_FAULTS] = { "MINFLT", 41 },	 [ROLE_MAJOR_FAULTS] = { "MAJFLT", 42 },
+const struct frame_key frame_keys[FRAME_KEY_COUNT] = {
+	{ "timestamp", N_("When the interval ended, in UTC.") },
+	{ "time", N_("The same in seconds from the start.") },
+	{ "interval", N_("Its length in seconds.") },
+	{ "type", N_("row for an interval, run for one of -r, or total.") },
+	{ "scope", N_("What the row stands for, such as cpu or process.") },
+	{ PARTIAL_KEYS, N_("In CSV, the keys whose figures lack a part.") },
 };
 
-static VEC(struct metric_definition) user_metrics;
-
-bool column_key_is_reserved(const char *key)
+bool key_is_of_frame(const char *key)
 {
-	static const char *const row_keys[] = {
-		"type", "frame", "time", "timestamp", "interval", "scope",     "events",
-		"kind", "birth", "runs", "records",   "changes",  "cut_short",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(row_keys); i++)
-		if (!strcmp(row_keys[i], key))
-			return true;
-	for (const struct quantity_info *info = quantity_table;
-	     info < quantity_table + QUANTITY_COUNT; info++)
-		if (!strcmp(info->key, key) || (info->state_key && !strcmp(info->state_key, key)))
-			return true;
-	for (size_t i = 0; i < column_table_size; i++)
-		if (!strcmp(column_table[i].key, key))
+	for (size_t i = 0; i < FRAME_KEY_COUNT; i++)
+		if (!strcasecmp(frame_keys[i].key, key))
 			return true;
 	return false;
 }
 
-/* Copies the column's key and heading. */
-static void add_column(struct event_list *list, struct column column)
+/* The list is closed: a later key must give way to a column that a user has had all along. */
+bool column_key_is_reserved(const char *key)
 {
-	column.key = name_new(column.key);
-	column.heading = name_new(column.heading);
-	column.width = (unsigned char)MIN(UCHAR_MAX, MAX(column.width, text_width(column.heading)));
-	vec_push(&list->columns, column);
+	static const char keys[] =
+		" type frame time timestamp interval scope events kind birth runs records changes"
+		" cut_short tasks_exited cpu_ns cpu_state sys_ns sys_state capacity_ns cpu node socket"
+		" core core_type pid tid ppid user tasks exited mode dso symbol cgroup cgroup_label"
+		" comm cmdline share_pct samples busy_pct cpu_pct sys_pct ghz user_ghz busy_ghz ipc"
+		" cache_miss_pct cache_mpki branch_miss_pct l1d_miss_pct llc_miss_pct dtlb_miss_pct"
+		" retiring_pct bad_spec_pct frontend_pct backend_pct smt_pct stall_frontend_pct"
+		" stall_backend_pct watts core_watts ram_watts running_pct ";
+	AUTO_FREE char *word = xasprintf(" %s ", key);
+
+	return strstr(keys, word);
 }
 
-static bool can_be(const struct event_info *event, int role)
+quantity_set column_key_needs(const char *key)
 {
-	return !event->unsupported && (int)event->role == role;
-}
-
-static bool are_comparable(const struct event_info *a, const struct event_info *b)
-{
-	return a->mode == b->mode && (!a->pmu || !b->pmu || a->pmu == b->pmu);
-}
-
-/* A pair from one group is best, as it saw the same time. */
-static bool find_pair(const struct event_list *list, struct column *column)
-{
-	const struct event_info *events = list->events.items;
-	int numerator_role = column->event, divisor_role = column->divisor, best = -1;
-
-	for (size_t n = 0; n < list->events.count; n++) {
-		for (size_t d = 0; can_be(&events[n], numerator_role) && d < list->events.count;
-		     d++) {
-			if (!can_be(&events[d], divisor_role) ||
-			    !are_comparable(&events[n], &events[d]))
-				continue;
-
-			int score = 2 * (events[n].mode == MODE_ALL) +
-				    (events[n].group && events[n].group == events[d].group);
-
-			if (score > best) {
-				best = score;
-				column->event = (int)n;
-				column->divisor = (int)d;
-			}
-		}
-	}
-	return best >= 0;
-}
-
-static void bind_ratio(struct event_list *list, struct column column)
-{
-	bool names_level = column.divisor == ROLE_CACHE_REFERENCES && list->cache_level;
-
-	if (!find_pair(list, &column))
-		return;
-
-	AUTO_FREE char *heading =
-		xasprintf("%s%s%s", names_level ? list->cache_level : "", column.heading,
-			  mode_suffix(list->events.items[column.event].mode));
-
-	column.heading = heading;
-	add_column(list, column);
-}
-
-static int find_cycles(const struct event_list *list, enum event_mode mode)
-{
-	vec_foreach (event, &list->events)
-		if (can_be(event, ROLE_CYCLES) && event->mode == mode)
-			return (int)(event - list->events.items);
-	return NO_ID;
-}
-
-static void bind_frequency(struct event_list *list, struct column column)
-{
-	column.event = find_cycles(list, MODE_ALL);
-	if (!strcmp(column.key, "user_ghz"))
-		column.event = column.event == NO_ID ? find_cycles(list, MODE_USER) : NO_ID;
-	column.divisor = event_list_find_role(list, ROLE_CLOCK);
-	if (column.event != NO_ID && !list->times_are_elapsed)
-		add_column(list, column);
-}
-
-static void bind_formula(struct event_list *list, struct column column,
-			 const struct metric_definition *metric)
-{
-	if (strcmp(metric->key, column.key) != 0)
-		return;
-	column.formula = formula_compile(metric->formula, list);
-	if (!column.formula)
-		return;
-	column.event = formula_first_event(column.formula);
-	if (metric->heading)
-		column.heading = metric->heading;
-	add_column(list, column);
-}
-
-static int first_countable(const struct event_list *list)
-{
-	vec_foreach (event, &list->events)
-		if (!event->unsupported && !event->auxiliary)
-			return (int)(event - list->events.items);
-	return NO_ID;
-}
-
-static void bind_builtin(struct event_list *list, struct column column)
-{
-	if (column.compute == metric_ratio) {
-		bind_ratio(list, column);
-	} else if (column.compute == metric_ghz) {
-		bind_frequency(list, column);
-	} else if (column.compute == metric_formula) {
-		vec_foreach (metric, &list->metrics)
-			bind_formula(list, column, metric);
-	} else if (column.compute == metric_share || column.compute == metric_samples) {
-		column.event = first_countable(list);
-		if (column.event != NO_ID)
-			add_column(list, column);
-	} else {
-		add_column(list, column);
-	}
-}
-
-static void bind_user_metric(struct event_list *list, const struct metric_definition *metric)
-{
-	struct column column = {
-		.key = metric->key,
-		.heading = metric->key,
-		.help = N_("A ratio that you defined."),
-		.kind = COLUMN_METRIC,
-		.format = FORMAT_RATIO,
-		.width = 6,
-		.priority = CHOSEN_PRIORITY,
-		.is_ratio = true,
-		.scopes = EVERY_SCOPE,
-		.compute = metric_formula,
-		.divisor = NO_ID,
-	};
-
-	if (!column_key_is_reserved(metric->key))
-		bind_formula(list, column, metric);
-}
-
-static unsigned char event_priority(const struct event_list *list, const struct event_info *event)
-{
-	bool repeats_role = event->role &&
-			    event != &list->events.items[event_list_find_role(list, event->role)];
-
-	if (event->auxiliary || (list->set && repeats_role))
-		return 0;
-	if (!list->set)
-		return CHOSEN_PRIORITY;
-	return event->role ? role_columns[event->role].priority : UNKNOWN_PRIORITY;
-}
-
-static void bind_event(struct event_list *list, const struct event_info *event,
-		       enum column_kind kind)
-{
-	int index = (int)(event - list->events.items);
-	bool is_rate = kind == COLUMN_RATE;
-	bool abbreviated = event->role && event_list_find_role(list, event->role) == index;
-	AUTO_FREE char *key = xasprintf("%s%s", event->name, is_rate ? "/s" : "");
-	AUTO_FREE char *heading = abbreviated
-					  ? xasprintf("%s%s%s", role_columns[event->role].heading,
-						      mode_suffix(event->mode), is_rate ? "/s" : "")
-					  : xasprintf("%s%s%s", event->name, event_suffix(event),
-						      is_rate ? "/s" : "");
-	struct column column = {
-		.key = key,
-		.heading = heading,
-		.help = is_rate ? N_("The event's count for each second of wall time.")
-				: N_("The event's count."),
-		.kind = kind,
-		.format = event->unit && !strcmp(event->unit, "ns") ? FORMAT_DURATION : FORMAT_SI,
-		.width = 6,
-		.priority = event_priority(list, event),
-		.scopes = EVERY_SCOPE,
-		.compute = is_rate ? metric_rate : metric_count,
-		.event = index,
-		.divisor = NO_ID,
-	};
-
-	add_column(list, column);
-}
-
-void metrics_define_for_user(const char *key, const char *formula)
-{
-	vec_push(&user_metrics, metric_definition_of(key, NULL, formula));
-}
-
-void event_list_finish(struct event_list *list)
-{
-	vec_foreach (metric, &user_metrics)
-		event_list_define(list, metric->key, metric->heading, metric->formula);
-	for (size_t i = 0; i < column_table_size; i++) {
-		/* Coverage ends the figures: it says how far to trust those before it. */
-		if (column_table[i].compute == metric_running) {
-			vec_foreach (metric, &list->metrics)
-				bind_user_metric(list, metric);
-			for (enum column_kind kind = COLUMN_RATE; kind <= COLUMN_COUNT; kind++)
-				vec_foreach (event, &list->events)
-					if (!event->unsupported)
-						bind_event(list, event, kind);
-		}
-		bind_builtin(list, column_table[i]);
-	}
+	for (size_t i = 0; i < column_table_size; i++)
+		if (!strcasecmp(column_table[i].key, key) ||
+		    !strcasecmp(column_table[i].heading, key))
+			return column_table[i].needs;
+	return 0;
 }

@@ -1,4 +1,4 @@
-/* Every built-in column, and which of them a list of events allows. */
+/* Every built-in column, and the keys that are taken. */
 #pragma once
 
 #include "model/events.h"
@@ -7,10 +7,16 @@
 extern const struct column column_table[];
 extern const size_t column_table_size;
 
-/* Whether a row of JSON already has a use for the key. */
+/* The keys of CSV that are no column: what each line begins with, and what it ends with. */
+#define FRAME_KEY_COUNT 6
+#define LEADING_KEY_COUNT 5
+#define PARTIAL_KEYS "partial_keys"
+extern const struct frame_key {
+	const char *key, *help;
+} frame_keys[FRAME_KEY_COUNT];
+
+bool key_is_of_frame(const char *key);
+/* Whether a user's column may not have the key. With any other, it hides a built-in one. */
 bool column_key_is_reserved(const char *key);
-/* Makes the list's columns: the built-in ones that its events allow, the user's, and the events'.
- */
-void event_list_finish(struct event_list *list);
-/* The user's own ratios, which every list finished from now on gains. */
-void metrics_define_for_user(const char *key, const char *formula);
+/* The optional quantities that a built-in column, named by key or heading, is made from. */
+quantity_set column_key_needs(const char *key);

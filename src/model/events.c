@@ -1,6 +1,11 @@
 #include "model/events.h"
 
+#include <ctype.h>
 #include <strings.h>
+
+#include "base/text.h"
+
+#define WITHHELD_FORMULA "0 / 0"
 
 void event_info_release(struct event_info *info)
 {
@@ -12,7 +17,21 @@ void event_info_release(struct event_info *info)
 struct metric_definition metric_definition_of(const char *key, const char *heading,
 					      const char *formula)
 {
-	return (struct metric_definition){ name_new(key), name_new(heading), name_new(formula) };
+	return (struct metric_definition){ name_new(key), name_new(heading),
+					   .formula = name_new(formula) };
+}
+
+bool metric_definition_withhold(struct metric_definition *metric, scope_set whole_scopes)
+{
+	if (!metric->scopes || metric->scopes & whole_scopes)
+		return false;
+	name_set(&metric->formula, WITHHELD_FORMULA);
+	return true;
+}
+
+bool metric_definition_is_withheld(const struct metric_definition *metric)
+{
+	return !strcmp(metric->formula, WITHHELD_FORMULA);
 }
 
 void metric_definition_release(struct metric_definition *metric)
@@ -20,6 +39,10 @@ void metric_definition_release(struct metric_definition *metric)
 	name_unref(metric->key);
 	name_unref(metric->heading);
 	name_unref(metric->formula);
+	name_unref(metric->description);
+	name_unref(metric->unit);
+	name_unref(metric->threshold);
+	name_unref(metric->parent);
 }
 
 struct event_list *event_list_create(void)
@@ -41,6 +64,7 @@ void event_list_unref(struct event_list *list)
 		name_unref(column->key);
 		name_unref(column->heading);
 		free(column->formula);
+		free(column->threshold);
 	}
 	vec_free(&list->columns);
 	vec_foreach (event, &list->events)
@@ -77,13 +101,46 @@ size_t event_list_add(struct event_list *list, const struct event_info *info)
 	return list->events.count - 1;
 }
 
+struct event_list *event_list_copy(const struct event_list *list)
+{
+	struct event_list *copy = event_list_create();
+
+	name_set(&copy->set, list->set);
+	name_set(&copy->cache_level, list->cache_level);
+	copy->times_are_elapsed = list->times_are_elapsed;
+	copy->lacks_pmu = list->lacks_pmu;
+	copy->quantities = list->quantities;
+	copy->quantities_are_minor = list->quantities_are_minor;
+	vec_foreach (event, &list->events)
+		event_list_add(copy, event);
+	vec_foreach (metric, &list->metrics)
+		event_list_add_metric(copy, metric);
+	return copy;
+}
+
+void event_list_add_metric(struct event_list *list, const struct metric_definition *metric)
+{
+	vec_foreach (known, &list->metrics)
+		if (!strcmp(known->key, metric->key))
+			return;
+
+	struct metric_definition copy =
+		metric_definition_of(metric->key, metric->heading, metric->formula);
+
+	copy.description = name_new(metric->description);
+	copy.unit = name_new(metric->unit);
+	copy.threshold = name_new(metric->threshold);
+	copy.parent = name_new(metric->parent);
+	copy.has_children = metric->has_children;
+	copy.scopes = metric->scopes;
+	vec_push(&list->metrics, copy);
+}
+
 void event_list_define(struct event_list *list, const char *key, const char *heading,
 		       const char *formula)
 {
-	vec_foreach (metric, &list->metrics)
-		if (!strcmp(metric->key, key))
-			return;
-	vec_push(&list->metrics, metric_definition_of(key, heading, formula));
+	event_list_add_metric(list,
+			      &(struct metric_definition){ key, heading, .formula = formula });
 }
 
 const struct column *column_find(const struct event_list *events, const char *key)
@@ -113,11 +170,18 @@ int event_list_find_role(const struct event_list *list, enum event_role role)
 	return NO_ID;
 }
 
+static name_t described_key(const struct event_list *list, size_t metric)
+{
+	return metric < list->metrics.count && list->metrics.items[metric].description
+		       ? list->metrics.items[metric].key
+		       : NULL;
+}
+
 bool event_list_same(const struct event_list *a, const struct event_list *b)
 {
 	if (a == b)
 		return true;
-	if (a->events.count != b->events.count)
+	if (a->events.count != b->events.count || a->quantities != b->quantities)
 		return false;
 	for (size_t i = 0; i < a->events.count; i++) {
 		const struct event_info *x = &a->events.items[i], *y = &b->events.items[i];
@@ -125,6 +189,10 @@ bool event_list_same(const struct event_list *a, const struct event_list *b)
 		if (x->name != y->name || x->mode != y->mode || x->sampled != y->sampled)
 			return false;
 	}
+	/* Two metrics may need the same events. */
+	for (size_t i = 0; i < a->metrics.count || i < b->metrics.count; i++)
+		if (described_key(a, i) != described_key(b, i))
+			return false;
 	return true;
 }
 
@@ -149,6 +217,11 @@ const char *role_name(enum event_role role)
 		[ROLE_FAULTS] = "faults",
 		[ROLE_MINOR_FAULTS] = "minor_faults",
 		[ROLE_MAJOR_FAULTS] = "major_faults",
+		[ROLE_OFF_CPU] = "off_cpu",
+		[ROLE_OFF_CPU_RUNNABLE] = "off_cpu_runnable",
+		[ROLE_OFF_CPU_DISK] = "off_cpu_disk",
+		[ROLE_OFF_CPU_LOCK] = "off_cpu_lock",
+		[ROLE_OFF_CPU_SLEEP] = "off_cpu_sleep",
 	};
 
 	return names[role];
@@ -177,14 +250,26 @@ const char *event_suffix(const struct event_info *event)
 	return modifiers && strpbrk(modifiers, "uk") ? "" : mode_suffix(event->mode);
 }
 
+const char *event_find_terms(const char *text)
+{
+	const char *slash = strchr(text, '/');
+
+	if (slash && isdigit((unsigned char)slash[1]) &&
+	    starts_with(text + strspn(text, WHITE_SPACE), BREAKPOINT_PREFIX))
+		return strchr(slash + 1, '/');
+	return slash;
+}
+
 size_t event_name_length(const char *list, const char *stops)
 {
-	size_t length = 0;
+	const char *end = list + strcspn(list, stops), *terms = event_find_terms(list);
 
-	for (bool in_terms = false; list[length] && (in_terms || !strchr(stops, list[length]));
-	     length++)
-		in_terms ^= list[length] == '/';
-	return length;
+	if (!terms || terms > end)
+		return (size_t)(end - list);
+	end = terms + 1;
+	for (bool quoted = false; *end && (quoted || *end != '/'); end++)
+		quoted ^= *end == '\'';
+	return (size_t)(end - list) + strcspn(end, stops);
 }
 
 bool event_widen_clock(struct event_info *event)

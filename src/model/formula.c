@@ -1,292 +1,236 @@
 #include "model/formula.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/expression.h"
 #include "model/hybrid.h"
 
-/* Bounds both the parser's recursion and the evaluator's stack. */
-#define MAX_STEPS 256
-
-enum operation {
-	OP_NUMBER,
-	OP_EVENT,
-	OP_SECONDS,
-	OP_CLOCK,
-	OP_ADD,
-	OP_SUBTRACT,
-	OP_MULTIPLY,
-	OP_DIVIDE,
-	OP_MAX,
-	OP_MIN,
-};
-
-struct step {
-	enum operation operation;
-	int event;
-	bool in_ratio; /* the event is summed over the core types that it shares with its partner */
-	int partner;
-	double number;
-};
-
-/* In postfix order. */
 struct formula {
-	size_t count;
-	struct step steps[];
+	size_t input_count, step_count;
+	int *inputs; /* for each of the expression's events, the list's; it lies behind the steps */
+	struct expression_step steps[];
 };
 
-struct parser {
-	const char *at;
-	const struct event_list *events;
-	struct formula *formula;
-	unsigned int operands;
+/* An event of the list that could serve as an input. */
+struct candidate {
+	size_t input;
+	int event;
+	unsigned int group;
 };
 
-/* Steps applied to one row. */
+struct candidates {
+	VEC_FIELDS(struct candidate);
+};
+
+/* The inputs of one row. */
 struct evaluation {
-	const struct step *steps;
-	size_t count;
 	const struct frame *frame;
 	const struct row *row;
-	struct value inputs[MAX_STEPS]; /* of the steps that name an event */
-	double least_coverage;		/* among partial inputs; infinite if there is none */
+	const int *events;
+	const struct value *values;
+	size_t count;
+	bool is_ratio;	       /* the values are sums over the same core types */
+	double least_coverage; /* among partial values; infinite if there is none */
 };
 
-static bool parse_sum(struct parser *parser);
-
-static bool take(struct parser *parser, const char *token)
+/* event_list_add calls repeats "cycles#2". */
+static bool is_instance_of(const struct event_info *event, const char *name)
 {
-	parser->at += strspn(parser->at, " \t");
-	if (!starts_with(parser->at, token))
+	if (event->unsupported || !starts_with(event->name, name))
 		return false;
-	parser->at += strlen(token);
-	return true;
+
+	const char *rest = event->name + strlen(name);
+
+	return !*rest || (*rest == '#' && isdigit((unsigned char)rest[1]));
 }
 
-static bool emit(struct parser *parser, struct step step)
+/* The candidate whose group has most of the inputs that are still unbound; NULL if none is. */
+static const struct candidate *best_candidate(const struct candidates *candidates,
+					      const int *inputs)
 {
-	if (parser->formula->count == MAX_STEPS)
-		return false;
-	parser->formula->steps[parser->formula->count++] = step;
-	return true;
-}
+	const struct candidate *best = NULL;
+	size_t most = 0;
 
-static bool emit_operation(struct parser *parser, enum operation operation)
-{
-	return emit(parser, (struct step){ .operation = operation });
-}
+	vec_foreach (candidate, candidates) {
+		size_t served = 1;
 
-static bool parse_event(struct parser *parser)
-{
-	AUTO_FREE char *name = xstrndup(parser->at, strcspn(parser->at, "]"));
-	int event = event_list_find(parser->events, name);
-
-	parser->at += strlen(name);
-	return event != NO_ID && take(parser, "]") &&
-	       emit(parser, (struct step){ .operation = OP_EVENT, .event = event });
-}
-
-static bool parse_call(struct parser *parser, enum operation operation)
-{
-	return take(parser, "(") && parse_sum(parser) && take(parser, ",") && parse_sum(parser) &&
-	       take(parser, ")") && emit_operation(parser, operation);
-}
-
-static bool parse_operand(struct parser *parser)
-{
-	if (++parser->operands > MAX_STEPS)
-		return false;
-	if (take(parser, "("))
-		return parse_sum(parser) && take(parser, ")");
-	if (take(parser, "["))
-		return parse_event(parser);
-	if (take(parser, "max"))
-		return parse_call(parser, OP_MAX);
-	if (take(parser, "min"))
-		return parse_call(parser, OP_MIN);
-	if (take(parser, "seconds"))
-		return emit_operation(parser, OP_SECONDS);
-	if (take(parser, "clock_ns"))
-		return emit_operation(parser, OP_CLOCK);
-
-	char *end;
-	double number = strtod(parser->at, &end);
-	bool valid = end != parser->at && isfinite(number);
-
-	parser->at = end;
-	return valid && emit(parser, (struct step){ .operation = OP_NUMBER, .number = number });
-}
-
-static bool parse_product(struct parser *parser)
-{
-	bool valid = parse_operand(parser);
-
-	while (valid) {
-		if (take(parser, "*"))
-			valid = parse_operand(parser) && emit_operation(parser, OP_MULTIPLY);
-		else if (take(parser, "/"))
-			valid = parse_operand(parser) && emit_operation(parser, OP_DIVIDE);
-		else
-			break;
+		if (inputs[candidate->input] != NO_ID)
+			continue;
+		vec_foreach (other, candidates)
+			served += candidate->group && other->group == candidate->group &&
+				  other->input != candidate->input && inputs[other->input] == NO_ID;
+		if (served > most) {
+			most = served;
+			best = candidate;
+		}
 	}
-	return valid;
+	return best;
 }
 
-static bool parse_sum(struct parser *parser)
+static bool bind_inputs(const struct string_list *names, const struct event_list *list, int *inputs)
 {
-	bool valid = parse_product(parser);
+	AUTO_VEC struct candidates candidates = { 0 };
 
-	while (valid) {
-		if (take(parser, "+"))
-			valid = parse_product(parser) && emit_operation(parser, OP_ADD);
-		else if (take(parser, "-"))
-			valid = parse_product(parser) && emit_operation(parser, OP_SUBTRACT);
-		else
-			break;
+	for (size_t i = 0; i < names->count; i++) {
+		size_t before = candidates.count;
+
+		vec_foreach (event, &list->events)
+			if (is_instance_of(event, names->items[i]))
+				vec_push(&candidates,
+					 (struct candidate){ i, (int)(event - list->events.items),
+							     event->group });
+		if (candidates.count == before)
+			return false;
+		inputs[i] = NO_ID;
 	}
-	return valid;
+	for (const struct candidate *best; (best = best_candidate(&candidates, inputs));)
+		vec_foreach (other, &candidates)
+			if (inputs[other->input] == NO_ID &&
+			    (other == best || (best->group && other->group == best->group)))
+				inputs[other->input] = other->event;
+	return true;
 }
 
 struct formula *formula_compile(const char *text, const struct event_list *events)
 {
-	struct formula *formula = xcalloc(1, sizeof(*formula) + MAX_STEPS * sizeof(struct step));
-	struct parser parser = { text, events, formula, 0 };
+	AUTO_EXPRESSION struct expression parsed = { 0 };
+	CLEANUP(error_free) struct error *error = expression_parse(text, NULL, NULL, &parsed);
 
-	if (parse_sum(&parser) && !*parser.at)
-		return xreallocarray(formula, 1,
-				     sizeof(*formula) + formula->count * sizeof(struct step));
-	free(formula);
-	return NULL;
-}
+	if (error)
+		return NULL;
 
-static size_t first_event_step(const struct step *steps, size_t count)
-{
-	size_t i = 0;
+	size_t steps_size = parsed.steps.count * sizeof(struct expression_step);
+	AUTO_FREE struct formula *formula =
+		xcalloc(1, sizeof(*formula) + steps_size + parsed.events.count * sizeof(int));
 
-	while (i < count && steps[i].operation != OP_EVENT)
-		i++;
-	return i;
+	formula->input_count = parsed.events.count;
+	formula->step_count = parsed.steps.count;
+	formula->inputs = (void *)&formula->steps[formula->step_count];
+	memcpy(formula->steps, parsed.steps.items, steps_size);
+	return bind_inputs(&parsed.events, events, formula->inputs) ? steal(formula) : NULL;
 }
 
 int formula_first_event(const struct formula *formula)
 {
-	size_t i = first_event_step(formula->steps, formula->count);
-
-	return i < formula->count ? formula->steps[i].event : NO_ID;
+	return formula->input_count ? formula->inputs[0] : NO_ID;
 }
 
 /* The share of the time that an input covers. A package's PMU has less time than the CPUs'. */
 static double coverage(const struct evaluation *run, size_t input)
 {
 	const struct event_info *events = run->frame->events->events.items;
-	const struct step *steps = run->steps;
-	uint64_t covered_ns = run->inputs[input].covered_ns, whole_ns = 0;
+	uint64_t covered_ns = run->values[input].covered_ns, whole_ns = 0;
 
 	for (size_t i = 0; i < run->count; i++)
-		if (steps[i].operation == OP_EVENT &&
-		    (steps[i].in_ratio ||
-		     events[steps[i].event].pmu == events[steps[input].event].pmu))
+		if (run->is_ratio || events[run->events[i]].pmu == events[run->events[input]].pmu)
 			whole_ns = MAX(whole_ns,
-				       MAX(run->inputs[i].enabled_ns, run->inputs[i].covered_ns));
+				       MAX(run->values[i].enabled_ns, run->values[i].covered_ns));
 	return covered_ns ? (double)covered_ns / (double)whole_ns : 1;
 }
 
-static struct cell operand(const struct evaluation *run, size_t index)
+static void find_least_coverage(struct evaluation *run)
 {
-	const struct step *step = &run->steps[index];
-	struct cell cell;
+	run->least_coverage = INFINITY;
+	for (size_t i = 0; i < run->count; i++)
+		if (run->values[i].state == VALUE_PARTIAL)
+			run->least_coverage = fmin(run->least_coverage, coverage(run, i));
+}
 
-	if (step->operation == OP_NUMBER)
-		return cell_exact(step->number);
-	if (step->operation == OP_SECONDS)
-		return frame_seconds(run->frame);
-	if (step->operation == OP_EVENT) {
-		cell = cell_of_input(run->row, &run->inputs[index]);
-	} else {
-		index = first_event_step(run->steps, run->count);
-		if (index == run->count || run->frame->events->times_are_elapsed)
-			return (struct cell){ .state = VALUE_NOT_COUNTED };
-		cell = cell_exact((double)run->inputs[index].covered_ns);
-	}
-	/* Inputs are scaled down to the time that the most partial one covers. */
+/* Inputs are scaled down to the time that the most partial one covers. */
+static struct cell cut_to_coverage(const struct evaluation *run, size_t input, struct cell cell)
+{
 	if (!isinf(run->least_coverage))
-		cell.number *= run->least_coverage / coverage(run, index);
+		cell.number *= run->least_coverage / coverage(run, input);
 	return cell;
+}
+
+static struct cell input_cell(const struct evaluation *run, size_t input)
+{
+	return cut_to_coverage(run, input, cell_of_input(run->row, &run->values[input]));
+}
+
+/* Of the input that watched longest: one type of core, or a package, has less time. */
+static struct cell clock_cell(const struct evaluation *run)
+{
+	size_t longest = 0;
+
+	if (!run->count || run->frame->events->times_are_elapsed)
+		return (struct cell){ .state = VALUE_NOT_COUNTED };
+	for (size_t i = 1; i < run->count; i++)
+		if (run->values[i].enabled_ns > run->values[longest].enabled_ns)
+			longest = i;
+	return cut_to_coverage(run, longest, cell_exact((double)run->values[longest].covered_ns));
 }
 
 static struct cell apply(enum operation operation, struct cell a, struct cell b)
 {
 	struct cell result = { .state = state_combine(a.state, b.state) };
 
-	switch (operation) {
-	case OP_ADD:
-		result.number = a.number + b.number;
-		break;
-	case OP_SUBTRACT:
-		result.number = a.number - b.number;
-		break;
-	case OP_MULTIPLY:
-		result.number = a.number * b.number;
-		break;
-	case OP_MAX:
-		result.number = fmax(a.number, b.number);
-		break;
-	case OP_MIN:
-		result.number = fmin(a.number, b.number);
-		break;
-	default:
-		return cell_divide(a, b);
-	}
-	return result;
+	if (!state_has_number(result.state))
+		return result;
+	result.number = operation_apply(operation, a.number, b.number);
+	return isfinite(result.number) ? result : (struct cell){ .state = VALUE_NOT_COUNTED };
 }
 
-static struct cell evaluate(const struct step *steps, size_t count, const struct frame *frame,
-			    const struct row *row)
+static struct cell choose(struct cell value, struct cell condition, struct cell otherwise)
 {
-	struct evaluation run; /* too large to clear for each cell */
-	struct cell stack[MAX_STEPS];
-	size_t depth = 0;
+	struct cell chosen = condition.number != 0 ? value : otherwise;
 
-	run.steps = steps;
-	run.count = count;
-	run.frame = frame;
-	run.row = row;
-	run.least_coverage = INFINITY;
-	for (size_t i = 0; i < count; i++)
-		if (steps[i].operation == OP_EVENT)
-			run.inputs[i] = steps[i].in_ratio
-						? hybrid_sum(frame->events, row, steps[i].event,
-							     steps[i].partner)
-						: row->values[steps[i].event];
-	for (size_t i = 0; i < count; i++)
-		if (steps[i].operation == OP_EVENT && run.inputs[i].state == VALUE_PARTIAL)
-			run.least_coverage = fmin(run.least_coverage, coverage(&run, i));
+	chosen.state = state_combine(chosen.state, condition.state);
+	return chosen;
+}
 
-	stack[0] = (struct cell){ .state = VALUE_ABSENT };
-	for (size_t i = 0; i < count; i++) {
-		if (steps[i].operation < OP_ADD) {
-			stack[depth++] = operand(&run, i);
-		} else if (depth >= 2) {
-			depth--;
-			stack[depth - 1] =
-				apply(steps[i].operation, stack[depth - 1], stack[depth]);
-		}
+static struct cell step_cell(const struct evaluation *run, const struct expression_step *step,
+			     const struct cell *earlier)
+{
+	const unsigned int *operands = step->operands;
+
+	switch (step->operation) {
+	case OP_NUMBER:
+		return cell_exact(step->number);
+	case OP_EVENT:
+		return input_cell(run, step->event);
+	case OP_SECONDS:
+		return frame_seconds(run->frame);
+	case OP_CLOCK:
+		return clock_cell(run);
+	case OP_IF:
+		return choose(earlier[operands[0]], earlier[operands[1]], earlier[operands[2]]);
+	default:
+		return apply(step->operation, earlier[operands[0]], earlier[operands[1]]);
 	}
-	return stack[0];
 }
 
 struct cell formula_evaluate(const struct formula *formula, const struct frame *frame,
 			     const struct row *row)
 {
-	return evaluate(formula->steps, formula->count, frame, row);
+	/* These are too large to clear for each cell. */
+	struct value values[EXPRESSION_EVENTS_MAX];
+	struct cell cells[EXPRESSION_STEPS_MAX];
+	struct cell result = { .state = VALUE_ABSENT };
+	struct evaluation run = { frame, row, formula->inputs, values,
+				  .count = formula->input_count };
+
+	for (size_t i = 0; i < run.count; i++)
+		values[i] = row->values[formula->inputs[i]];
+	find_least_coverage(&run);
+	for (size_t i = 0; i < formula->step_count; i++)
+		result = cells[i] = step_cell(&run, &formula->steps[i], cells);
+	return result;
 }
 
 struct cell formula_ratio(int above, int below, const struct frame *frame, const struct row *row)
 {
-	const struct step steps[] = { { OP_EVENT, above, true, below, 0 },
-				      { OP_EVENT, below, true, above, 0 },
-				      { .operation = OP_DIVIDE } };
+	const int events[] = { above, below };
+	const struct value values[] = { hybrid_sum(frame->events, row, above, below),
+					hybrid_sum(frame->events, row, below, above) };
+	struct evaluation run = {
+		frame, row, events, values, ARRAY_SIZE(values), .is_ratio = true
+	};
 
-	return evaluate(steps, ARRAY_SIZE(steps), frame, row);
+	find_least_coverage(&run);
+	return cell_divide(input_cell(&run, 0), input_cell(&run, 1));
 }

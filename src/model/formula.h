@@ -1,15 +1,11 @@
-/*
- * Arithmetic over a row's counts: 100 * [branch-misses] / max(1, [branches])
- *
- * A formula has numbers, + - * /, parentheses, max(a, b), min(a, b), an event's name in square
- * brackets, "seconds" for the interval, and "clock_ns" for the time that the row's counters
- * were watching: a task's CPU time, or the interval times the number of CPUs.
- */
+/* An expression (model/expression.h) that is bound to a list's events, and its value for a row. */
 #pragma once
 
 #include "model/frame.h"
 
-/* NULL if the text is malformed, or names an event that the list cannot count. Release with free.
+/*
+ * NULL if the text is malformed, or names an event that the list cannot count. Of an event that
+ * is in several groups, it takes the one that runs with most of the others. Release with free.
  */
 struct formula *formula_compile(const char *text, const struct event_list *events);
 /* Missing if an input is, or on division by zero. With a partial input, it is of that part. */

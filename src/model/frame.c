@@ -1,6 +1,7 @@
 #include "model/frame.h"
 
 #include "base/units.h"
+#include "model/late_names.h"
 
 /* A span between samples holds up to one period too many, which is then 5% at most. */
 #define RATE_MIN_PERIODS 20
@@ -14,6 +15,35 @@ struct frame *frame_create(struct machine *machine, struct event_list *events)
 	frame->events = event_list_ref(events);
 	frame_row(frame, &all);
 	return frame_ref(frame);
+}
+
+struct frame *frame_copy_facts(const struct frame *frame)
+{
+	struct frame *copy = frame_create(frame->machine, frame->events);
+	size_t event_count = frame->events->events.count;
+
+	copy->kind = frame->kind;
+	copy->collector = frame->collector;
+	copy->number = frame->number;
+	copy->time_ns = frame->time_ns;
+	copy->interval_ns = frame->interval_ns;
+	copy->wall_ns = frame->wall_ns;
+	copy->first_wall_ns = frame->first_wall_ns;
+	copy->cut_short = frame->cut_short;
+	copy->voids_length = frame->voids_length;
+	copy->is_damaged = frame->is_damaged;
+	copy->has_gap = frame->has_gap;
+	copy->last = frame->last;
+	copy->top_only = frame->top_only;
+	copy->filtered = frame->filtered;
+	copy->sampling.frequency_hz = frame->sampling.frequency_hz;
+	if (frame->sampling.losses)
+		copy->sampling.losses =
+			memcpy(xcalloc(event_count, sizeof(struct sample_losses)),
+			       frame->sampling.losses, event_count * sizeof(struct sample_losses));
+	notes_add_all(&copy->notes, &frame->notes);
+	late_names_add_all(&copy->late_names, &frame->late_names);
+	return copy;
 }
 
 struct frame *frame_ref(struct frame *frame)
@@ -33,6 +63,7 @@ void frame_unref(struct frame *frame)
 	}
 	table_deinit(&frame->index);
 	notes_deinit(&frame->notes);
+	late_names_deinit(&frame->late_names);
 	vec_foreach (record, &frame->sampling.records)
 		name_unref(record->type);
 	vec_free(&frame->sampling.records);
@@ -87,14 +118,16 @@ void frame_void_event(struct frame *frame, size_t event, enum value_state state)
 {
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_foreach (row, &frame->rows[scope])
-			(*row)->values[event] = (struct value){ .state = state };
+			for (struct row *part = *row; part; part = part->inclusive)
+				part->values[event] = (struct value){ .state = state };
 }
 
 void frame_withhold_zeros(struct frame *frame, size_t event)
 {
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_foreach (row, &frame->rows[scope])
-			value_withhold_zero(&(*row)->values[event]);
+			for (struct row *part = *row; part; part = part->inclusive)
+				value_withhold_zero(&part->values[event]);
 }
 
 struct row *frame_cpu_row(struct frame *frame, int cpu)
@@ -142,48 +175,20 @@ void frame_sum_cpus(struct frame *frame, scope_set wanted)
 	}
 }
 
-void frame_sum_callers(struct frame *frame, name_t symbol, name_t dso)
+struct time_range frame_span(const struct frame *frame)
 {
-	CLEANUP(name_unref) name_t unknown = name_new(UNKNOWN_NAME);
+	uint64_t end_ns = frame->wall_ns ? frame->wall_ns : frame->time_ns;
 
-	vec_foreach (stack, &frame->rows[SCOPE_STACK]) {
-		const struct call *leaf = (*stack)->id.call;
-		struct identity id = identity_of(SCOPE_CALLER);
-
-		if (!leaf || (symbol && leaf->symbol != symbol) || (dso && leaf->dso != dso))
-			continue;
-
-		const struct call *caller = leaf->parent;
-
-		id.symbol = caller->parent ? caller->symbol : unknown;
-		id.dso = caller->parent ? caller->dso : unknown;
-		id.kernel = caller->kernel;
-		row_add(frame_row(frame, &id), *stack, frame->events->events.count);
-	}
+	return (struct time_range){ frame->first_wall_ns ? frame->first_wall_ns
+							 : excess(end_ns, frame->interval_ns),
+				    end_ns };
 }
 
-struct frame *frame_fold_stacks(const struct frame *frame)
+bool frame_is_within(const struct frame *frame, struct time_range range)
 {
-	struct frame *folded = frame_create(frame->machine, frame->events);
-	size_t event_count = frame->events->events.count;
-	AUTO_VEC struct buffer text = { 0 };
+	struct time_range span = frame_span(frame);
 
-	folded->kind = frame->kind;
-	folded->interval_ns = frame->interval_ns;
-	row_add(frame_all(folded), frame_all(frame), event_count);
-	vec_foreach (stack, &frame->rows[SCOPE_STACK]) {
-		struct identity id = (*stack)->id;
-
-		buffer_clear(&text);
-		if (id.call)
-			call_put_folded(&text, steal(id.call));
-
-		CLEANUP(name_unref) name_t symbol = name_new(text.count ? text.items : id.symbol);
-
-		id.symbol = symbol;
-		row_add(frame_row(folded, &id), *stack, event_count);
-	}
-	return folded;
+	return range_has(range, span.to_ns - (span.to_ns - span.from_ns) / 2);
 }
 
 size_t frame_bytes(const struct frame *frame)
@@ -191,9 +196,13 @@ size_t frame_bytes(const struct frame *frame)
 	size_t row_bytes = sizeof(struct row) + frame->events->events.count * sizeof(struct value);
 	size_t bytes = sizeof(*frame) + frame->index.capacity * sizeof(struct table_slot);
 
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		bytes += frame->rows[scope].count * row_bytes +
-			 frame->rows[scope].capacity * sizeof(struct row *);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		const struct row_list *rows = &frame->rows[scope];
+
+		bytes += rows->count * row_bytes *
+				 (rows->count && rows->items[0]->inclusive ? 2 : 1) +
+			 rows->capacity * sizeof(struct row *);
+	}
 	return bytes;
 }
 

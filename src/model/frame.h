@@ -38,6 +38,33 @@ struct sampling_facts {
 	VEC(struct record_count) records; /* a file's records by type */
 };
 
+/* Times since the epoch or, for a file without a clock, since its start. 0 leaves an end open. */
+struct time_range {
+	uint64_t from_ns, to_ns;
+};
+
+static inline bool range_is_set(struct time_range range)
+{
+	return range.from_ns || range.to_ns;
+}
+
+static inline bool range_has(struct time_range range, uint64_t time_ns)
+{
+	return time_ns >= range.from_ns && (!range.to_ns || time_ns <= range.to_ns);
+}
+
+static inline bool range_equal(struct time_range a, struct time_range b)
+{
+	return a.from_ns == b.from_ns && a.to_ns == b.to_ns;
+}
+
+/* The least range that holds both, whose ends must not be open. */
+static inline struct time_range range_join(struct time_range a, struct time_range b)
+{
+	return (struct time_range){ a.from_ns < b.from_ns ? a.from_ns : b.from_ns,
+				    a.to_ns > b.to_ns ? a.to_ns : b.to_ns };
+}
+
 struct row_list {
 	VEC_FIELDS(struct row *);
 };
@@ -50,24 +77,32 @@ struct frame {
 	uint64_t time_ns;	       /* from the machine's start_wall_ns to this frame's end */
 	uint64_t interval_ns;	       /* as measured; 0 if a file does not say */
 	uint64_t wall_ns;	       /* the frame's end; 0 if unknown */
+	uint64_t first_wall_ns;	       /* where a sum began, as it may have gaps; else 0 */
 	unsigned int runs;	       /* how many runs this is the mean of; else 0 */
 	struct spread interval_spread; /* of those runs, in seconds */
+	struct spread cpu_spread;      /* of their CPU time, in nanoseconds; NAN if not stored */
 	bool cut_short;		       /* a last interval, shorter than the delay */
 	bool voids_length;	       /* a total that includes it has no length, and so no rates */
-	bool is_sum; /* a total that total_add made, and not one that a file stored */
-	bool last;   /* the target has ended: there is nothing more to read */
+	bool is_damaged; /* its file is damaged or cut short, so figures may be missing */
+	bool has_gap;	 /* unrecorded time lies before this interval, or within this sum */
+	bool is_sum;	 /* a total that total_add made, and not one that a file stored */
+	bool last;	 /* the target has ended: there is nothing more to read */
 	struct machine *machine;
 	struct event_list *events;
 	scope_set scopes;   /* those that the source could provide, even if they have no rows */
 	scope_set top_only; /* those from which --top left rows out before it was stored */
+	scope_set filtered; /* and those that --filter was applied to */
 	struct row_list rows[SCOPE_COUNT];
 	struct table index; /* rows by identity, kept by frame_row */
 	struct note_list notes;
+	struct table late_names; /* for earlier frames' code: see model/late_names.h */
 	struct sampling_facts sampling;
 };
 
 /* Takes new references to both, and adds the "all" row, which every frame has. */
 struct frame *frame_create(struct machine *machine, struct event_list *events);
+/* A new frame with all that another says about itself, but with no figures. */
+struct frame *frame_copy_facts(const struct frame *frame);
 struct frame *frame_ref(struct frame *frame);
 void frame_unref(struct frame *frame);
 DEFINE_CLEANUP(struct frame *, frame_unref)
@@ -93,10 +128,14 @@ struct row *frame_cpu_row(struct frame *frame, int cpu);
 /* Makes the core, socket and node rows among wanted from the CPU rows. */
 void frame_sum_cpus(struct frame *frame, scope_set wanted);
 
-/* Makes the rows of a function's direct callers from the stack rows. NULL matches any name. */
-void frame_sum_callers(struct frame *frame, name_t symbol, name_t dso);
-/* A new frame of stack rows alone: one for each folded text, which is its symbol. */
-struct frame *frame_fold_stacks(const struct frame *frame);
+static inline struct row *frame_inclusive(const struct frame *frame, struct row *row)
+{
+	return row_inclusive(row, frame->events->events.count);
+}
+
+struct time_range frame_span(const struct frame *frame);
+/* By its middle, so that each interval is in one of two ranges that meet. */
+bool frame_is_within(const struct frame *frame, struct time_range range);
 
 /* The memory that the frame holds, apart from shared names. */
 size_t frame_bytes(const struct frame *frame);
@@ -112,3 +151,9 @@ struct cell frame_seconds(const struct frame *frame);
 bool frame_row_barely_ran(const struct frame *frame, const struct row *row, double min_cpu_pct);
 /* As JSON and CSV have it: "row", "total" or "run". */
 const char *frame_kind_name(enum frame_kind kind);
+
+/* The scopes in which a row that is not there may still have counted something. */
+static inline scope_set frame_incomplete_scopes(const struct frame *frame)
+{
+	return frame->top_only | frame->filtered;
+}

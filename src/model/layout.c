@@ -21,6 +21,44 @@ static bool is_left_out(const struct column *column, enum scope scope)
 	return false;
 }
 
+static bool is_one_of(const struct column *column, const char *const *keys)
+{
+	for (; *keys; keys++)
+		if (!strcmp(*keys, column->key))
+			return true;
+	return false;
+}
+
+/* The totals of a command's tasks have times and arguments, in place of shares and names. */
+static bool is_displaced(const struct column *column, const struct frame *frame, enum scope scope)
+{
+	static const char *const of_steps[] = { "cpu_ns",      "user_ns", "sys_ns",
+						"lifetime_ns", "cmdline", NULL };
+	static const char *const of_others[] = { "cpu_pct", "sys_pct", "user", "task_state", NULL };
+	static const char *const of_one_cpu[] = { "cpu_pct", "sys_pct", NULL };
+	const struct event_list *events = frame->events;
+	bool has_steps = events->quantities & QUANTITY_BIT(LIFETIME) &&
+			 frame->kind != FRAME_INTERVAL && SCOPE_BIT(scope) & TASK_SCOPES;
+
+	if (has_steps && scope == SCOPE_PROCESS && !strcmp(column->key, "comm"))
+		return true;
+	if (scope == SCOPE_THREAD && !strcmp(column->key, "cmdline"))
+		return true;
+	if (events->quantities_are_minor && !strcmp(column->key, "task_state"))
+		return true;
+	/* vmstat's shares are of all CPUs, like BUSY%; these are of one. */
+	if (scope == SCOPE_ALL && frame_all(frame)->capacity.amount &&
+	    events->quantities & QUANTITY_BIT(RUNNABLE) && is_one_of(column, of_one_cpu))
+		return true;
+	/* Software events are never multiplexed. */
+	if (column->compute == metric_running && events->quantities &&
+	    event_list_find_role(events, ROLE_CYCLES) == NO_ID && events->set &&
+	    events->quantities != QUANTITY_BIT(LIFETIME))
+		return true;
+	return is_one_of(column, has_steps ? of_others : of_steps) &&
+	       column->compute != metric_formula;
+}
+
 static bool has_any_cell(const struct column *column, const struct frame *frame, enum scope scope)
 {
 	vec_foreach (row, &frame->rows[scope])
@@ -36,14 +74,19 @@ static bool has_any_cell(const struct column *column, const struct frame *frame,
 static bool is_default(const struct column *column, const struct frame *frame, enum scope scope)
 {
 	bool sampled = column->event != NO_ID && frame->events->events.items[column->event].sampled;
+	bool is_wait = sampled && role_is_off_cpu(frame->events->events.items[column->event].role);
 
-	if (!column->priority || !(column->scopes & SCOPE_BIT(scope)) || is_left_out(column, scope))
+	if (!column->priority || !(column->scopes & SCOPE_BIT(scope)) ||
+	    is_left_out(column, scope) || is_displaced(column, frame, scope))
 		return false;
 	if (column->kind == (frame->kind == FRAME_INTERVAL ? COLUMN_COUNT : COLUMN_RATE))
 		return false;
-	if (column->kind >= COLUMN_RATE && sampled && SCOPE_BIT(scope) & CODE_SCOPES)
+	/* Waits are timed, so their lengths say more than their shares, and their number nothing.
+	 */
+	if (is_wait ? column->compute == metric_samples
+		    : column->kind >= COLUMN_RATE && sampled && SCOPE_BIT(scope) & CODE_SCOPES)
 		return false;
-	if (column->compute == metric_share && !sampled)
+	if ((column->compute == metric_share || column->compute == metric_total) && !sampled)
 		return false;
 	return has_any_cell(column, frame, scope);
 }

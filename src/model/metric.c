@@ -1,5 +1,8 @@
 #include "model/metric.h"
 
+#include <sys/param.h>
+
+#include "base/units.h"
 #include "model/formula.h"
 #include "model/hybrid.h"
 
@@ -28,6 +31,30 @@ struct cell metric_quantity(const struct column *column, const struct frame *fra
 {
 	return cell_of_quantity(quantity_table[column->quantity].kind,
 				row->quantities[column->quantity], frame);
+}
+
+struct cell metric_amount(const struct column *column, const struct frame *frame,
+			  const struct row *row)
+{
+	return cell_of_quantity(QUANTITY_LEVEL, row->quantities[column->quantity], frame);
+}
+
+struct cell metric_of_capacity(const struct column *column, const struct frame *frame,
+			       const struct row *row)
+{
+	return percent(metric_amount(column, frame, row), cell_exact((double)row->capacity.amount));
+}
+
+/* Less a kernel time that is only a lower bound, it could be anything. */
+struct cell metric_user_time(const struct column *column UNUSED, const struct frame *frame UNUSED,
+			     const struct row *row)
+{
+	enum value_state kernel =
+		row->sys_time.state == VALUE_PARTIAL ? VALUE_NOT_COUNTED : row->sys_time.state;
+
+	return (struct cell){ .state = state_combine(row->cpu_time.state, kernel),
+			      .number =
+				      (double)excess(row->cpu_time.amount, row->sys_time.amount) };
 }
 
 struct cell metric_busy(const struct column *column UNUSED, const struct frame *frame UNUSED,
@@ -79,7 +106,22 @@ struct cell metric_ratio(const struct column *column, const struct frame *frame,
 struct cell metric_formula(const struct column *column, const struct frame *frame,
 			   const struct row *row)
 {
+	scope_set scopes = column->metric->scopes;
+
+	if (!column->formula || (scopes && !(scopes & SCOPE_BIT(row->id.scope))))
+		return (struct cell){ .state = VALUE_NOT_SUPPORTED };
 	return formula_evaluate(column->formula, frame, row);
+}
+
+bool metric_is_over_threshold(const struct column *column, const struct frame *frame,
+			      const struct row *row)
+{
+	if (!column->threshold || !state_has_number(column_cell(column, frame, row).state))
+		return false;
+
+	struct cell over = formula_evaluate(column->threshold, frame, row);
+
+	return state_has_number(over.state) && over.number != 0;
 }
 
 struct cell metric_running(const struct column *column UNUSED, const struct frame *frame,
@@ -107,13 +149,71 @@ struct cell metric_running(const struct column *column UNUSED, const struct fram
 	return lowest;
 }
 
+/* The whole may be from /proc/stat, whose ticks are coarser than a task's time. */
+static struct cell share_of_cpu_time(const struct frame *frame, const struct row *row)
+{
+	struct quantity part = row->cpu_time, whole = frame_all(frame)->cpu_time;
+
+	return percent((struct cell){ .state = part.state, .number = (double)part.amount },
+		       (struct cell){ .state = whole.state,
+				      .number = (double)MAX(whole.amount, part.amount) });
+}
+
+/* Samples without periods have no count, and then each weighs the same. */
+struct cell metric_weight(const struct frame *frame, const struct row *row, int event)
+{
+	struct value sum = hybrid_sum(frame->events, row, event, NO_ID);
+	const struct value *all = &frame_all(frame)->values[event];
+
+	if (sum.state == VALUE_NOT_COUNTED && all->state == VALUE_NOT_COUNTED && all->samples)
+		return (struct cell){ .state = VALUE_SAMPLED, .number = (double)sum.samples };
+	return cell_of_value(&sum);
+}
+
+/* The row that a line or an instruction is a part of, if it is one; or else NULL. */
+static const struct row *annotated_function(const struct frame *frame, const struct row *row)
+{
+	const struct row_list *rows = &frame->rows[SCOPE_ANNOTATED];
+	bool is_part = row->id.scope == SCOPE_LINE || row->id.scope == SCOPE_INSTRUCTION;
+
+	return is_part && rows->count ? rows->items[0] : NULL;
+}
+
+/*
+ * Without a PMU the first event is context switches, which say little about load. In -g wait and
+ * -g vmstat it is task-clock, which cannot be opened on other users' tasks.
+ */
+bool metric_share_is_of_time(const struct event_list *events, const struct column *column)
+{
+	const struct event_info *first = &events->events.items[column->event];
+	bool has_quantities = events->set && events->quantities & ~QUANTITY_BIT(LIFETIME);
+
+	return !first->sampled &&
+	       (events->lacks_pmu || (has_quantities && first->role == ROLE_CLOCK));
+}
+
 struct cell metric_share(const struct column *column, const struct frame *frame,
 			 const struct row *row)
 {
-	struct value part = hybrid_sum(frame->events, row, column->event, NO_ID);
-	struct value whole = hybrid_sum(frame->events, frame_all(frame), column->event, NO_ID);
+	if (metric_share_is_of_time(frame->events, column))
+		return share_of_cpu_time(frame, row);
 
-	return percent(cell_of_value(&part), cell_of_value(&whole));
+	const struct row *function = annotated_function(frame, row);
+
+	return percent(metric_weight(frame, row, column->event),
+		       metric_weight(frame, function ? function : frame_all(frame), column->event));
+}
+
+struct cell metric_total(const struct column *column, const struct frame *frame,
+			 const struct row *row)
+{
+	const struct row *function = annotated_function(frame, row);
+	const struct row *whole = function ? function->inclusive : frame_all(frame);
+
+	if (!row->inclusive || !whole)
+		return (struct cell){ .state = VALUE_ABSENT };
+	return percent(metric_weight(frame, row->inclusive, column->event),
+		       metric_weight(frame, whole, column->event));
 }
 
 struct cell metric_samples(const struct column *column, const struct frame *frame,
@@ -134,4 +234,9 @@ struct cell metric_count(const struct column *column, const struct frame *frame 
 			 const struct row *row)
 {
 	return cell_of_value(&row->values[column->event]);
+}
+
+const char *metric_unit(const struct column *column)
+{
+	return column->metric && column->format != FORMAT_PERCENT ? column->metric->unit : NULL;
 }

@@ -13,13 +13,31 @@ struct identity identity_of(enum scope scope)
 				  .node = NO_ID,
 				  .pid = NO_ID,
 				  .tid = NO_ID,
-				  .ppid = NO_ID };
+				  .ppid = NO_ID,
+				  .line = NO_ID,
+				  .call_id = NO_ID,
+				  .call_parent = NO_ID };
+}
+
+struct identity identity_of_call(enum scope scope, const struct call *call)
+{
+	struct identity id = identity_of(scope);
+
+	id.symbol = call->symbol;
+	id.dso = call->dso;
+	id.address = call->address;
+	id.inlined = call->inlined;
+	id.kernel = call->kernel;
+	return id;
 }
 
 /* What tells two rows of one scope and kind apart. */
 struct key {
-	uint64_t words[3];
+	uint64_t words[4];
 };
+
+/* Which of a function's words its address is. */
+#define KEY_ADDRESS 2
 
 static struct key key_of(const struct identity *id)
 {
@@ -51,10 +69,21 @@ static struct key key_of(const struct identity *id)
 		return (struct key){ { (uintptr_t)id->dso } };
 	case SCOPE_SYMBOL:
 	case SCOPE_CALLER:
+	case SCOPE_CALLEE:
+	case SCOPE_INSTRUCTION:
+		return (struct key){
+			{ (uintptr_t)id->dso,
+			  (uintptr_t)id->symbol, [KEY_ADDRESS] = (uintptr_t)id->address,
+			  id->inlined }
+		};
 	case SCOPE_LINE:
-	case SCOPE_STACK:
 		return (struct key){ { (uintptr_t)id->dso, (uintptr_t)id->symbol,
-				       (uintptr_t)id->call } };
+				       (uintptr_t)id->file, (uint64_t)id->line } };
+	case SCOPE_CALL:
+		return (struct key){ { (uintptr_t)id->call } };
+	case SCOPE_STACK:
+		return (struct key){ { (uintptr_t)id->symbol, (uintptr_t)id->call, id->birth,
+				       (uint64_t)id->cpu << 32 | (uint32_t)id->tid } };
 	default:
 		return (struct key){ { 0 } };
 	}
@@ -72,15 +101,19 @@ uint64_t identity_hash(const struct identity *id)
 	struct key key = key_of(id);
 	uint64_t hash = hash_mix(0, (uint64_t)id->scope << 8 | id->kind);
 
+	/* Functions of one name collide, so that they can be found without their address. */
+	if (SCOPE_BIT(id->scope) & FUNCTION_ROW_SCOPES)
+		key.words[KEY_ADDRESS] = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(key.words); i++)
 		hash = hash_mix(hash, key.words[i]);
 	return hash;
 }
 
-#define NAMES_OF(id)                                                                  \
-	{                                                                             \
-		(id)->core_type, (id)->comm, (id)->cmdline, (id)->user, (id)->cgroup, \
-			(id)->cgroup_label, (id)->symbol, (id)->dso                   \
+#define NAMES_OF(id)                                                                            \
+	{                                                                                       \
+		(id)->core_type, (id)->comm, (id)->cmdline, (id)->user, (id)->cgroup,           \
+			(id)->cgroup_label, (id)->symbol, (id)->dso, (id)->address, (id)->file, \
+			(id)->text                                                              \
 	}
 
 void identity_deinit(struct identity *id)
@@ -134,8 +167,18 @@ void row_free(struct row *row)
 	if (!row)
 		return;
 	identity_deinit(&row->id);
+	row_free(row->inclusive);
 	free(row->spread);
 	free(row);
+}
+
+struct row *row_inclusive(struct row *row, size_t event_count)
+{
+	struct identity bare = identity_of(row->id.scope);
+
+	if (!row->inclusive)
+		row->inclusive = row_create(&bare, event_count);
+	return row->inclusive;
 }
 
 void row_add(struct row *sum, const struct row *part, size_t event_count)
@@ -144,6 +187,8 @@ void row_add(struct row *sum, const struct row *part, size_t event_count)
 		quantity_add(&sum->quantities[i], part->quantities[i]);
 	for (size_t i = 0; i < event_count; i++)
 		value_add(&sum->values[i], &part->values[i]);
+	if (part->inclusive)
+		row_add(row_inclusive(sum, event_count), part->inclusive, event_count);
 }
 
 void row_extend(struct row *total, const struct row *later, size_t event_count)
@@ -157,6 +202,8 @@ void row_extend(struct row *total, const struct row *later, size_t event_count)
 	total->tasks.amount = tasks;
 	for (size_t i = 0; i < event_count; i++)
 		value_add(&total->values[i], &later->values[i]);
+	if (later->inclusive)
+		row_extend(row_inclusive(total, event_count), later->inclusive, event_count);
 }
 
 static void scale(uint64_t *number, double factor, double dither)
@@ -177,6 +224,8 @@ void row_scale(struct row *row, size_t event_count, double factor, double dither
 		scale(&value->covered_ns, factor, dither);
 		scale(&value->samples, factor, dither);
 	}
+	if (row->inclusive)
+		row_scale(row->inclusive, event_count, factor, dither);
 }
 
 void row_mark_counts_partial(struct row *row, size_t event_count)
@@ -184,6 +233,18 @@ void row_mark_counts_partial(struct row *row, size_t event_count)
 	for (size_t i = 0; i < event_count; i++)
 		if (state_has_number(row->values[i].state))
 			value_mark_partial(&row->values[i]);
+	if (row->inclusive)
+		row_mark_counts_partial(row->inclusive, event_count);
+}
+
+void row_mark_partial(struct row *row, size_t event_count)
+{
+	row_mark_counts_partial(row, event_count);
+	for (size_t i = 0; i < QUANTITY_COUNT; i++)
+		if (quantity_table[i].state_key && quantity_table[i].kind != QUANTITY_LEVEL &&
+		    state_has_number(row->quantities[i].state))
+			quantity_add(&row->quantities[i],
+				     (struct quantity){ .state = VALUE_NOT_COUNTED });
 }
 
 bool row_is_idle(const struct row *row, size_t event_count)
@@ -192,17 +253,32 @@ bool row_is_idle(const struct row *row, size_t event_count)
 		if (row->values[i].count != 0 || row->values[i].enabled_ns ||
 		    row->values[i].samples)
 			return false;
-	return !row->cpu_time.amount;
+	return !row->cpu_time.amount && !row->wait.amount && !row->disk_wait.amount &&
+	       row->id.state[0] != 'R' && row->id.state[0] != 'D' &&
+	       (!row->inclusive || row_is_idle(row->inclusive, event_count));
 }
 
 const char *scope_name(enum scope scope)
 {
 	static const char *const names[SCOPE_COUNT] = {
-		[SCOPE_ALL] = "all",	   [SCOPE_CPU] = "cpu",	    [SCOPE_CORE] = "core",
-		[SCOPE_SOCKET] = "socket", [SCOPE_NODE] = "node",   [SCOPE_PROCESS] = "process",
-		[SCOPE_THREAD] = "thread", [SCOPE_COMM] = "comm",   [SCOPE_CGROUP] = "cgroup",
-		[SCOPE_SYMBOL] = "symbol", [SCOPE_DSO] = "dso",	    [SCOPE_CALLER] = "caller",
-		[SCOPE_LINE] = "line",	   [SCOPE_STACK] = "stack",
+		[SCOPE_ALL] = "all",
+		[SCOPE_CPU] = "cpu",
+		[SCOPE_CORE] = "core",
+		[SCOPE_SOCKET] = "socket",
+		[SCOPE_NODE] = "node",
+		[SCOPE_PROCESS] = "process",
+		[SCOPE_THREAD] = "thread",
+		[SCOPE_COMM] = "comm",
+		[SCOPE_CGROUP] = "cgroup",
+		[SCOPE_SYMBOL] = "symbol",
+		[SCOPE_DSO] = "dso",
+		[SCOPE_CALLER] = "caller",
+		[SCOPE_LINE] = "line",
+		[SCOPE_STACK] = "stack",
+		[SCOPE_CALLEE] = "callee",
+		[SCOPE_ANNOTATED] = "annotated",
+		[SCOPE_INSTRUCTION] = "instruction",
+		[SCOPE_CALL] = "call",
 	};
 
 	return names[scope];

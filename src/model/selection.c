@@ -23,6 +23,19 @@ static const struct column *event_column(const struct frame *frame, int event)
 	return NULL;
 }
 
+/* -g wait sorts by WAIT%, except under -C, where tasks have none. */
+static bool goes_by_waiting(const struct frame *frame, enum scope scope)
+{
+	const struct event_list *events = frame->events;
+
+	if (!events->set || strcmp(events->set, "wait") != 0 || !column_find(events, "wait_pct"))
+		return false;
+	vec_foreach (row, &frame->rows[scope])
+		if ((*row)->wait.state != VALUE_ABSENT)
+			return true;
+	return !frame->rows[scope].count;
+}
+
 static const struct column *default_column(const struct frame *frame, enum scope scope)
 {
 	const struct event_list *events = frame->events;
@@ -33,7 +46,9 @@ static const struct column *default_column(const struct frame *frame, enum scope
 	if (SCOPE_BIT(scope) & CPU_SCOPES)
 		return column_find(events, scope == SCOPE_CORE ? "socket" : scope_name(scope));
 	if (share && events->events.items[share->event].sampled)
-		return share;
+		return SCOPE_BIT(scope) & TREE_SCOPES ? column_find(events, "total_pct") : share;
+	if (goes_by_waiting(frame, scope))
+		return column_find(events, "wait_pct");
 	if (cycles)
 		return cycles;
 	if (share && (frame_all(frame)->cpu_time.state == VALUE_ABSENT || !frame->interval_ns))
@@ -116,7 +131,8 @@ static int compare_identities(const struct identity *a, const struct identity *b
 	const char *const names[][2] = { { a->comm, b->comm },
 					 { a->cgroup, b->cgroup },
 					 { a->symbol, b->symbol },
-					 { a->dso, b->dso } };
+					 { a->dso, b->dso },
+					 { a->address, b->address } };
 	int order = 0;
 
 	for (size_t i = 0; !order && i < ARRAY_SIZE(numbers); i++)
@@ -135,6 +151,10 @@ static int compare_entries(const void *first, const void *second, void *directio
 
 	int order = a->text ? compare_text(a->text, b->text) : ORDER(a->number, b->number);
 
+	/* Functions that only call others have no share of their own. */
+	if (!order && a->row->inclusive && b->row->inclusive)
+		order = ORDER(a->row->inclusive->values[0].count,
+			      b->row->inclusive->values[0].count);
 	return order ? ORDER(order, 0) * *(int *)direction
 		     : compare_identities(&a->row->id, &b->row->id);
 }

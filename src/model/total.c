@@ -1,6 +1,8 @@
 #include "model/total.h"
 
 #include "base/units.h"
+#include "model/late_names.h"
+#include "model/rename.h"
 
 /* Folding leaves this many rows, so that it is not needed again at once. */
 #define ROWS_AFTER_FOLDING (TOTAL_MAX_ROWS * 3 / 4)
@@ -51,6 +53,8 @@ static void fold_details(struct frame *total, enum scope scope)
 
 static double weight_of(const struct row *row, size_t event_count)
 {
+	if (row->inclusive)
+		row = row->inclusive;
 	return row->cpu_time.amount || !event_count ? (double)row->cpu_time.amount
 						    : row->values[0].count;
 }
@@ -95,6 +99,8 @@ static void fold_least(struct frame *total, enum scope scope)
 	qsort_r(rows->items, rows->count, sizeof(struct row *), compare_weights,
 		&folding.event_count);
 	frame_drop_rows(total, scope, fold_into_other, &folding);
+	/* Functions share stacks, so their inclusive sums do not add up. */
+	row_free(steal(folding.other->inclusive));
 }
 
 static void add_losses(struct frame *total, const struct frame *interval)
@@ -112,15 +118,6 @@ static void add_losses(struct frame *total, const struct frame *interval)
 	}
 }
 
-static void mark_partial(struct row *row, size_t event_count)
-{
-	row_mark_counts_partial(row, event_count);
-	for (size_t i = 0; i < QUANTITY_COUNT; i++)
-		if (quantity_table[i].state_key && state_has_number(row->quantities[i].state))
-			quantity_add(&row->quantities[i],
-				     (struct quantity){ .state = VALUE_NOT_COUNTED });
-}
-
 /* Marks as partial the rows that --top may have dropped from this interval or earlier ones. */
 static void mark_left_out(struct frame *total, const struct frame *interval, enum scope scope,
 			  size_t known)
@@ -133,7 +130,7 @@ static void mark_left_out(struct frame *total, const struct frame *interval, enu
 
 		if (i < known ? cut_now && !row->id.exited && !frame_find(interval, &row->id)
 			      : cut_before)
-			mark_partial(row, total->events->events.count);
+			row_mark_partial(row, total->events->events.count);
 	}
 }
 
@@ -144,6 +141,7 @@ void total_add(struct frame **total, const struct frame *interval)
 		*total = frame_create(interval->machine, interval->events);
 		(*total)->kind = FRAME_TOTAL;
 		(*total)->is_sum = true;
+		(*total)->first_wall_ns = interval->wall_ns ? frame_span(interval).from_ns : 0;
 	}
 
 	struct frame *sum = *total;
@@ -153,9 +151,13 @@ void total_add(struct frame **total, const struct frame *interval)
 	sum->wall_ns = interval->wall_ns;
 	sum->voids_length |= interval->voids_length;
 	sum->interval_ns = sum->voids_length ? 0 : sum->interval_ns + interval->interval_ns;
+	sum->is_damaged |= interval->is_damaged;
+	sum->has_gap |= interval->has_gap;
 	sum->scopes |= interval->scopes;
 	notes_add_all(&sum->notes, &interval->notes);
 	add_losses(sum, interval);
+	frame_rename_code(sum, &interval->late_names);
+	late_names_add_all(&sum->late_names, &interval->late_names);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		size_t known = sum->rows[scope].count;
 
@@ -169,6 +171,7 @@ void total_add(struct frame **total, const struct frame *interval)
 		}
 	}
 	sum->top_only |= interval->top_only;
+	sum->filtered |= interval->filtered;
 }
 
 bool total_ends_before(const struct frame *total, const struct frame *next)

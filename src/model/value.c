@@ -82,11 +82,16 @@ void value_add(struct value *sum, const struct value *part)
 		sum->count += part->count;
 		sum->raw += part->raw;
 		sum->covered_ns += part->covered_ns;
-		sum->samples += part->samples;
 	}
+
+	/* Samples that were estimated stay so, and are no lower bound. */
+	bool is_estimate = (sum->state == VALUE_SCALED && sum->samples) ||
+			   (part->state == VALUE_SCALED && part->samples);
+
+	sum->samples += part->samples;
 	sum->enabled_ns += part->enabled_ns;
 	sum->running_ns += part->running_ns;
-	sum->state = state_of_sum(sum->state, part->state);
+	sum->state = is_estimate ? VALUE_SCALED : state_of_sum(sum->state, part->state);
 	settle_partial(sum);
 }
 

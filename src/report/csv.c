@@ -1,4 +1,5 @@
 /* One heading, then one line for each row of any scope. */
+#include "model/column_table.h"
 #include "report/encode.h"
 #include "report/report.h"
 
@@ -11,13 +12,25 @@ static void add_key(struct report *report, const char *key)
 static bool is_in_use(const struct report *report, const struct frame *frame,
 		      const struct column *column)
 {
-	if (!(column->scopes & report->config.scopes) || !strcmp(column->key, "cmdline"))
+	if (!(column->scopes & report->config.scopes) ||
+	    (!strcmp(column->key, "cmdline") && !column->priority))
 		return false;
 	if (!strcmp(column->key, "samples"))
 		return frame->events->events.items[column->event].sampled;
 	if (!strcmp(column->key, "core_type"))
 		return frame->machine->cpus.count && frame->machine->cpus.items[0].core_type;
 	return column->kind != COLUMN_RATE;
+}
+
+static bool names_rows(const struct report *report, const struct column *column)
+{
+	static const char *const keys[] = { "id", "parent", "file" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!strcmp(column->key, keys[i]))
+			return true;
+	return (column->priority >= PRIORITY_NAMES_ROW && strcmp(column->key, "cmdline") != 0) ||
+	       (report->config.scopes & ANNOTATION_SCOPES && !strcmp(column->key, "address"));
 }
 
 static void choose_keys(struct report *report, const struct frame *frame)
@@ -28,27 +41,33 @@ static void choose_keys(struct report *report, const struct frame *frame)
 	for (enum column_kind kind = 0; kind <= (chosen ? COLUMN_IDENTITY : COLUMN_COUNT); kind++)
 		vec_foreach (column, &frame->events->columns)
 			if (column->kind == kind && is_in_use(report, frame, column) &&
-			    (!chosen || column->priority >= PRIORITY_NAMES_ROW))
+			    (!chosen || names_rows(report, column)))
 				add_key(report, column->key);
-	if (!chosen)
+	if (!chosen) {
+		add_key(report, PARTIAL_KEYS);
 		return;
+	}
 	/* A key that this machine cannot count keeps its place, and stays empty. */
 	layout_split_keys(frame->events, chosen, &named);
 	vec_foreach (key, &named) {
 		const struct column *column = column_find(frame->events, *key);
 
-		add_key(report, column ? column->key : *key);
+		if (column)
+			add_key(report, column->key);
+		else if (!strcasecmp(*key, PARTIAL_KEYS))
+			add_key(report, PARTIAL_KEYS);
+		else if (!key_is_of_frame(*key))
+			add_key(report, *key);
 	}
 }
 
 static void put_heading(struct report *report)
 {
-	static const char *const fixed[] = { "timestamp", "time", "interval", "type", "scope" };
 	const char *separator = report->config.separator;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
+	for (size_t i = 0; i < LEADING_KEY_COUNT; i++) {
 		buffer_puts(&report->out, i ? separator : "");
-		encode_csv_text(&report->out, fixed[i], separator);
+		encode_csv_text(&report->out, frame_keys[i].key, separator);
 	}
 	vec_foreach (key, &report->keys) {
 		buffer_puts(&report->out, separator);
@@ -86,6 +105,19 @@ static void put_cell(struct report *report, const struct frame *frame, const str
 	encode_csv_guard(&report->out, start, report->config.separator);
 }
 
+/* A mark beside the figure, as text has, would keep programs from reading it as a number. */
+static void put_partial_keys(struct report *report, const struct frame *frame,
+			     const struct row *row, const struct column_list *columns)
+{
+	AUTO_VEC struct buffer keys = { 0 };
+
+	vec_foreach (column, columns)
+		if (*column && column_cell(*column, frame, row).state == VALUE_PARTIAL)
+			buffer_printf(&keys, "%s%s", keys.count ? " " : "", (*column)->key);
+	if (keys.count)
+		encode_csv_text(&report->out, buffer_text(&keys), report->config.separator);
+}
+
 static void put_row(struct report *report, const struct frame *frame, const struct row *row,
 		    const struct column_list *columns)
 {
@@ -97,10 +129,12 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 	encode_csv_text(&report->out, frame_kind_name(frame->kind), separator);
 	buffer_puts(&report->out, separator);
 	encode_csv_text(&report->out, scope_name(row->id.scope), separator);
-	vec_foreach (column, columns) {
+	for (size_t i = 0; i < columns->count; i++) {
 		buffer_puts(&report->out, separator);
-		if (*column)
-			put_cell(report, frame, row, *column);
+		if (columns->items[i])
+			put_cell(report, frame, row, columns->items[i]);
+		else if (!strcmp(report->keys.items[i], PARTIAL_KEYS))
+			put_partial_keys(report, frame, row, columns);
 	}
 	buffer_puts(&report->out, "\n");
 }

@@ -1,6 +1,7 @@
 /* JSON Lines, which is also the recording format: a row holds all that its metrics come from. */
+#include <math.h>
+
 #include "base/units.h"
-#include "model/runs.h"
 #include "report/encode.h"
 #include "report/report.h"
 
@@ -81,6 +82,17 @@ static void put_event_infos(struct buffer *out, const struct event_list *events)
 	buffer_puts(out, "]");
 }
 
+/* Nothing for none. */
+static void put_scopes(struct buffer *out, const char *key, scope_set scopes)
+{
+	if (!scopes)
+		return;
+	put_literal(out, key, "{");
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		put_if_true(out, scope_name(scope), scopes & SCOPE_BIT(scope));
+	buffer_puts(out, "}");
+}
+
 static void put_metric_definitions(struct buffer *out, const struct event_list *events)
 {
 	put_literal(out, "metrics", "[");
@@ -91,9 +103,25 @@ static void put_metric_definitions(struct buffer *out, const struct event_list *
 		put_text(out, "key", metric->key);
 		put_text(out, "heading", metric->heading);
 		put_text(out, "formula", metric->formula);
+		put_text(out, "description", metric->description);
+		put_text(out, "unit", metric->unit);
+		put_text(out, "threshold", metric->threshold);
+		put_text(out, "parent", metric->parent);
+		put_scopes(out, "scopes", metric->scopes);
 		buffer_puts(out, "}");
 	}
 	buffer_puts(out, "]");
+}
+
+static void put_quantity_keys(struct buffer *out, const struct event_list *events)
+{
+	if (!events->quantities)
+		return;
+	put_literal(out, "quantities", "{");
+	for (size_t i = 0; i < QUANTITY_COUNT; i++)
+		put_if_true(out, quantity_table[i].key, quantity_is_in(events->quantities, i));
+	buffer_puts(out, "}");
+	put_if_true(out, "quantities_are_minor", events->quantities_are_minor);
 }
 
 static void put_topology(struct buffer *out, const struct machine *machine)
@@ -133,6 +161,7 @@ static void put_header(struct buffer *out, const struct frame *frame)
 	put_if_true(out, "times_are_elapsed", frame->events->times_are_elapsed);
 	put_event_infos(out, frame->events);
 	put_metric_definitions(out, frame->events);
+	put_quantity_keys(out, frame->events);
 	put_topology(out, machine);
 	buffer_puts(out, "}\n");
 }
@@ -165,6 +194,8 @@ static void put_quantity(struct buffer *out, const struct quantity_info *info,
 {
 	if (info->state_key ? state_has_number(quantity.state) : quantity.amount > 0)
 		encode_integer(put_key(out, info->key), quantity.amount);
+	else if (info->state_key && info->kind == QUANTITY_LEVEL && quantity.state != VALUE_ABSENT)
+		put_literal(out, info->key, "null");
 	if (info->state_key && quantity.state != VALUE_EXACT)
 		put_text(out, info->state_key, state_name(quantity.state));
 }
@@ -207,6 +238,42 @@ static void put_value(struct buffer *out, const struct frame *frame, const struc
 	buffer_puts(out, "}");
 }
 
+static void put_values(struct buffer *out, const char *key, const struct frame *frame,
+		       const struct row *row)
+{
+	put_literal(out, key, "{");
+	for (size_t event = 0; event < frame->events->events.count; event++)
+		if (row->values[event].state != VALUE_ABSENT)
+			put_value(out, frame, row, event);
+	buffer_puts(out, "}");
+}
+
+/* Outermost first. */
+static void put_calls(struct buffer *out, const struct call *call)
+{
+	if (call->parent)
+		put_calls(out, call->parent);
+	begin_element(out);
+	put_text(out, "symbol", call->symbol);
+	put_text(out, "dso", call->dso);
+	put_text(out, "address", call->address);
+	put_text(out, "mode", call->kernel ? "k" : NULL);
+	put_if_true(out, "inlined", call->inlined);
+	put_if_true(out, "unnamed", !call->named);
+	buffer_puts(out, "}");
+}
+
+/* Nothing for none. */
+static void put_function(struct buffer *out, const struct function_id *function)
+{
+	if (!function->symbol)
+		return;
+	put_literal(out, "of_function", "{");
+	put_text(out, "symbol", function->symbol);
+	put_text(out, "address", function->address);
+	buffer_puts(out, "}");
+}
+
 static void put_change(struct buffer *out, const char *key, struct change change)
 {
 	static const char *const within_noise[] = {
@@ -215,35 +282,40 @@ static void put_change(struct buffer *out, const char *key, struct change change
 		[SIGNIFICANCE_REAL] = "false",
 	};
 
-	if (!state_has_number(change.percent.state))
+	if (!state_has_number(change.difference.state))
 		return;
 	put_literal(out, key, "{");
-	encode_real(put_key(out, "baseline"), change.before.number);
-	encode_real(put_key(out, "change_pct"), change.percent.number);
+	encode_real(put_key(out, "baseline"), change.before.whole);
+	encode_real(put_key(out, "now"), change.now.whole);
+	if (change.is_per_second) {
+		encode_real(put_key(out, "baseline_rate"), change.before.cell.number);
+		encode_real(put_key(out, "now_rate"), change.now.cell.number);
+	}
+	if (isfinite(change.before.stddev))
+		encode_real(put_key(out, "baseline_stddev"), change.before.stddev);
+	if (isfinite(change.now.stddev))
+		encode_real(put_key(out, "now_stddev"), change.now.stddev);
+	put_literal(out, "change_pct", state_has_number(change.percent.state) ? "" : "null");
+	if (state_has_number(change.percent.state))
+		encode_real(out, change.percent.number);
 	put_literal(out, "within_noise", within_noise[change.significance]);
 	buffer_puts(out, "}");
 }
 
-static void put_changes(struct buffer *out, const struct frame *baseline, const struct frame *frame,
-			const struct row *row)
+/* A row that was added up with its namesakes has none of its own. */
+static void put_changes(struct buffer *out, const struct comparison *paired,
+			const struct identity *id)
 {
-	put_literal(out, "changes", "{");
-	if (row->id.scope == SCOPE_ALL)
-		put_change(out, "interval", runs_compare(baseline, frame, row, NULL));
-	vec_foreach (column, &frame->events->columns)
-		if (column->kind == COLUMN_METRIC || column->kind == COLUMN_COUNT)
-			put_change(out, column->key, runs_compare(baseline, frame, row, column));
-	buffer_puts(out, "}");
-}
+	const struct frame *frame = paired->now.total;
+	const struct row *row = frame_find(frame, id);
 
-/* Nothing for none. */
-static void put_scopes(struct buffer *out, const char *key, scope_set scopes)
-{
-	if (!scopes)
-		return;
-	put_literal(out, key, "{");
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		put_if_true(out, scope_name(scope), scopes & SCOPE_BIT(scope));
+	put_literal(out, "changes", "{");
+	for (size_t i = 0; row && i < TIME_COLUMN_COUNT; i++)
+		put_change(out, time_columns[i].key, compare_row(paired, row, &time_columns[i]));
+	vec_foreach (column, &frame->events->columns)
+		if (row && (column->kind == COLUMN_METRIC || column->kind == COLUMN_COUNT) &&
+		    !time_column_find(column->key))
+			put_change(out, column->key, compare_row(paired, row, column));
 	buffer_puts(out, "}");
 }
 
@@ -256,6 +328,12 @@ static void put_frame_facts(struct buffer *out, const struct frame *frame)
 	if (frame->runs) {
 		put_literal(out, "interval_spread", "{");
 		put_spread(out, &frame->interval_spread);
+		buffer_puts(out, "}");
+	}
+	if (frame->runs && state_has_number(frame_all(frame)->cpu_time.state) &&
+	    isfinite(frame->cpu_spread.stddev)) {
+		put_literal(out, "cpu_spread", "{");
+		put_spread(out, &frame->cpu_spread);
 		buffer_puts(out, "}");
 	}
 	put_unless_zero(out, "frequency_hz", facts->frequency_hz);
@@ -296,26 +374,55 @@ static void put_row(struct report *report, const struct frame *frame, const stru
 		put_text(out, "kind", row->id.kind == ROW_IDLE ? "idle" : "other");
 	for (enum column_kind kind = COLUMN_IDENTITY; kind <= COLUMN_METRIC; kind++)
 		vec_foreach (column, &frame->events->columns)
-			if (column->kind == kind && !is_borrowed(column, row))
+			if (column->kind == kind && !column->is_stored && !is_borrowed(column, row))
 				put_cell(out, column->key, column, column_cell(column, frame, row));
 	put_unless_zero(out, "birth", row->id.birth);
 	for (size_t i = 0; i < QUANTITY_COUNT; i++)
-		if (i != QUANTITY_TASKS) /* which is among the identity columns */
+		/* The number of tasks is among the identity columns. */
+		if (i != QUANTITY_TASKS && event_list_stores(frame->events, i))
 			put_quantity(out, &quantity_table[i], row->quantities[i]);
 	put_unless_zero(out, "runs", frame->runs);
 	if (row->id.scope == SCOPE_ALL) {
 		put_scopes(out, "top_only", report->top_only);
+		put_scopes(out, "filtered", report->filtered);
+		put_function(out, &report->config.function);
 		put_frame_facts(out, frame);
 	}
+	if (row->id.scope == SCOPE_STACK && row->id.call) {
+		put_literal(out, "call_stack", "[");
+		put_calls(out, row->id.call);
+		buffer_puts(out, "]");
+	}
 
-	put_literal(out, "events", "{");
-	for (size_t event = 0; event < frame->events->events.count; event++)
-		if (row->values[event].state != VALUE_ABSENT)
-			put_value(out, frame, row, event);
-	buffer_puts(out, "}");
-	if (report->config.baseline && frame->kind == FRAME_TOTAL)
-		put_changes(out, report->config.baseline, frame, row);
+	put_values(out, "events", frame, row);
+	if (row->inclusive)
+		put_values(out, "inclusive_events", frame, row->inclusive);
+	if (report_comparison(report) && row->id.scope != SCOPE_STACK)
+		put_changes(out, &report->paired, &row->id);
 	buffer_puts(out, "}\n");
+}
+
+/* What is gone, and the sums of namesakes. They are no rows of the recording. */
+static void put_other_changes(struct report *report, const struct frame *frame, enum scope scope)
+{
+	const struct frame *paired = report->paired.now.total;
+	struct buffer *out = &report->out;
+	AUTO_VEC struct row_list rows = { 0 };
+
+	comparison_select(&report->paired, &report->config.selection, scope, &rows);
+	vec_foreach (row, &rows) {
+		if (frame_find(frame, &(*row)->id))
+			continue;
+		begin_line(out, "change");
+		put_text(out, "scope", scope_name(scope));
+		vec_foreach (column, &paired->events->columns)
+			if (column->kind == COLUMN_IDENTITY &&
+			    strcmp(column->key, "cmdline") != 0 && !is_borrowed(column, *row))
+				put_cell(out, column->key, column,
+					 column_cell(column, paired, *row));
+		put_changes(out, &report->paired, &(*row)->id);
+		buffer_puts(out, "}\n");
+	}
 }
 
 void json_write(struct report *report, const struct frame *frame)
@@ -328,4 +435,7 @@ void json_write(struct report *report, const struct frame *frame)
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_foreach (row, &report->rows[scope])
 			put_row(report, frame, *row);
+	for (enum scope scope = 0; report_comparison(report) && scope < SCOPE_COUNT; scope++)
+		if (report->config.scopes & PAIRED_SCOPES & SCOPE_BIT(scope))
+			put_other_changes(report, frame, scope);
 }

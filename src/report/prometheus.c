@@ -17,7 +17,30 @@ static const struct family {
 	[FIGURE_RUNNING] = { "running_seconds_total", "Time for which the event had a counter." },
 	[FIGURE_COVERED] = { "covered_seconds_total",
 			     "The enabled time that the scaled count stands for." },
-}, busy_family = { "busy_seconds_total", "Time spent running tasks." };
+}, quantity_families[QUANTITY_COUNT] = {
+	[QUANTITY_CPU_TIME] = { "busy_seconds_total", "Time spent running tasks." },
+	[QUANTITY_WAIT] = { "wait_seconds_total", "Time that tasks were runnable but not running." },
+	[QUANTITY_DISK_WAIT] = { "disk_wait_seconds_total", "Time in uninterruptible sleep." },
+	[QUANTITY_VOLUNTARY] = { "voluntary_switches_total", "Switches to go to sleep." },
+	[QUANTITY_INVOLUNTARY] = { "involuntary_switches_total", "Preemptions and yields." },
+	[QUANTITY_THROTTLED] = { "throttled_seconds_total", "Time held back by a CPU quota." },
+	[QUANTITY_CPU_PRESSURE] = { "cpu_pressure_seconds_total", "Time some task lacked a CPU." },
+	[QUANTITY_MEMORY_PRESSURE] = { "memory_pressure_seconds_total",
+				       "Time some task waited for memory." },
+	[QUANTITY_IO_PRESSURE] = { "io_pressure_seconds_total", "Time some task waited for I/O." },
+	[QUANTITY_IOWAIT] = { "iowait_seconds_total", "Idle time with I/O pending." },
+	[QUANTITY_STEAL] = { "steal_seconds_total", "Time that the hypervisor took away." },
+	[QUANTITY_RUNNABLE] = { "runnable_threads", "Threads that run or wait for a CPU." },
+	[QUANTITY_BLOCKED] = { "blocked_threads", "Threads that wait for I/O." },
+	[QUANTITY_FREE] = { "free_bytes", "Memory that is not in use." },
+	[QUANTITY_CACHE] = { "cache_bytes", "The page cache and reclaimable kernel caches." },
+	[QUANTITY_SWAP] = { "swap_bytes", "Swap space in use." },
+	[QUANTITY_RSS] = { "rss_bytes", "Resident memory." },
+	[QUANTITY_SWAP_IN] = { "swap_in_bytes_total", "Bytes swapped in." },
+	[QUANTITY_SWAP_OUT] = { "swap_out_bytes_total", "Bytes swapped out." },
+	[QUANTITY_READ] = { "read_bytes_total", "Bytes read from storage." },
+	[QUANTITY_WRITE] = { "write_bytes_total", "Bytes written to storage." },
+};
 
 /* A counter has no series until it has had a number. */
 struct counter {
@@ -30,7 +53,7 @@ struct counter {
 struct subject {
 	name_t labels; /* its identity: rows whose labels read the same must share their series */
 	uint64_t seen_ns;
-	struct counter busy;
+	struct counter quantities[QUANTITY_COUNT];
 	struct counter events[][FIGURES];
 };
 
@@ -212,11 +235,35 @@ static void add_value(struct counter figures[FIGURES], const struct value *value
 	figures[FIGURE_COVERED].incomplete |= counted && value->count > 0 && !value->covered_ns;
 }
 
+static void add_quantities(struct subject *subject, const struct row *row,
+			   const struct event_list *events)
+{
+	for (size_t i = 0; i < QUANTITY_COUNT; i++) {
+		struct quantity quantity = row->quantities[i];
+
+		if (event_list_stores(events, i) && state_has_number(quantity.state))
+			counter_add(&subject->quantities[i],
+				    quantity_table[i].kind == QUANTITY_DURATION
+					    ? ns_to_seconds(quantity.amount)
+					    : (double)quantity.amount);
+	}
+}
+
+/* A gauge has a series only while it is read. */
+static void clear_gauges(struct section *section)
+{
+	vec_foreach (subject, &section->subjects)
+		for (size_t i = 0; i < QUANTITY_COUNT; i++)
+			if (quantity_table[i].kind == QUANTITY_LEVEL)
+				(*subject)->quantities[i] = (struct counter){ 0 };
+}
+
 static void add_rows(struct section *section, const struct frame *frame)
 {
 	size_t event_count = frame->events->events.count;
 	AUTO_VEC struct row_list rows = { 0 };
 
+	clear_gauges(section);
 	/* Sorted, so that the busiest cgroups take what places are left. */
 	selection_apply(&(struct selection){ .show_idle = true }, frame, section->scope, &rows);
 	vec_foreach (item, &rows) {
@@ -224,8 +271,7 @@ static void add_rows(struct section *section, const struct frame *frame)
 		struct subject *subject = subject_of(section, &row->id, event_count);
 
 		subject->seen_ns = frame->time_ns;
-		if (state_has_number(row->cpu_time.state))
-			counter_add(&subject->busy, ns_to_seconds(row->cpu_time.amount));
+		add_quantities(subject, row, frame->events);
 		for (size_t i = 0; i < event_count; i++)
 			add_value(subject->events[i], &row->values[i]);
 	}
@@ -252,12 +298,28 @@ static void put_counter(struct buffer *out, const char *name, const char *subjec
 
 /* Writes the family's heading, and returns its name for the caller to free. */
 static char *begin_family(struct buffer *out, const struct section *section,
-			  const struct family *family)
+			  const struct family *family, const char *type)
 {
 	char *name = xasprintf("pmtop_%s_%s", section->name, family->name);
 
-	put_heading(out, name, "counter", family->help);
+	put_heading(out, name, type, family->help);
 	return name;
+}
+
+static void put_quantity(struct buffer *out, const struct section *section, size_t index)
+{
+	AUTO_FREE char *name = NULL;
+
+	vec_foreach (subject, &section->subjects) {
+		struct counter counter = (*subject)->quantities[index];
+
+		if (!name && counter.known)
+			name = begin_family(
+				out, section, &quantity_families[index],
+				quantity_table[index].kind == QUANTITY_LEVEL ? "gauge" : "counter");
+		if (name)
+			put_counter(out, name, (*subject)->labels, "", counter);
+	}
 }
 
 static void put_section(struct buffer *out, const struct section *section,
@@ -265,13 +327,12 @@ static void put_section(struct buffer *out, const struct section *section,
 {
 	if (!section->subjects.count)
 		return;
-
-	AUTO_FREE char *busy = begin_family(out, section, &busy_family);
-
-	vec_foreach (subject, &section->subjects)
-		put_counter(out, busy, (*subject)->labels, "", (*subject)->busy);
+	for (size_t i = 0; i < QUANTITY_COUNT; i++)
+		if (quantity_families[i].name)
+			put_quantity(out, section, i);
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
-		AUTO_FREE char *name = begin_family(out, section, &event_families[figure]);
+		AUTO_FREE char *name =
+			begin_family(out, section, &event_families[figure], "counter");
 
 		vec_foreach (subject, &section->subjects)
 			for (size_t i = 0; i < event_labels->count; i++)

@@ -15,7 +15,9 @@ void decoder_deinit(struct decoder *decoder)
 size_t decoder_add_attr(struct decoder *decoder, const void *attr, size_t size, const char *name)
 {
 	size_t index = decoder->attrs.count;
-	struct recorded_attr recorded = { .name = name_new(name), .event = (int)index };
+	struct recorded_attr recorded = { .name = name_new(name),
+					  .event = (int)index,
+					  .sum_event = NO_ID };
 
 	memcpy(&recorded.attr, attr, size < sizeof(recorded.attr) ? size : sizeof(recorded.attr));
 	recorded.attr.size = sizeof(recorded.attr);

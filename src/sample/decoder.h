@@ -5,7 +5,11 @@
 
 #include "base/name.h"
 #include "base/table.h"
+#include "base/units.h"
 #include "base/vec.h"
+
+/* Ends the name of the clock that samples the idle task for the attribute before it. */
+#define IDLE_CLOCK_SUFFIX "-idle"
 
 struct recorded_attr {
 	struct perf_event_attr attr;
@@ -15,8 +19,26 @@ struct recorded_attr {
 	 * on a hybrid machine. At first it is the attribute's own index.
 	 */
 	int event;
+	int sum_event;	   /* another event that its samples count in as well; or NO_ID */
+	const char *label; /* the outermost frame of its stacks; or NULL */
+	bool is_wait; /* its samples are sample/off_cpu.h's, and their periods end at their times */
+	bool is_estimate; /* their stacks are those of similar waits */
 	VEC(uint64_t) ids;
 };
+
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* What a sample weighs if it does not say; 0 if the kernel varied that to keep a frequency. */
+static inline uint64_t attr_fixed_period(const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return attr->sample_period;
+	return attr_is_clock(attr) && attr->sample_freq ? NS_PER_S / attr->sample_freq : 0;
+}
 
 /* A zeroed one is empty. Attributes and ids may be added at any time. */
 struct decoder {

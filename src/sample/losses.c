@@ -28,6 +28,10 @@ static uint64_t news_in(uint64_t *account, uint64_t other, uint64_t lost)
 
 void losses_apply(struct losses *losses, const struct decoder *decoder, const struct record *record)
 {
+	if (record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_LOST_SAMPLES &&
+	    record->type != PERF_RECORD_THROTTLE)
+		return;
+
 	struct sample_losses *sum = losses_of(losses, decoder, record->attr);
 
 	if (record->type == PERF_RECORD_THROTTLE) {

@@ -14,7 +14,7 @@ struct losses {
 	uint64_t told_by_rings, told_by_counters;
 };
 
-/* Takes LOST, LOST_SAMPLES and THROTTLE. */
+/* Ignores all but LOST, LOST_SAMPLES and THROTTLE. */
 void losses_apply(struct losses *losses, const struct decoder *decoder,
 		  const struct record *record);
 /* Moves the interval's losses into the frame, with their notes. */

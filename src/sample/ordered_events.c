@@ -74,7 +74,11 @@ void ordered_events_add(struct ordered_events *order, uint64_t time_ns, const vo
 	size_t needed = sizeof(entry) + size;
 
 	if (!run || time_ns < run->last_ns || run->count + needed > RUN_BYTES_MAX) {
+		bool is_continued = run && time_ns >= run->last_ns;
+
 		run = order->open = xcalloc(1, sizeof(*run));
+		if (is_continued)
+			vec_reserve(run, RUN_BYTES_MAX);
 		run->next_ns = time_ns;
 		run->number = order->runs++;
 		heap_push(order, run);

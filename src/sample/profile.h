@@ -1,21 +1,24 @@
 /*
- * From records in order of time to frames. It follows tasks and their maps, adds samples up by
- * object and offset, and finds names only when a frame is taken.
+ * From records in order of time to frames. It adds samples up by object and offset, and finds names
+ * only when a frame is taken.
  */
 #pragma once
 
+#include "base/units.h"
 #include "model/source.h"
+#include "sample/hists.h"
 #include "sample/record.h"
 #include "symbol/symbolizer.h"
 #include "task/task_table.h"
 
-/* The scopes whose rows need the symbols of binaries. */
-#define NAMED_SCOPES (CODE_SCOPES & ~SCOPE_BIT(SCOPE_DSO))
+/* For how long background work may keep keys waiting. */
+#define WORK_SLICE_NS (5 * NS_PER_MS)
 
 struct profile_setup {
 	const struct decoder *decoder; /* must outlast the profile; may still grow */
 	struct symbolizer *symbolizer; /* must outlast it too; it is told of maps and tasks */
 	const struct machine *machine; /* for a focus on a core, socket or node; may be NULL */
+	const struct target *target;   /* if not NULL, other samples are left out */
 	struct listing *samples;       /* if not NULL, is given every sample */
 	struct task_table *live_tasks; /* NULL for a recording; must outlast it */
 	bool patient; /* profile_take waits for symbol tables, however long they take */
@@ -38,6 +41,10 @@ void profile_restart(struct profile *profile);
  * each member of the group the growth of its value. Only the listing can make it fail.
  */
 struct error *profile_feed(struct profile *profile, const struct record *record);
+/* Whether samples' call chains and copies of the stack are put to use. */
+bool profile_wants_stacks(const struct profile *profile);
+/* As unwind_sample, for a sample of a known event. profile_feed does this where it must. */
+void profile_unwind(struct profile *profile, struct record *sample);
 /* The identity that a thread's row would have now. Its names are borrowed until the next call. */
 struct identity profile_thread(struct profile *profile, pid_t pid, pid_t tid);
 /* Loads symbols for a few milliseconds. True if there is more to do. */
@@ -48,6 +55,13 @@ bool profile_open_files(struct profile *profile);
 void profile_name_volatile(struct profile *profile);
 /* Whether the sums hold so much memory, or so many files, that a frame should be taken. */
 bool profile_is_full(const struct profile *profile, size_t descriptor_limit);
+/*
+ * Stacks by address take far more memory than their rows. The second turns those so far into rows
+ * of the next frame, which takes the same arguments, and waits for their symbols.
+ */
+bool profile_is_full_of_stacks(const struct profile *profile);
+void profile_name_stacks(struct profile *profile, struct machine *machine,
+			 struct event_list *events);
 /* Forgets the tasks that have gone, though not their sums. Taking a frame does this too. */
 void profile_tidy(struct profile *profile);
 

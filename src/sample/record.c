@@ -2,10 +2,11 @@
 
 #include <sys/mman.h>
 
-#include "base/scanner.h"
-
 #define WORD sizeof(uint64_t)
 #define FIRST_USER_TYPE 64
+/* Older headers lack these bits of branch_sample_type. */
+#define BRANCH_HW_INDEX (1U << 17)
+#define BRANCH_COUNTERS (1U << 19)
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 /* What sample_id_all appends to the records that are not samples. */
 #define TRAILER_FIELDS                                                                 \
@@ -36,7 +37,7 @@ static inline void scan_task(struct scanner *scanner, struct record *out)
 	out->tid = scan_number(scanner);
 }
 
-static struct words scan_words(struct scanner *scanner, uint64_t count)
+static inline struct words scan_words(struct scanner *scanner, uint64_t count)
 {
 	struct scanner part =
 		scan_part(scanner, count <= SIZE_MAX / WORD ? count * WORD : UINT64_MAX);
@@ -57,7 +58,8 @@ static size_t member_words(uint64_t format)
 	return 1 + fields_in(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
 }
 
-static struct readings scan_readings(struct scanner *scanner, uint64_t format)
+static inline __attribute__((always_inline)) struct readings scan_readings(struct scanner *scanner,
+									   uint64_t format)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? scan_u64(scanner) : 1;
 
@@ -91,7 +93,7 @@ struct reading reading_at(const struct readings *readings, size_t index)
 }
 
 /* A record's body, with 0 for words beyond it. */
-static uint64_t word_or_zero(struct scanner body, size_t index)
+static inline uint64_t word_or_zero(struct scanner body, size_t index)
 {
 	scan_part(&body, index * WORD);
 	return scan_u64(&body);
@@ -106,7 +108,8 @@ static uint64_t word_from_end(struct scanner body, size_t distance)
 }
 
 /* Ids have the same place in the records of every attribute, or nothing could be told apart. */
-static uint64_t find_id(const struct perf_event_attr *first, bool sample, struct scanner body)
+static inline uint64_t find_id(const struct perf_event_attr *first, bool sample,
+			       struct scanner body)
 {
 	uint64_t type = first->sample_type;
 
@@ -143,9 +146,11 @@ static inline void scan_origin(struct scanner *scanner, uint64_t type, struct re
 	}
 }
 
-static void decode_sample(struct scanner *body, const struct perf_event_attr *attr,
-			  struct record *out)
+/* Its scanner is a copy that nothing else sees, which lets it stay in registers. */
+static inline bool decode_sample(struct scanner copy, const struct perf_event_attr *attr,
+				 struct record *out)
 {
+	struct scanner *body = &copy;
 	uint64_t type = attr->sample_type;
 	struct sample_body *sample = &out->sample;
 
@@ -158,11 +163,55 @@ static void decode_sample(struct scanner *body, const struct perf_event_attr *at
 	scan_origin(body, type, out);
 	if (type & PERF_SAMPLE_PERIOD)
 		sample->period = scan_u64(body);
-	else /* With a frequency the field holds hertz, and all samples weigh the same. */
-		sample->period = attr->freq ? 1 : attr->sample_period;
+	else
+		sample->period = attr_fixed_period(attr);
 	sample->readings = type & PERF_SAMPLE_READ ? scan_readings(body, attr->read_format)
 						   : (struct readings){ 0 };
 	sample->callchain = scan_words(body, scan_if(body, type & PERF_SAMPLE_CALLCHAIN));
+	sample->callchain_limit =
+		attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH;
+	sample->rest = copy;
+	return !copy.overrun;
+}
+
+bool record_user_state(const struct perf_event_attr *attr, const struct record *sample,
+		       struct user_state *out)
+{
+	struct scanner rest = sample->sample.rest;
+
+	if (!attr_copies_stack(attr))
+		return false;
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		scan_part(&rest, scan_u32(&rest));
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
+		uint64_t branches = scan_u64(&rest);
+
+		scan_if(&rest, attr->branch_sample_type & BRANCH_HW_INDEX);
+		scan_words(&rest, branches * (attr->branch_sample_type & BRANCH_COUNTERS ? 4 : 3));
+	}
+	out->abi = scan_u64(&rest);
+	out->registers = scan_words(&rest, out->abi ? fields_in(attr->sample_regs_user) : 0);
+
+	/* The room that was set aside, then how much of it was filled. */
+	struct scanner stack = scan_part(&rest, scan_u64(&rest));
+	uint64_t filled = scan_if(&rest, stack.left);
+
+	out->stack = stack.at;
+	out->stack_size = filled < stack.left ? (size_t)filled : stack.left;
+	return out->abi && !rest.overrun;
+}
+
+void record_replace_callchain(struct buffer *out, const void *bytes, struct words own,
+			      struct words chain)
+{
+	buffer_clear(out);
+	buffer_add(out, bytes, (size_t)(own.bytes - WORD - (const unsigned char *)bytes));
+	buffer_add(out, &(uint64_t){ chain.count }, WORD);
+	buffer_add(out, chain.bytes, chain.count * WORD);
+
+	uint16_t size = (uint16_t)out->count;
+
+	memcpy(out->items + offsetof(struct perf_event_header, size), &size, sizeof(size));
 }
 
 static void decode_trailer(struct scanner body, const struct perf_event_attr *attr,
@@ -295,8 +344,8 @@ static void decode_other(const struct decoder *decoder, struct scanner *body, st
 }
 
 /* Fills in the common fields that need no layout, and returns a scanner on the body. */
-static inline struct scanner begin(const struct decoder *decoder, const void *bytes, size_t size,
-				   struct record *out)
+static inline __attribute__((always_inline)) struct scanner
+begin(const struct decoder *decoder, const void *bytes, size_t size, struct record *out)
 {
 	struct scanner body = { .at = bytes, .left = size };
 	struct perf_event_header header = { 0 };
@@ -313,20 +362,27 @@ static inline struct scanner begin(const struct decoder *decoder, const void *by
 	return body;
 }
 
-bool record_decode(const struct decoder *decoder, const void *bytes, size_t size,
-		   struct record *out)
+static bool decode_side_band(const struct decoder *decoder, const void *bytes, size_t size,
+			     struct record *out)
 {
 	struct scanner body = begin(decoder, bytes, size, out);
 
-	if (out->type == PERF_RECORD_SAMPLE) {
-		if (out->attr != NO_ID)
-			decode_sample(&body, layout_of(decoder, out->attr), out);
-	} else if (out->type < FIRST_USER_TYPE) {
+	if (out->type < FIRST_USER_TYPE) {
 		if (decoder->attrs.count)
 			decode_trailer(body, layout_of(decoder, out->attr), out);
 		decode_other(decoder, &body, out);
 	}
 	return !body.overrun;
+}
+
+bool record_decode(const struct decoder *decoder, const void *bytes, size_t size,
+		   struct record *out)
+{
+	struct scanner body = begin(decoder, bytes, size, out);
+
+	if (out->type != PERF_RECORD_SAMPLE)
+		return decode_side_band(decoder, bytes, size, out);
+	return out->attr == NO_ID || decode_sample(body, layout_of(decoder, out->attr), out);
 }
 
 uint64_t record_time(const struct decoder *decoder, const void *bytes, size_t size)

@@ -1,6 +1,8 @@
 /* The kernel's records, taken apart. The bytes are untrusted, in our byte order, and unaligned. */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/scanner.h"
 #include "model/machine.h"
 #include "sample/decoder.h"
 #include "symbol/mapping.h"
@@ -38,10 +40,26 @@ struct reading reading_at(const struct readings *readings, size_t index);
 struct sample_body {
 	uint64_t ip;
 	uint64_t address;
-	uint64_t period; /* the attribute's, if the record has none */
+	uint64_t period; /* if the record has none, attr_fixed_period's */
 	struct readings readings;
 	struct words callchain; /* innermost first, with PERF_CONTEXT_* markers */
+	size_t callchain_limit; /* a chain of this many addresses was cut off there */
+	struct scanner rest;	/* the fields after it */
 };
+
+/* A task's registers in user mode, and the top of its stack. */
+struct user_state {
+	uint64_t abi;
+	struct words registers; /* one for each bit of sample_regs_user */
+	const unsigned char *stack;
+	size_t stack_size;
+};
+
+static inline bool attr_copies_stack(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_REGS_USER &&
+	       attr->sample_type & PERF_SAMPLE_STACK_USER;
+}
 
 /* MMAP and MMAP2. */
 struct mmap_body {
@@ -89,5 +107,11 @@ struct record {
  */
 bool record_decode(const struct decoder *decoder, const void *bytes, size_t size,
 		   struct record *out);
+/* False if the sample has none, as a kernel thread's has not. */
+bool record_user_state(const struct perf_event_attr *attr, const struct record *sample,
+		       struct user_state *out);
+/* Makes a copy of a sample's bytes that ends with a call chain in place of its own. */
+void record_replace_callchain(struct buffer *out, const void *bytes, struct words own,
+			      struct words chain);
 /* The time alone, which is quicker; 0 if there is none. */
 uint64_t record_time(const struct decoder *decoder, const void *bytes, size_t size);

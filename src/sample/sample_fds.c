@@ -56,21 +56,23 @@ bool sample_fds_lacks_event(const struct sample_fds *fds, int cpu, const struct 
 	return false;
 }
 
-static bool open_on_ring(struct sample_fds *fds, struct attach_point at,
-			 const struct sample_attrs *attrs, const struct ring *ring,
-			 struct refusal *refusal)
+static bool open_on_ring(struct sample_fds *fds, struct attach_point at, struct sample_attrs *attrs,
+			 const struct ring *ring, struct refusal *refusal)
 {
 	at.cpu = ring->cpu;
 	for (size_t i = 0; i < attrs->pmus.count; i++) {
-		const struct recorded_attr *recorded = &attrs->decoder.attrs.items[i];
+		struct recorded_attr *recorded = &attrs->decoder.attrs.items[i];
 		struct sample_fd event = { .cpu = at.cpu, .attr = i };
 
-		if (!belongs_on(attrs, i, at.cpu))
+		if (!belongs_on(attrs, i, at.cpu) ||
+		    attrs->pmus.items[i].is_lossy != ring->is_lossy)
 			continue;
 
-		int result = open_event(&event, &recorded->attr, &at,
-					fd_of(fds, at.cpu, attrs->pmus.items[i].leader));
+		int leader_fd = fd_of(fds, at.cpu, attrs->pmus.items[i].leader), result;
 
+		do
+			result = open_event(&event, &recorded->attr, &at, leader_fd);
+		while (result == -EINVAL && sample_attrs_follow_limit(attrs, &recorded->attr));
 		if (!result)
 			result = sys_ring_redirect(event.fd, ring->fd);
 		if (!result) {
@@ -105,6 +107,14 @@ bool sample_fds_open(struct sample_fds *fds, const struct attach_point *at,
 	}
 	fds->read_at_ns = sys_now_ns();
 	return true;
+}
+
+void sample_fds_enable_lossy(const struct sample_fds *fds, const struct sample_attrs *attrs,
+			     bool enabled)
+{
+	vec_foreach (event, fds)
+		if (attrs->pmus.items[event->attr].is_lossy)
+			(enabled ? sys_perf_enable : sys_perf_disable)(event->fd);
 }
 
 /* As read_format lays it out; lost stays 0 on a kernel that does not count it. */
@@ -189,7 +199,7 @@ bool sample_fds_check(struct sample_fds *fds, const struct sample_attrs *attrs,
 	for (size_t i = 0; i < fds->count; i++) {
 		growths[i] = read_growth(&fds->items[i]);
 		enabled_ns = MAX(enabled_ns, growths[i].enabled_ns);
-		if (growths[i].lost)
+		if (growths[i].lost && !attrs->pmus.items[fds->items[i].attr].is_lossy)
 			on_loss(context, fds->items[i].id, growths[i].lost);
 	}
 	fds->read_at_ns = sys_now_ns();

@@ -32,6 +32,9 @@ struct event_times {
 bool sample_fds_open(struct sample_fds *fds, const struct attach_point *at,
 		     struct sample_attrs *attrs, const struct rings *rings,
 		     struct refusal *refusal);
+/* Also reaches the events that were inherited, which a change of period does not. */
+void sample_fds_enable_lossy(const struct sample_fds *fds, const struct sample_attrs *attrs,
+			     bool enabled);
 /* Closes its events on one CPU, or with NO_ID on all. */
 void sample_fds_close(struct sample_fds *fds, int cpu);
 /* Whether an event that now belongs on the CPU is not open there. */

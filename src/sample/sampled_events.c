@@ -4,35 +4,41 @@
 
 #include "base/nls.h"
 #include "base/units.h"
+#include "sample/sizing.h"
 #include "sys/attribute.h"
 #include "sys/clock.h"
-#include "task/cgroup.h"
 #include "task/proc.h"
 
 /* With less time than this, an event may simply not have had its turn yet. */
 #define USAGE_MIN_NS (50 * NS_PER_MS)
 #define FULL_USAGE_PCT 97
 
-void sampled_events_destroy(struct sampled_events *sampled)
+void sampled_events_stop(struct sampled_events *sampled)
 {
-	if (!sampled)
-		return;
 	vec_foreach (fds, &sampled->open)
 		sample_fds_close(fds, NO_ID);
 	vec_free(&sampled->open);
 	table_foreach (uint64_t *, scan, &sampled->known)
 		free(scan);
 	table_deinit(&sampled->known);
+	cgroup_watch_deinit(&sampled->cgroup);
+	vec_free(&sampled->cpus);
+}
+
+void sampled_events_destroy(struct sampled_events *sampled)
+{
+	if (!sampled)
+		return;
+	sampled_events_stop(sampled);
+	descendants_deinit(&sampled->tree);
 	vec_free(&sampled->listed);
 	vec_free(&sampled->hung_up);
 	vec_free(&sampled->adopted);
 	vec_free(&sampled->incomplete);
 	vec_free(&sampled->silent);
 	vec_free(&sampled->counting);
-	vec_free(&sampled->cpus);
 	notes_deinit(&sampled->notes);
 	sample_attrs_deinit(&sampled->attrs);
-	free(sampled->cgroup_directory);
 	free(sampled);
 }
 
@@ -40,7 +46,7 @@ void sampled_events_destroy(struct sampled_events *sampled)
 static bool open_on(struct sampled_events *sampled, pid_t tid, int cpu, struct error **failure)
 {
 	const struct target *target = sampled->target;
-	struct attach_point at = { tid, cpu, sampled->cgroup_directory,
+	struct attach_point at = { tid, cpu, sampled->cgroup.directory,
 				   .from_exec =
 					   target->kind == TARGET_COMMAND && !sampled->began_ns };
 	struct refusal refusal;
@@ -106,10 +112,26 @@ static bool gains_threads(const struct sampled_events *sampled)
 	return sampled->target->kind == TARGET_PROCESSES || sampled->target->kind == TARGET_USER;
 }
 
+static void list_threads(const struct sampled_events *sampled, struct thread_list *out)
+{
+	struct target target = *sampled->target;
+
+	if (target.descendants)
+		target.ids = sampled->tree.pids;
+	target_list_threads(&target, out);
+}
+
+static void scan_threads(struct sampled_events *sampled)
+{
+	if (sampled->target->descendants)
+		descendants_update(&sampled->tree);
+	list_threads(sampled, &sampled->listed);
+}
+
 void sampled_events_scan(struct sampled_events *sampled)
 {
 	if (gains_threads(sampled))
-		target_list_threads(sampled->target, &sampled->listed);
+		scan_threads(sampled);
 	sampled->scans++;
 }
 
@@ -161,8 +183,10 @@ static struct error *find_cgroup(struct sampled_events *sampled)
 	AUTO_FREE char *path = NULL;
 
 	TRY(cgroup_resolve(sampled->target->cgroup, &path));
-	if (!cgroup_is_machine(path))
-		sampled->cgroup_directory = cgroup_directory(path);
+	if (cgroup_is_machine(path))
+		return NULL;
+	TRY(cgroup_check_controller(path));
+	cgroup_watch_init(&sampled->cgroup, path);
 	return NULL;
 }
 
@@ -174,18 +198,19 @@ static struct error *open_on_target(struct sampled_events *sampled, struct error
 		TRY(find_cgroup(sampled));
 	sys_read_online_cpus(&cpus);
 	hotplug_update(&sampled->cpus, sampled->host, &(struct id_list){ 0 });
+	/* A child cannot inherit events later, so CPUs that may yet come online get theirs now. */
+	if (!target_is_cpu_wide(sampled->target))
+		sys_read_ids(&cpus, CPU_DIRECTORY "/present");
+	TRY(rings_cover(sampled->rings, &cpus));
+	sizing_fit_rate(&sampled->attrs, sampled->rings->sizes.size);
 	if (target_is_cpu_wide(sampled->target)) {
-		TRY(rings_cover(sampled->rings, &cpus));
 		open_on_cpus(sampled, failure);
 		target_list_processes(sampled->target, &sampled->adopted);
 		return NULL;
 	}
 	vec_foreach (cpu, &sampled->cpus)
 		cpu->stale = false;
-	/* A child cannot inherit events later, so CPUs that may yet come online get theirs now. */
-	sys_read_ids(&cpus, CPU_DIRECTORY "/present");
-	TRY(rings_cover(sampled->rings, &cpus));
-	target_list_threads(sampled->target, &sampled->listed);
+	scan_threads(sampled);
 	adopt_listed(sampled, false, failure);
 	return NULL;
 }
@@ -199,6 +224,9 @@ struct error *sampled_events_create(struct host *host, const struct target *targ
 
 	*sampled = (struct sampled_events){ .host = host, .target = target, .rings = rings };
 	TRY(sample_attrs_init(&sampled->attrs, host, events, target, options));
+	sizing_choose(&sampled->attrs, target, host->machine->cpus.count);
+	if (target->descendants)
+		descendants_init(&sampled->tree, &target->ids, false);
 	*out = steal(sampled);
 	return NULL;
 }
@@ -271,7 +299,7 @@ static bool is_stale(struct sampled_events *sampled, const struct sample_fds *fd
 {
 	vec_foreach (cpu, &sampled->cpus)
 		if (cpu->id == fds->cpu)
-			return cpu->stale |= fds->fell_behind && !sampled->cgroup_directory;
+			return cpu->stale |= fds->fell_behind && !sampled->cgroup.directory;
 	return false;
 }
 
@@ -292,8 +320,10 @@ static void list_sampled_threads(const struct sampled_events *sampled, struct id
 	const struct target *target = sampled->target;
 	bool is_command = target->kind == TARGET_COMMAND;
 
-	target_list_threads(is_command ? &(struct target){ .kind = TARGET_MACHINE } : target,
-			    &threads);
+	if (is_command)
+		target_list_threads(&(struct target){ .kind = TARGET_MACHINE }, &threads);
+	else
+		list_threads(sampled, &threads);
 	vec_foreach (thread, &threads)
 		if (is_command ? descends_from(thread->pid, &target->ids)
 			       : !gains_threads(sampled) ||
@@ -340,6 +370,21 @@ static bool follow_hotplug(struct sampled_events *sampled, struct note_list *not
 	return cpu_wide ? open_on_cpus(sampled, NULL) : picked_up;
 }
 
+/* Events stay with a cgroup that was removed. True if they are now open on its successor. */
+static bool follow_cgroup(struct sampled_events *sampled, struct note_list *notes)
+{
+	if (cgroup_watch_check(&sampled->cgroup, notes) != CGROUP_REPLACED)
+		return false;
+	vec_foreach (fds, &sampled->open)
+		sample_fds_close(fds, NO_ID);
+	sampled->open.count = 0;
+	vec_foreach (cpu, &sampled->cpus)
+		cpu->stale = cpu->online;
+	open_on_cpus(sampled, NULL);
+	target_list_processes(sampled->target, &sampled->adopted);
+	return true;
+}
+
 bool sampled_events_check(struct sampled_events *sampled, lost_fn *on_loss, void *context,
 			  struct note_list *notes)
 {
@@ -360,8 +405,9 @@ bool sampled_events_check(struct sampled_events *sampled, lost_fn *on_loss, void
 	}
 	sampled->open.count = kept;
 
-	bool picked_up = follow_hotplug(sampled, notes);
+	bool picked_up = follow_cgroup(sampled, notes);
 
+	picked_up |= follow_hotplug(sampled, notes);
 	for (size_t i = 0; picked_up && i < sampled->attrs.events->events.count; i++)
 		id_list_add(&sampled->incomplete, (int)i);
 	notes_add_all(notes, &sampled->notes);

@@ -4,6 +4,8 @@
 #include "event/hotplug.h"
 #include "sample/record.h"
 #include "sample/sample_fds.h"
+#include "task/cgroup.h"
+#include "task/descendants.h"
 #include "task/target.h"
 
 struct sampled_events {
@@ -15,6 +17,7 @@ struct sampled_events {
 	struct table known; /* the threads that have the events, inherited them or were refused */
 	uint64_t scans;
 	uint64_t began_ns;	   /* when the first event was open, which can take a while */
+	struct descendants tree;   /* zeroed unless the target has them */
 	struct thread_list listed; /* by the last scan */
 	struct id_list hung_up;	   /* named threads whose events the last check closed */
 	struct id_list adopted;	   /* processes that got events; for the caller to read and empty */
@@ -23,7 +26,7 @@ struct sampled_events {
 	struct id_list counting;   /* events whose count has left 0 */
 	struct hotplug cpus;
 	struct note_list notes;
-	char *cgroup_directory;
+	struct cgroup_watch cgroup; /* zeroed unless events are opened on a cgroup */
 };
 
 /* Settles the attributes with the kernel. All but the events' text must outlast the result. */
@@ -32,6 +35,8 @@ struct error *sampled_events_create(struct host *host, const struct target *targ
 				    struct rings *rings, struct sampled_events **out);
 /* Opens the events on the target. */
 struct error *sampled_events_start(struct sampled_events *sampled);
+/* Closes them. They may be started again. */
+void sampled_events_stop(struct sampled_events *sampled);
 void sampled_events_destroy(struct sampled_events *sampled);
 DEFINE_CLEANUP(struct sampled_events *, sampled_events_destroy)
 
@@ -45,7 +50,7 @@ void sampled_events_adopt(struct sampled_events *sampled, bool records_were_lost
 
 /*
  * Call once an interval. Reports losses, follows hotplug, closes what has ended, and adds notes.
- * True if it picked up a CPU, whose execs and mappings until now went unseen.
+ * True if it picked up a CPU or a cgroup, whose execs and mappings until now went unseen.
  */
 bool sampled_events_check(struct sampled_events *sampled, lost_fn *on_loss, void *context,
 			  struct note_list *notes);

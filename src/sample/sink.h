@@ -7,7 +7,7 @@
 struct record_sink {
 	/*
 	 * Called before the first record, and again whenever ids were added. The attributes are
-	 * those that were really opened. They agree in sample_type, and have sample_id_all and
+	 * those that were really opened. They have sample_id_all, with the same fields, and
 	 * PERF_SAMPLE_IDENTIFIER. The decoder lasts only for the call.
 	 */
 	struct error *(*describe)(struct record_sink *sink, const struct decoder *decoder);
@@ -19,3 +19,6 @@ struct record_sink {
 	/* A batch has ended: the place for FINISHED_ROUND. */
 	struct error *(*end_round)(struct record_sink *sink);
 };
+
+/* Describes the events as they are stored: with call chains in place of copies of the stack. */
+struct error *sink_describe_unwound(struct record_sink *sink, const struct decoder *decoder);

@@ -32,17 +32,27 @@ static struct location locate(struct symbolizer *symbolizer, pid_t pid, uint64_t
 	return symbolizer_locate(symbolizer, pid, address, space == SPACE_KERNEL);
 }
 
-size_t stack_locate(struct symbolizer *symbolizer, const struct record *sample,
-		    struct location *out, size_t room)
+struct location sample_locate(struct symbolizer *symbolizer, const struct record *sample)
+{
+	return locate(symbolizer, sample->pid, sample->sample.ip, space_of_sample(sample->misc));
+}
+
+/*
+ * Each space starts where it was interrupted, and goes on with return addresses, which lie just
+ * past a call. A precise sample's own address is from a moment before, and may be in a function
+ * that has since returned, so it joins the chain only where that lacks the sampled space.
+ */
+void stack_locate(struct symbolizer *symbolizer, const struct record *sample, struct stack *out)
 {
 	const enum space sampled = space_of_sample(sample->misc);
 	struct words chain = sample->sample.callchain;
 	enum space space = sampled;
-	bool interrupted = true, first = true;
-	size_t count = 0;
+	bool interrupted = true;
+	size_t addresses = 0;
 
-	out[count++] = locate(symbolizer, sample->pid, sample->sample.ip, space);
-	for (size_t i = 0; i < chain.count && count < room; i++) {
+	out->depth = 0;
+	out->truncated = false;
+	for (size_t i = 0; i < chain.count && !out->truncated; i++) {
 		uint64_t address = words_at(chain, i);
 
 		if (address >= PERF_CONTEXT_MAX) {
@@ -50,14 +60,24 @@ size_t stack_locate(struct symbolizer *symbolizer, const struct record *sample,
 			interrupted = true;
 			continue;
 		}
-		/*
-		 * The chain starts with the sampled instruction again. Each space starts where it
-		 * was interrupted, and goes on with return addresses, which lie just past a call.
+		addresses++;
+		if (!address)
+			continue;
+		if (!out->depth && space != sampled)
+			out->frames[out->depth++] = sample_locate(symbolizer, sample);
+
+		struct location location =
+			locate(symbolizer, sample->pid, address - !interrupted, space);
+
+		/* What is in no mapping is no return address, and nothing beyond it can be trusted.
 		 */
-		if (address && !(first && space == sampled))
-			out[count++] = locate(symbolizer, sample->pid,
-					      interrupted ? address : address - 1, space);
-		first = interrupted = false;
+		out->truncated = out->depth == STACK_DEPTH_MAX ||
+				 (out->depth && space == SPACE_USER && location.object->is_unknown);
+		if (!out->truncated)
+			out->frames[out->depth++] = location;
+		interrupted = false;
 	}
-	return count;
+	out->truncated |= addresses == sample->sample.callchain_limit;
+	if (!out->depth)
+		out->frames[out->depth++] = sample_locate(symbolizer, sample);
 }

@@ -4,12 +4,15 @@
 #include "sample/record.h"
 #include "symbol/symbolizer.h"
 
-/* Deeper stacks lose their outermost frames. The kernel's own default is 127. */
+/* Deeper stacks lose their outermost frames. */
 #define STACK_DEPTH_MAX 1024
 
-/*
- * Fills in up to room locations, at least one, from the sampled instruction outwards, and returns
- * how many. Their objects are borrowed, as symbolizer_locate's are.
- */
-size_t stack_locate(struct symbolizer *symbolizer, const struct record *sample,
-		    struct location *out, size_t room);
+/* From the innermost frame outwards. The objects are borrowed, as symbolizer_locate's are. */
+struct stack {
+	size_t depth;	/* at least 1 */
+	bool truncated; /* the last is not known to be the outermost */
+	struct location frames[STACK_DEPTH_MAX];
+};
+
+struct location sample_locate(struct symbolizer *symbolizer, const struct record *sample);
+void stack_locate(struct symbolizer *symbolizer, const struct record *sample, struct stack *out);

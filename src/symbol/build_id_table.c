@@ -1,7 +1,7 @@
 #include "symbol/build_id_table.h"
 
 #include "base/name.h"
-#include "symbol/elf_file.h"
+#include "symbol/build_id_cache.h"
 #include "sys/clock.h"
 
 struct entry {
@@ -74,45 +74,23 @@ bool build_id_table_same_kernel(const struct build_id_table *table)
 	return build_id_equal(&recorded, &running);
 }
 
-/* perf record keeps a copy of each binary that it sampled. */
-static struct elf_file *open_perf_copy(const struct mapping *mapping)
+struct build_id build_id_table_id_of(const struct build_id_table *table,
+				     const struct mapping *mapping)
 {
-	const char *home = getenv("HOME");
-
-	if (!home)
-		return NULL;
-
-	AUTO_FREE char *id = build_id_path(&mapping->build_id);
-	AUTO_FREE char *path = xasprintf("%s/.debug/.build-id/%s/%s", home, id,
-					 strcmp(mapping->path, VDSO_PATH) == 0 ? "vdso" : "elf");
-
-	return elf_file_open(path, 0);
-}
-
-static struct elf_file *if_same_build(struct elf_file *elf, const struct mapping *mapping)
-{
-	if (elf && build_id_equal(&elf->build_id, &mapping->build_id))
-		return elf;
-	elf_file_close(elf);
-	return NULL;
-}
-
-static struct elf_file *open_by_build_id(const struct mapping *mapping)
-{
-	struct elf_file *elf = if_same_build(mapping_open(0, mapping), mapping);
-
-	return elf ? elf : if_same_build(open_perf_copy(mapping), mapping);
+	return mapping->build_id.size ? mapping->build_id
+				      : build_id_table_find(table, mapping->path);
 }
 
 struct elf_file *build_id_table_open(const struct build_id_table *table,
 				     const struct mapping *mapping)
 {
-	struct mapping known = *mapping;
+	AUTO_FREE char *stamped = stamp_path(mapping);
+	struct build_id id = build_id_table_find(table, stamped);
 
-	if (!known.build_id.size)
-		known.build_id = build_id_table_find(table, mapping->path);
-	if (known.build_id.size)
-		return open_by_build_id(&known);
+	if (!id.size)
+		id = build_id_table_id_of(table, mapping);
+	if (id.size)
+		return build_id_cache_find(mapping, &id);
 	if (!table->trusted_since_ns)
 		return NULL;
 	if (strcmp(mapping->path, VDSO_PATH) == 0)

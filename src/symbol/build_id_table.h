@@ -19,6 +19,9 @@ void build_id_table_unref(struct build_id_table *table);
 void build_id_table_add(struct build_id_table *table, const char *path, const struct build_id *id);
 /* Unknown, too, if the path was recorded with two different ones. */
 struct build_id build_id_table_find(const struct build_id_table *table, const char *path);
+/* The mapping's own, or else that of its path. */
+struct build_id build_id_table_id_of(const struct build_id_table *table,
+				     const struct mapping *mapping);
 /* Whether the recording was made under the kernel that is running now. */
 bool build_id_table_same_kernel(const struct build_id_table *table);
 /* Opens the mapped file, or perf's cached copy of it; NULL if neither can be verified. */

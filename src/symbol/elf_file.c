@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "sys/fs.h"
+
 /* Far above what linkers make, and low enough that a hostile file costs little. */
 #define SECTIONS_MAX 4096
 #define SEGMENTS_MAX 256
@@ -29,8 +31,6 @@ static bool is_sound(const struct elf_file *elf)
 	const GElf_Ehdr *header = &elf->header;
 	GElf_Shdr names;
 
-	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-		return false;
 	if (header->e_shnum > SECTIONS_MAX || header->e_phnum > SEGMENTS_MAX)
 		return false;
 	return !header->e_shnum ||
@@ -63,7 +63,7 @@ static void find_build_id(struct elf_file *elf)
 			read_notes(elf, segment.p_offset, segment.p_filesz);
 }
 
-struct elf_file *elf_file_adopt(struct regular_file file)
+static struct elf_file *adopt_any(struct regular_file file)
 {
 	CLEANUP(elf_file_close) struct elf_file *elf = xcalloc(1, sizeof(*elf));
 
@@ -76,6 +76,37 @@ struct elf_file *elf_file_adopt(struct regular_file file)
 		return NULL;
 	find_build_id(elf);
 	return steal(elf);
+}
+
+struct elf_file *elf_file_adopt(struct regular_file file)
+{
+	CLEANUP(elf_file_close) struct elf_file *elf = adopt_any(file);
+
+	return elf && (elf->header.e_type == ET_EXEC || elf->header.e_type == ET_DYN) ? steal(elf)
+										      : NULL;
+}
+
+struct elf_file *elf_file_open_shared_debug(const struct elf_file *debug, const char *path,
+					    const struct build_id *id)
+{
+	AUTO_STRING_LIST struct string_list paths = { 0 };
+	AUTO_VEC struct buffer own = { 0 };
+	AUTO_FREE char *by_id = build_id_path(id);
+	struct regular_file file;
+
+	if (*path != '/' && !sys_read_link(&own, "/proc/self/fd/%d", debug->file.fd))
+		own.count = (size_t)(basename(own.items) - own.items);
+	vec_push(&paths, xasprintf("%.*s%s", (int)own.count, buffer_text(&own), path));
+	vec_push(&paths, xasprintf("/usr/lib/debug/.build-id/%s.debug", by_id));
+	vec_foreach (candidate, &paths) {
+		struct elf_file *elf =
+			sys_regular_open(&file, *candidate, 0) ? NULL : adopt_any(file);
+
+		if (elf && build_id_equal(&elf->build_id, id))
+			return elf;
+		elf_file_close(elf);
+	}
+	return NULL;
 }
 
 struct elf_file *elf_file_open(const char *path, unsigned int regular_flags)
@@ -106,6 +137,17 @@ bool elf_file_is_unchanged(const struct elf_file *elf)
 	struct regular_file now = sys_regular_status(&elf->file);
 
 	return now.size == elf->file.size && now.modified_ns == elf->file.modified_ns;
+}
+
+bool elf_file_is_code(const struct elf_file *elf, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < elf->header.e_phnum; i++)
+		if (gelf_getphdr(elf->elf, i, &segment) && segment.p_type == PT_LOAD &&
+		    (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz)
+			return true;
+	return false;
 }
 
 bool elf_file_address(const struct elf_file *elf, uint64_t offset, uint64_t *out)
@@ -160,6 +202,23 @@ size_t elf_file_read(const struct elf_file *elf, const GElf_Shdr *section, uint6
 					  section->sh_offset + offset);
 
 	return length < 0 ? 0 : (size_t)length;
+}
+
+bool elf_file_read_at(const struct elf_file *elf, uint64_t address, void *out, size_t size)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < elf->header.e_phnum; i++) {
+		if (!gelf_getphdr(elf->elf, i, &segment) || segment.p_type != PT_LOAD)
+			continue;
+
+		uint64_t within = address - segment.p_vaddr;
+
+		if (within < segment.p_filesz && size <= segment.p_filesz - within)
+			return sys_regular_read(&elf->file, out, size, segment.p_offset + within) ==
+			       (ssize_t)size;
+	}
+	return false;
 }
 
 void elf_file_string(const struct elf_file *elf, const GElf_Shdr *strings, uint64_t offset,

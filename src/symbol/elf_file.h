@@ -10,6 +10,11 @@
 /* Longer names are cut. */
 #define SYMBOL_NAME_MAX 4096
 
+/* A range of the addresses that a file's symbols use. */
+struct extent {
+	uint64_t start, size;
+};
+
 struct elf_file {
 	struct regular_file file;
 	Elf *elf;
@@ -20,6 +25,9 @@ struct elf_file {
 /* Each gives NULL unless the file is a program or a shared object. */
 struct elf_file *elf_file_open(const char *path, unsigned int regular_flags);
 struct elf_file *elf_file_open_vdso(void);
+/* What dwz moved out of a debug file: by its path, which may be relative to that, or its id. */
+struct elf_file *elf_file_open_shared_debug(const struct elf_file *debug, const char *path,
+					    const struct build_id *id);
 /* Takes the descriptor, even on failure. */
 struct elf_file *elf_file_adopt(struct regular_file file);
 void elf_file_close(struct elf_file *elf);
@@ -27,6 +35,8 @@ DEFINE_CLEANUP(struct elf_file *, elf_file_close)
 
 /* False once it has been written to, after which nothing read from it can be trusted. */
 bool elf_file_is_unchanged(const struct elf_file *elf);
+/* Whether an address that symbols use is in an executable segment. */
+bool elf_file_is_code(const struct elf_file *elf, uint64_t address);
 /* From an offset in the file to the address that symbols use. False outside executable code. */
 bool elf_file_address(const struct elf_file *elf, uint64_t offset, uint64_t *out);
 
@@ -38,6 +48,8 @@ bool elf_file_section_typed(const struct elf_file *elf, GElf_Word type, GElf_Shd
 /* Copies bytes from within a section, and returns how many there were. */
 size_t elf_file_read(const struct elf_file *elf, const GElf_Shdr *section, uint64_t offset,
 		     void *out, size_t size);
+/* Copies all of the bytes that are loaded at an address, or returns false. */
+bool elf_file_read_at(const struct elf_file *elf, uint64_t address, void *out, size_t size);
 /* A string of a string table; empty if there is none. */
 void elf_file_string(const struct elf_file *elf, const GElf_Shdr *strings, uint64_t offset,
 		     char out[SYMBOL_NAME_MAX]);

@@ -131,6 +131,15 @@ bool kallsyms_is_hidden(const struct kallsyms *symbols)
 	return !symbols->entries.count;
 }
 
+bool kallsyms_hides_addresses(void)
+{
+	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = kallsyms_open(KALLSYMS_PATH);
+
+	while (!kallsyms_step(symbols) && kallsyms_is_hidden(symbols))
+		continue;
+	return kallsyms_is_hidden(symbols);
+}
+
 static uint64_t size_of(const struct kallsyms *symbols, size_t index)
 {
 	const struct entry *entry = &symbols->entries.items[index], *next = entry + 1;
@@ -153,6 +162,7 @@ bool kallsyms_find(const struct kallsyms *symbols, uint64_t address, struct kern
 
 	if (!entry->is_code || address - entry->address >= size_of(symbols, after - 1))
 		return false;
+	out->start = entry->address;
 	out->name = symbols->names.items + entry->name;
 	out->owner = entry->owner ? symbols->owners.items[entry->owner - 1] : NULL;
 	return true;

@@ -11,6 +11,7 @@
 struct kallsyms;
 
 struct kernel_function {
+	uint64_t start;
 	const char *name;
 	const char *owner; /* "[ext4]", "[bpf]"; NULL for the kernel proper */
 };
@@ -23,6 +24,8 @@ DEFINE_CLEANUP(struct kallsyms *, kallsyms_destroy)
 /* Reads a little. True once there is no more, which the calls below wait for. */
 bool kallsyms_step(struct kallsyms *symbols);
 bool kallsyms_is_hidden(const struct kallsyms *symbols);
+/* The same of the running kernel, from its first lines alone. */
+bool kallsyms_hides_addresses(void);
 bool kallsyms_find(const struct kallsyms *symbols, uint64_t address, struct kernel_function *out);
 /* 0 if no code, or end of code, has that name. May be asked of the part that has been read. */
 uint64_t kallsyms_address(const struct kallsyms *symbols, const char *name);

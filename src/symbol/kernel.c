@@ -1,6 +1,7 @@
 #include "symbol/kernel.h"
 
 #include "base/nls.h"
+#include "base/text.h"
 #include "symbol/demangle.h"
 #include "symbol/kallsyms.h"
 #include "sys/clock.h"
@@ -15,6 +16,8 @@ struct kernel {
 	name_t anchor;
 	uint64_t anchor_address;
 	uint64_t shift; /* from a recorded address to today's */
+	uint64_t cpuidle_start, cpuidle_end;
+	uint64_t last_idle; /* the address that kernel_is_idle_at last found */
 };
 
 struct module {
@@ -61,7 +64,10 @@ static bool kernel_step(struct object *object)
 	}
 	if (!kallsyms_step(kernel->symbols))
 		return false;
-	if (kernel->build_ids && !kallsyms_is_hidden(kernel->symbols)) {
+	if (!kernel->build_ids) {
+		kernel->cpuidle_start = kallsyms_address(kernel->symbols, "__cpuidle_text_start");
+		kernel->cpuidle_end = kallsyms_address(kernel->symbols, "__cpuidle_text_end");
+	} else if (!kallsyms_is_hidden(kernel->symbols)) {
 		uint64_t today = kallsyms_address(kernel->symbols, kernel->anchor);
 
 		kernel->differs = !today;
@@ -91,6 +97,16 @@ static name_t kernel_symbol(struct object *object, uint64_t address)
 	return find(kernel_of(object), address, &function) ? demangle(function.name) : NULL;
 }
 
+static bool kernel_function(struct object *object, uint64_t address, struct extent *out)
+{
+	struct kernel_function function;
+
+	if (!find(kernel_of(object), address, &function))
+		return false;
+	*out = (struct extent){ .start = function.start - kernel_of(object)->shift };
+	return true;
+}
+
 static name_t kernel_dso(struct object *object, uint64_t address)
 {
 	struct kernel_function function;
@@ -117,6 +133,7 @@ struct object *kernel_create(struct build_id_table *build_ids)
 		.step = kernel_step,
 		.symbol = kernel_symbol,
 		.dso = kernel_dso,
+		.function = kernel_function,
 		.destroy = kernel_destroy,
 	};
 	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
@@ -138,6 +155,44 @@ uint64_t kernel_text_end(struct object *object)
 
 	object_load(object, NO_DEADLINE);
 	return kernel->symbols ? kallsyms_address(kernel->symbols, "_etext") : 0;
+}
+
+/* Outside its own section, the idle loop halts or enables interrupts in these. */
+static bool is_idle_function(const char *name)
+{
+	static const char *const prefixes[] = {
+		"do_idle",
+		"default_idle",
+		"arch_cpu_idle",
+		"cpu_do_idle",
+		"cpuidle_enter",
+		"cpuidle_idle_call",
+		"poll_idle",
+		"intel_idle",
+		"mwait_idle",
+		"acpi_idle_",
+		"xen_hypercall_sched_op",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			return true;
+	return strstr(name, "safe_halt");
+}
+
+bool kernel_is_idle_at(struct object *object, uint64_t address)
+{
+	struct kernel *kernel = kernel_of(object);
+	struct kernel_function function;
+
+	object_load(object, NO_DEADLINE);
+	if (address == kernel->last_idle ||
+	    (address >= kernel->cpuidle_start && address < kernel->cpuidle_end) ||
+	    (find(kernel, address, &function) && is_idle_function(function.name))) {
+		kernel->last_idle = address;
+		return true;
+	}
+	return false;
 }
 
 bool kernel_is_outdated(const struct object *object)

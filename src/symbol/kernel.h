@@ -11,6 +11,8 @@ struct object *kernel_create(struct build_id_table *build_ids);
 void kernel_set_anchor(struct object *object, const char *symbol, uint64_t address);
 /* Where its text ends today; 0 if that is hidden. Loads its symbols. */
 uint64_t kernel_text_end(struct object *object);
+/* Whether the running kernel's idle task waits at the address. Loads its symbols. */
+bool kernel_is_idle_at(struct object *object, uint64_t address);
 /* Whether a module came or went since the list was read. No record tells of that. */
 bool kernel_is_outdated(const struct object *object);
 void kernel_notes(const struct object *object, struct note_list *notes);

@@ -1,13 +1,24 @@
 #include "symbol/mapping.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+#include <sys/sysmacros.h>
 
+#include "base/text.h"
+#include "base/units.h"
 #include "symbol/elf_file.h"
 #include "symbol/kallsyms.h"
+#include "sys/clock.h"
 #include "sys/fs.h"
 #include "sys/privilege.h"
 
 #define DELETED " (deleted)"
+/* In /proc/PID/stat, counted from 1. The end of the text follows. */
+#define START_CODE_FIELD 26
+
+struct mapping_list {
+	VEC_FIELDS(struct mapping);
+};
 
 /* Reads a number, and steps over the character that ends it. */
 static uint64_t take_number(char **text, int base)
@@ -48,49 +59,160 @@ static int read_maps(struct buffer *maps, pid_t pid)
 	return result;
 }
 
-bool mappings_of_process(pid_t pid, mapping_fn *each, void *context)
+/* The paths point into the text. */
+static bool list_mappings(pid_t pid, struct buffer *text, struct mapping_list *out)
 {
-	AUTO_VEC struct buffer maps = { 0 };
 	struct mapping mapping;
 
 	sys_privilege_raise(PRIVILEGE_SYMBOLS);
-	int result = read_maps(&maps, pid);
+	int result = read_maps(text, pid);
 	sys_privilege_lower();
 
 	if (result < 0)
 		return false;
-	for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));)
+	for (char *rest = text->items, *line; (line = strsep(&rest, "\n"));)
 		if (parse_maps_line(line, &mapping))
-			each(&mapping, context);
+			vec_push(out, mapping);
 	return true;
 }
 
-/* "ext4 999424 1 - Live 0xffffffffc0400000 (E)" */
-void mappings_of_modules(mapping_fn *each, void *context)
+/* Where exec put the program's executable segments. */
+static struct extent read_text_extent(pid_t pid)
 {
-	AUTO_VEC struct buffer modules = { 0 };
+	AUTO_VEC struct buffer stat = { 0 };
 
 	sys_privilege_raise(PRIVILEGE_SYMBOLS);
-	sys_read_file(&modules, "/proc/modules");
+	sys_read_file(&stat, "/proc/%d/stat", pid);
 	sys_privilege_lower();
 
-	for (char *rest = modules.items, *line; (line = strsep(&rest, "\n"));) {
-		const char *name = strsep(&line, " ");
-		const char *address = line ? strstr(line, " 0x") : NULL;
+	char *at = stat.count ? strrchr(stat.items, ')') : NULL;
 
-		if (!address)
+	for (int field = 2; at && field < START_CODE_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return (struct extent){ 0 };
+
+	uint64_t start = take_number(&at, 10);
+
+	return (struct extent){ start, excess(take_number(&at, 10), start) };
+}
+
+/* Calls back with the parts of the program's segments that the copy stands in for. */
+static void restore_text(pid_t pid, uint64_t text_start, const struct mapping *copy,
+			 mapping_fn *each, void *context)
+{
+	AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+	CLEANUP(elf_file_close) struct elf_file *elf = elf_file_open(link, REGULAR_PRIVILEGED);
+	AUTO_VEC struct buffer path = { 0 };
+	uint64_t first_address = UINT64_MAX;
+	struct stat status = { 0 };
+	GElf_Phdr segment;
+
+	sys_privilege_raise(PRIVILEGE_SYMBOLS);
+	sys_read_link(&path, "%s", link);
+	sys_stat(&status, "%s", link);
+	sys_privilege_lower();
+	if (!elf || !path.count || strcmp(path.items, copy->path) == 0)
+		return;
+	for (int i = 0; i < elf->header.e_phnum; i++) {
+		if (!gelf_getphdr(elf->elf, i, &segment) || segment.p_type != PT_LOAD ||
+		    !(segment.p_flags & PF_X))
 			continue;
+		first_address = MIN(first_address, segment.p_vaddr);
 
-		AUTO_FREE char *path = xasprintf("[%s]", name);
-		struct mapping mapping = {
-			.start = strtoull(address, NULL, 16),
-			.length = strtoull(line, NULL, 10),
-			.path = path,
-			.build_id = build_id_of_module(name),
-		};
+		uint64_t loaded = text_start + segment.p_vaddr - first_address;
+		uint64_t start = MAX(loaded, copy->start);
+		uint64_t end = MIN(loaded + segment.p_filesz, copy->start + copy->length);
 
-		if (mapping.start)
-			each(&mapping, context);
+		if (start < end)
+			each(&(struct mapping){ start, end - start,
+						segment.p_offset + start - loaded, path.items,
+						major(status.st_dev), minor(status.st_dev),
+						.inode = elf->file.inode },
+			     context);
+	}
+}
+
+bool mappings_of_process(pid_t pid, mapping_fn *each, void *context)
+{
+	AUTO_VEC struct buffer maps = { 0 };
+	AUTO_VEC struct mapping_list mappings = { 0 };
+	struct extent text = { 0 };
+	bool text_is_known = false;
+
+	if (!list_mappings(pid, &maps, &mappings))
+		return false;
+	vec_foreach (mapping, &mappings) {
+		each(mapping, context);
+		if (!mapping_may_be_copy(mapping))
+			continue;
+		if (!text_is_known)
+			text = read_text_extent(pid);
+		text_is_known = true;
+		if (mapping->start < text.start + text.size &&
+		    text.start < mapping->start + mapping->length)
+			restore_text(pid, text.start, mapping, each, context);
+	}
+	return true;
+}
+
+uint64_t mappings_code_size(pid_t pid)
+{
+	AUTO_VEC struct buffer status = { 0 };
+
+	sys_read_file(&status, "/proc/%d/status", pid);
+
+	/* All that is executable, less the program's own text. */
+	const char *field = strstr(buffer_text(&status), "\nVmLib:");
+
+	return field ? strtoull(field + strlen("\nVmLib:"), NULL, 10) : 0;
+}
+
+/* "ext4 999424 1 - Live 0xffffffffc0400000 (E)". The path is the bare name. */
+static bool parse_modules_line(char *line, struct mapping *out)
+{
+	const char *name = strsep(&line, " ");
+	const char *address = line ? strstr(line, " 0x") : NULL;
+
+	if (!address)
+		return false;
+	*out = (struct mapping){ .start = strtoull(address, NULL, 16),
+				 .length = strtoull(line, NULL, 10),
+				 .path = name };
+	return out->start;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return ORDER(((const struct mapping *)a)->start, ((const struct mapping *)b)->start);
+}
+
+void mappings_of_modules(mapping_fn *each, void *context)
+{
+	AUTO_VEC struct buffer text = { 0 };
+	AUTO_VEC VEC(struct mapping) modules = { 0 };
+	struct mapping module;
+
+	sys_privilege_raise(PRIVILEGE_SYMBOLS);
+	sys_read_file(&text, "/proc/modules");
+	sys_privilege_lower();
+
+	for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));)
+		if (parse_modules_line(line, &module))
+			vec_push(&modules, module);
+	vec_sort(&modules, compare_starts);
+	for (size_t i = 0; i < modules.count; i++) {
+		AUTO_FREE char *path = xasprintf("[%s]", modules.items[i].path);
+
+		module = modules.items[i];
+		module.build_id = build_id_of_module(module.path);
+		module.path = path;
+		/* Since Linux 6.4 the address is the text's, but the size includes data elsewhere.
+		 */
+		if (i + 1 < modules.count)
+			module.length =
+				MIN(module.length, modules.items[i + 1].start - module.start);
+		each(&module, context);
 	}
 }
 
@@ -125,51 +247,163 @@ size_t mapping_path_length(const struct mapping *mapping)
 	return length;
 }
 
+static bool is_deleted(const struct mapping *mapping)
+{
+	return mapping->path[mapping_path_length(mapping)];
+}
+
+bool mapping_is_anonymous(const struct mapping *mapping)
+{
+	static const char *const prefixes[] = { "//anon",    "[anon", "[heap]",	       "[stack",
+						"/dev/zero", "/SYSV", "/anon_hugepage" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(mapping->path, prefixes[i]))
+			return true;
+	return !*mapping->path;
+}
+
+bool mapping_may_be_copy(const struct mapping *mapping)
+{
+	return mapping_is_anonymous(mapping) || is_deleted(mapping);
+}
+
 /*
  * On overlayfs and btrfs a mapping's device is not the one that stat gives, and overlayfs may use
  * the inode number's upper bits, so neither is compared.
  */
-static bool is_mapped_file(const struct elf_file *elf, const struct mapping *mapping)
+static bool has_inode(const struct regular_file *file, const struct mapping *mapping)
 {
-	if (mapping->build_id.size)
-		return build_id_equal(&elf->build_id, &mapping->build_id);
-	if ((uint32_t)elf->file.inode != (uint32_t)mapping->inode)
+	if ((uint32_t)file->inode != (uint32_t)mapping->inode)
 		return false;
 
-	uint32_t generation = mapping->generation ? sys_regular_generation(&elf->file) : 0;
+	uint32_t generation = mapping->generation ? sys_regular_generation(file) : 0;
 
 	return !generation || generation == (uint32_t)mapping->generation;
 }
 
+/*
+ * stat gives a file that overlayfs copied up the lower inode's number. Records have the upper one
+ * before Linux 6.18, and /proc/PID/maps before 6.8. So a file that was opened by the mapping's path
+ * is accepted while the process still maps that path there.
+ */
+static bool is_copied_up(pid_t pid, const struct regular_file *file, const struct mapping *mapping)
+{
+	AUTO_VEC struct buffer maps = { 0 };
+	AUTO_VEC struct mapping_list mappings = { 0 };
+
+	if (!sys_regular_is_on_overlay(file) || !list_mappings(pid, &maps, &mappings))
+		return false;
+	vec_foreach (now, &mappings)
+		if (mapping->start - now->start < now->length)
+			return strcmp(now->path, mapping->path) == 0 && !is_deleted(now) &&
+			       (now->inode == mapping->inode || has_inode(file, now));
+	return false;
+}
+
+/* A time in the future is that of a file server's clock, and says nothing. */
+static bool has_changed_since(const struct regular_file *file, const struct mapping *mapping)
+{
+	if (!mapping->time_ns)
+		return false;
+
+	uint64_t wall_ns = sys_wall_ns();
+
+	return file->changed_ns <= wall_ns &&
+	       wall_ns - file->changed_ns < excess(sys_now_ns(), mapping->time_ns);
+}
+
+static bool is_still_mapped(pid_t pid, const struct mapping *mapping)
+{
+	AUTO_VEC struct buffer maps = { 0 };
+	AUTO_VEC struct mapping_list mappings = { 0 };
+
+	if (pid <= 0 || !list_mappings(pid, &maps, &mappings))
+		return false;
+	vec_foreach (now, &mappings)
+		if (mapping->start - now->start < now->length)
+			return now->inode == mapping->inode ||
+			       strcmp(now->path, mapping->path) == 0;
+	return false;
+}
+
+enum route { ROUTE_MAP_FILES, ROUTE_ROOT, ROUTE_EXE, ROUTE_OWN_ROOT, ROUTE_COUNT };
+
+static char *path_by_route(enum route route, pid_t pid, const struct mapping *mapping)
+{
+	int length = (int)mapping_path_length(mapping);
+
+	switch (route) {
+	case ROUTE_MAP_FILES:
+		return xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+				 mapping->start + mapping->length);
+	case ROUTE_ROOT:
+		return xasprintf("/proc/%d/root%.*s", pid, length, mapping->path);
+	case ROUTE_EXE:
+		return xasprintf("/proc/%d/exe", pid);
+	default:
+		return xstrndup(mapping->path, (size_t)length);
+	}
+}
+
+/* A mapping with a build id has no inode to compare; that check is left to the caller. */
+static bool open_by_route(enum route route, pid_t pid, const struct mapping *mapping,
+			  struct regular_file *out)
+{
+	AUTO_FREE char *path = path_by_route(route, pid, mapping);
+
+	*out = REGULAR_FILE_CLOSED;
+	if ((pid <= 0 && route != ROUTE_OWN_ROOT) ||
+	    sys_regular_open(out, path, pid > 0 ? REGULAR_PRIVILEGED : 0))
+		return false;
+	if (mapping->build_id.size || has_inode(out, mapping) ||
+	    (route <= ROUTE_ROOT && is_copied_up(pid, out, mapping)))
+		return true;
+	sys_regular_close(out);
+	return false;
+}
+
+bool mapping_open_file(pid_t pid, const struct mapping *mapping, struct regular_file *out)
+{
+	for (enum route route = 0; route < ROUTE_COUNT; route++)
+		if (open_by_route(route, pid, mapping, out))
+			return true;
+	return false;
+}
+
+bool mapping_was_overwritten(const struct mapping *mapping)
+{
+	struct regular_file file;
+	bool has_changed = mapping->time_ns && open_by_route(ROUTE_OWN_ROOT, 0, mapping, &file);
+
+	if (has_changed) {
+		has_changed = has_changed_since(&file, mapping);
+		sys_regular_close(&file);
+	}
+	return has_changed;
+}
+
+/* cp keeps the inode. But a process runs what the file holds now, for as long as it maps it. */
+static bool is_as_mapped(const struct elf_file *elf, pid_t pid, const struct mapping *mapping)
+{
+	if (mapping->build_id.size)
+		return build_id_equal(&elf->build_id, &mapping->build_id);
+	return !has_changed_since(&elf->file, mapping) || is_still_mapped(pid, mapping);
+}
+
 struct elf_file *mapping_open(pid_t pid, const struct mapping *mapping)
 {
+	struct regular_file file;
+
 	if (strcmp(mapping->path, VDSO_PATH) == 0)
 		return elf_file_open_vdso();
+	for (enum route route = 0; route < ROUTE_COUNT; route++) {
+		struct elf_file *elf =
+			open_by_route(route, pid, mapping, &file) ? elf_file_adopt(file) : NULL;
 
-	AUTO_STRING_LIST struct string_list paths = { 0 };
-	AUTO_FREE char *path = xstrndup(mapping->path, mapping_path_length(mapping));
-
-	if (pid > 0) {
-		vec_push(&paths, xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-					   mapping->start, mapping->start + mapping->length));
-		vec_push(&paths, xasprintf("/proc/%d/root%s", pid, path));
-		vec_push(&paths, xasprintf("/proc/%d/exe", pid));
-	}
-	vec_push(&paths, xstrdup(path));
-	vec_foreach (candidate, &paths) {
-		struct elf_file *elf = elf_file_open(*candidate, pid > 0 ? REGULAR_PRIVILEGED : 0);
-
-		if (elf && is_mapped_file(elf, mapping))
+		if (elf && is_as_mapped(elf, pid, mapping))
 			return elf;
 		elf_file_close(elf);
 	}
 	return NULL;
-}
-
-bool mapping_build_id(pid_t pid, const struct mapping *mapping, struct build_id *out)
-{
-	CLEANUP(elf_file_close) struct elf_file *elf = mapping_open(pid, mapping);
-
-	*out = elf ? elf->build_id : (struct build_id){ 0 };
-	return out->size;
 }

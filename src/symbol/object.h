@@ -7,7 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/name.h"
+#include "symbol/debug_info.h"
+#include "symbol/disassemble.h"
+#include "symbol/source_file.h"
+#include "symbol/unwind_rule.h"
 
 #define KERNEL_NAME "[kernel]"
 
@@ -22,7 +25,17 @@ struct object_ops {
 	name_t (*symbol)(struct object *object, uint64_t offset);
 	/* For an object that spans several. */
 	name_t (*dso)(struct object *object, uint64_t offset);
-	name_t (*line)(struct object *object, uint64_t offset);
+	/* The address that its symbols have for an offset, where that is another. */
+	uint64_t (*address)(struct object *object, uint64_t offset);
+	/* The addresses of the function, whether it has a name or not. The size may be 0. */
+	bool (*function)(struct object *object, uint64_t offset, struct extent *out);
+	/* Needs nothing loaded. Code without this is taken to keep frame pointers. */
+	void (*unwind)(struct object *object, uint64_t offset, struct unwind_rule *out);
+	/* These two need wants_debug_info. */
+	void (*inlined)(struct object *object, uint64_t offset, struct inlined_list *out);
+	bool (*line)(struct object *object, uint64_t offset, struct source_line *out);
+	void (*disassemble)(struct object *object, struct extent function,
+			    struct instruction_list *out);
 	void (*destroy)(struct object *object);
 };
 
@@ -33,6 +46,12 @@ struct object {
 	bool kernel;
 	bool is_volatile; /* an offset may get another name later, as in a live JIT's code */
 	bool loaded;	  /* cleared to have step called again */
+	bool is_unknown;  /* it stands for the addresses that no mapping covers */
+	bool wants_debug_info;
+	struct table frames, rules;  /* what has been found since it was loaded, by offset */
+	struct table functions;	     /* frames without inlined calls, by their function's extent */
+	struct table distinct_rules; /* owns the rules, by a hash of their content */
+	VEC(struct inline_stack *) stacks; /* owns the frames of both */
 };
 
 void object_init(struct object *object, const struct object_ops *ops, const char *dso, bool kernel);
@@ -46,9 +65,18 @@ struct location {
 };
 
 struct symbol_info {
-	name_t symbol; /* demangled; the offset, as "0x1a2b", where no symbol covers it */
+	name_t symbol; /* demangled; else the offset of the function or of the location: "0x1a2b" */
 	name_t dso;    /* "libc.so.6", "[kernel]", "[ext4]", "[vdso]", "[jit]", "[unknown]" */
-	bool named;    /* a symbol covers it */
+	/* Tells two of one name apart: where it starts, or if inlined is declared. May be NULL. */
+	name_t address;
+	bool named; /* a symbol covers it */
+	bool inlined;
+};
+
+/* The function at a location, and then those that are inlined there, from the outermost in. */
+struct inline_stack {
+	size_t count;
+	struct symbol_info items[];
 };
 
 /* Whoever keeps a location holds a reference to its object, which may outlive its symbolizer. */
@@ -66,13 +94,23 @@ bool object_open(struct object *object, uint64_t deadline_ns);
  * Each call gets somewhere, and overruns by a few milliseconds at most. Cheap once loaded.
  */
 bool object_load(struct object *object, uint64_t deadline_ns);
+/* Has source lines and inlined calls loaded as well, which may leave it unloaded again. */
+void object_want_debug_info(struct object *object);
 
-/* Loads whatever is still to be loaded first. Hidden kernel code is all named "[kernel]". */
+/* Borrowed until the next call for this object. Loads whatever is still to be loaded first. */
+const struct inline_stack *location_frames(struct location location);
+/* Likewise borrowed, and never NULL. It reads no symbols, and is quick from the second time. */
+const struct unwind_rule *location_unwind_rule(struct location location);
+/* The first of its frames, with new references. Hidden kernel code is all named "[kernel]". */
 struct symbol_info location_describe(struct location location);
 void symbol_info_release(struct symbol_info *info);
 /* A new reference to an object that keeps the location's present name; NULL if it has none. */
 struct object *location_snapshot(struct location location);
 /* Only the object's name, a new reference. It loads nothing but a live kernel's list. */
 name_t location_dso(struct location location);
-/* "file.c:12", a new reference; NULL without line tables or libdw. */
-name_t location_line(struct location location);
+/* False without line tables or libdw; else release the line. */
+bool location_line(struct location location, struct source_line *out);
+/* As objdump has it. */
+uint64_t location_address(struct location location);
+/* Appends the instructions of the function, as far as they can be told. */
+void location_disassemble(struct location location, struct instruction_list *out);

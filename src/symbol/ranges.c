@@ -59,3 +59,37 @@ void ranges_find(struct ranges *ranges, uint64_t address, range_fn *each, void *
 				each(&run[i], context);
 	}
 }
+
+const struct range *ranges_find_last(struct ranges *ranges, uint64_t address)
+{
+	const struct range *last = NULL;
+
+	if (!ranges->items)
+		return NULL;
+	sort_last_run(ranges);
+	for (size_t first = 0; first < ranges->count; first += RUN_LENGTH) {
+		const struct range *run = ranges->items + first;
+		size_t count = count_at_most(run, MIN(RUN_LENGTH, ranges->count - first),
+					     sizeof(*run), address);
+
+		if (count && (!last || run[count - 1].start > last->start))
+			last = &run[count - 1];
+	}
+	return last;
+}
+
+uint64_t ranges_next_start(struct ranges *ranges, uint64_t address)
+{
+	uint64_t next = UINT64_MAX;
+
+	sort_last_run(ranges);
+	for (size_t first = 0; first < ranges->count; first += RUN_LENGTH) {
+		const struct range *run = ranges->items + first;
+		size_t length = MIN(RUN_LENGTH, ranges->count - first);
+		size_t count = count_at_most(run, length, sizeof(*run), address);
+
+		if (count < length)
+			next = MIN(next, run[count].start);
+	}
+	return next;
+}

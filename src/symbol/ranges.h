@@ -33,6 +33,10 @@ void ranges_deinit(struct ranges *ranges);
 typedef void range_fn(const struct range *range, void *context);
 /* Calls back for every range that holds the address. */
 void ranges_find(struct ranges *ranges, uint64_t address, range_fn *each, void *context);
+/* The one that starts last, at or below the address; or NULL. It lasts until the next is added. */
+const struct range *ranges_find_last(struct ranges *ranges, uint64_t address);
+/* The lowest start above the address, or UINT64_MAX. */
+uint64_t ranges_next_start(struct ranges *ranges, uint64_t address);
 
 /* How many items start at or below the address. Each begins with its start, and they ascend. */
 static inline size_t count_at_most(const void *items, size_t count, size_t item_size,

@@ -1,7 +1,6 @@
 /* An address space: which object lies where. */
 #pragma once
 
-#include "base/vec.h"
 #include "symbol/object.h"
 
 struct region {
@@ -10,15 +9,17 @@ struct region {
 	struct object *object; /* NULL for anonymous memory */
 };
 
-/* Ascending and disjoint. Each region holds a reference to its object. */
+/* Disjoint regions, each with a reference to its object. A zeroed one is empty. */
 struct space {
-	VEC_FIELDS(struct region);
+	struct space_node *root;
 };
 
 /* Replaces whatever the region overlaps. */
 void space_map(struct space *space, struct region region);
 void space_unmap(struct space *space, uint64_t start, uint64_t end);
+/* Both results last until the space changes. The second is the first to start above the address. */
 const struct region *space_find(const struct space *space, uint64_t address);
-/* Into an empty space. */
+const struct region *space_find_above(const struct space *space, uint64_t address);
+/* Into an empty space, in constant time. */
 void space_copy(struct space *to, const struct space *from);
 void space_deinit(struct space *space);

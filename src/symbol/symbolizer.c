@@ -1,19 +1,21 @@
 #include "symbol/symbolizer.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/nls.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "symbol/binary.h"
-#include "symbol/jit.h"
+#include "symbol/debuginfod.h"
+#include "symbol/jitdump.h"
 #include "symbol/kernel.h"
 #include "symbol/space.h"
 #include "sys/clock.h"
 #include "sys/fs.h"
 #include "sys/limit.h"
 
-/* However long the interval, no more ended processes than this wait to be freed. */
+/* However long the interval, ended processes are freed once they are this many, and a quarter. */
 #define EXITS_PER_SWEEP 1024
 /* An EXIT record may be lost, so now and then every process is looked for. */
 #define SWEEPS_PER_FULL_CHECK 16
@@ -21,9 +23,11 @@
 struct process {
 	pid_t pid;
 	struct space space;
-	struct object *jit;
+	struct object *program; /* what exec mapped first, if that was seen */
+	bool awaits_program;
+	struct object *jit, *jit_period;
 	bool complete; /* no mapping is missing, or /proc has been asked for them */
-	bool exiting;  /* its first thread has ended */
+	bool exiting;  /* its first thread has ended; in a recording, its last */
 	bool gone;     /* kept for one more sweep, as samples may be waiting in a ring */
 };
 
@@ -32,6 +36,8 @@ struct symbolizer {
 	struct table processes;
 	struct process *latest; /* saves a look-up for each address of a stack; may be NULL */
 	struct binaries binaries;
+	struct jits jits;
+	uint64_t time_ns;
 	struct object *kernel, *unknown;
 	struct space kernel_space; /* BPF programs, and a recording's modules */
 	unsigned int exits, sweeps;
@@ -61,7 +67,10 @@ static void process_free(struct process *process)
 	if (!process)
 		return;
 	space_deinit(&process->space);
+	object_unref(process->program);
+	jit_end(process->jit);
 	object_unref(process->jit);
+	object_unref(process->jit_period);
 	free(process);
 }
 
@@ -73,6 +82,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		process_free(process);
 	table_deinit(&symbolizer->processes);
 	binaries_deinit(&symbolizer->binaries);
+	jits_deinit(&symbolizer->jits);
 	space_deinit(&symbolizer->kernel_space);
 	object_unref(symbolizer->kernel);
 	object_unref(symbolizer->unknown);
@@ -108,17 +118,6 @@ static struct process *renew_process(struct symbolizer *symbolizer, pid_t pid)
 	return process;
 }
 
-static bool is_anonymous(const char *path)
-{
-	static const char *const prefixes[] = { "//anon",    "[anon", "[heap]",	       "[stack",
-						"/dev/zero", "/SYSV", "/anon_hugepage" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(path, prefixes[i]))
-			return true;
-	return !*path;
-}
-
 static uint64_t end_of(const struct mapping *mapping)
 {
 	return saturating_add(mapping->start, mapping->length);
@@ -135,7 +134,7 @@ static bool is_own_vdso(const struct mapping *mapping)
 static struct object *object_for(struct symbolizer *symbolizer, pid_t pid,
 				 const struct mapping *mapping)
 {
-	if (is_anonymous(mapping->path))
+	if (mapping_is_anonymous(mapping))
 		return NULL;
 	if (mapping->path[0] != '/' && !is_own_vdso(mapping))
 		return object_create_plain(mapping->path, NULL, false);
@@ -144,20 +143,66 @@ static struct object *object_for(struct symbolizer *symbolizer, pid_t pid,
 
 	/* A file in memory may hold a program, or a JIT's writable view of its code. */
 	if (starts_with(mapping->path, "/memfd:") &&
-	    (symbolizer->build_ids || !binary_attach(object, pid, mapping->start, end_of(mapping))))
+	    !(symbolizer->build_ids ? mapping->build_id.size
+				    : binary_attach(object, pid, mapping->start, end_of(mapping))))
 		return NULL;
 	return steal(object);
+}
+
+/*
+ * Loaders put a copy in place of the program's text, to have it on huge pages. No record tells of
+ * munmap, so the same over a library may as well be generated code after a dlclose.
+ */
+static void map_around_program(struct process *process, struct region region)
+{
+	for (uint64_t at = region.start; at < region.end;) {
+		const struct region *old = space_find(&process->space, at);
+
+		if (!old)
+			old = space_find_above(&process->space, at);
+		if (!old || old->start >= region.end)
+			break;
+		at = old->end;
+		if (old->object != process->program)
+			continue;
+		space_map(&process->space, (struct region){ region.start, old->start, region.offset,
+							    region.object });
+		region.offset += at - region.start;
+		region.start = at;
+	}
+	space_map(&process->space, region);
+}
+
+static struct object *get_jit(struct symbolizer *symbolizer, struct process *process)
+{
+	if (!process->jit) {
+		process->jit = jit_create(process->pid, symbolizer->build_ids);
+		vec_push(&symbolizer->jits.all, object_ref(process->jit));
+	}
+	return process->jit;
 }
 
 static void map_user(struct symbolizer *symbolizer, struct process *process,
 		     const struct mapping *mapping)
 {
+	if (jitdump_pid(mapping->path)) {
+		jit_add_dump(get_jit(symbolizer, process), mapping);
+		return;
+	}
+
 	CLEANUP(object_unref) struct object *object = object_for(symbolizer, process->pid, mapping);
 	/* Old kernels give the vDSO's address as its offset. */
 	uint64_t offset = mapping->path[0] == '/' ? mapping->offset : 0;
+	struct region region = { mapping->start, end_of(mapping), offset, object };
 
-	space_map(&process->space,
-		  (struct region){ mapping->start, end_of(mapping), offset, object });
+	if (process->program && mapping_may_be_copy(mapping))
+		map_around_program(process, region);
+	else
+		space_map(&process->space, region);
+	if (process->awaits_program && object) {
+		process->program = object_ref(object);
+		process->awaits_program = false;
+	}
 }
 
 static void map_kernel(struct symbolizer *symbolizer, const struct mapping *mapping)
@@ -169,9 +214,14 @@ static void map_kernel(struct symbolizer *symbolizer, const struct mapping *mapp
 	} else if (mapping->path[0] == '[' || strstr(mapping->path, ".ko")) {
 		CLEANUP(object_unref)
 		struct object *module = module_create(symbolizer->kernel, mapping);
+		struct region region = { mapping->start, end_of(mapping), 0, module };
+		const struct region *next =
+			space_find_above(&symbolizer->kernel_space, region.start);
 
-		space_map(&symbolizer->kernel_space,
-			  (struct region){ mapping->start, end_of(mapping), 0, module });
+		/* Its length may be too great: see mappings_of_modules. */
+		if (next)
+			region.end = MIN(region.end, next->start);
+		space_map(&symbolizer->kernel_space, region);
 	}
 }
 
@@ -201,6 +251,7 @@ static struct process *get_complete_process(struct symbolizer *symbolizer, pid_t
 {
 	struct maps_walk walk = { symbolizer, get_process(symbolizer, pid) };
 
+	walk.process->awaits_program &= walk.process->complete;
 	if (!walk.process->complete && !mappings_of_process(pid, map_existing, &walk) &&
 	    !has_ended(pid))
 		symbolizer->maps_refused = true;
@@ -217,12 +268,13 @@ void symbolizer_fork(struct symbolizer *symbolizer, pid_t parent, pid_t child)
 	struct process *to = renew_process(symbolizer, child);
 
 	space_copy(&to->space, &from->space);
-	to->complete = to->space.count || symbolizer->build_ids;
+	to->program = object_ref(from->program);
+	to->complete = to->space.root || symbolizer->build_ids;
 }
 
 void symbolizer_exec(struct symbolizer *symbolizer, pid_t pid)
 {
-	renew_process(symbolizer, pid);
+	renew_process(symbolizer, pid)->awaits_program = true;
 }
 
 static bool drop_if_ended(void *item, void *context)
@@ -230,11 +282,14 @@ static bool drop_if_ended(void *item, void *context)
 	const struct symbolizer *symbolizer = context;
 	struct process *process = item;
 
+	object_unref(steal(process->jit_period));
 	if (process->gone) {
 		process_free(process);
 		return true;
 	}
-	if (process->exiting || symbolizer->sweeps % SWEEPS_PER_FULL_CHECK == 0)
+	if (symbolizer->build_ids)
+		process->gone = process->exiting;
+	else if (process->exiting || symbolizer->sweeps % SWEEPS_PER_FULL_CHECK == 0)
 		process->gone = has_ended(process->pid);
 	return false;
 }
@@ -246,16 +301,17 @@ static void sweep(struct symbolizer *symbolizer)
 	symbolizer->sweeps++;
 	table_sweep(&symbolizer->processes, drop_if_ended, symbolizer);
 	binaries_trim(&symbolizer->binaries);
+	jits_trim(&symbolizer->jits);
 }
 
-void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid, pid_t tid)
+void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid)
 {
 	struct process *process = table_get(&symbolizer->processes, (uint64_t)pid);
 
-	if (!process || pid != tid || symbolizer->build_ids)
+	if (!process)
 		return;
 	process->exiting = true;
-	if (++symbolizer->exits == EXITS_PER_SWEEP)
+	if (++symbolizer->exits >= MAX(EXITS_PER_SWEEP, symbolizer->processes.count / 4))
 		sweep(symbolizer);
 }
 
@@ -292,6 +348,7 @@ struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint
 
 	struct process *process = get_complete_process(symbolizer, pid);
 
+	process->gone &= !symbolizer->build_ids;
 	region = space_find(&process->space, address);
 	if (!region)
 		return (struct location){ symbolizer->unknown, address };
@@ -300,17 +357,13 @@ struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint
 			binary_attach(region->object, pid, region->start, region->end);
 		return within(region, address);
 	}
-	if (!process->jit)
-		process->jit = jit_create(pid, symbolizer->build_ids);
-	/* Its code ran again, so the map is checked for growth before it is next used. */
-	if (process->jit->is_volatile)
-		process->jit->loaded = false;
-	return (struct location){ process->jit, address };
+	return jit_locate(get_jit(symbolizer, process), &process->jit_period, address,
+			  symbolizer->time_ns);
 }
 
-uint64_t symbolizer_load_kernel(struct symbolizer *symbolizer)
+struct object *symbolizer_kernel(const struct symbolizer *symbolizer)
 {
-	return kernel_text_end(symbolizer->kernel);
+	return symbolizer->kernel;
 }
 
 static void load_existing(const struct mapping *mapping, void *context)
@@ -321,7 +374,8 @@ static void load_existing(const struct mapping *mapping, void *context)
 
 	const struct region *region = space_find(&walk->process->space, mapping->start);
 
-	if (region && region->object &&
+	/* With debuginfod, that would download files for libraries that never run. */
+	if (region && region->object && !debuginfod_is_on() &&
 	    binary_attach(region->object, walk->process->pid, region->start, region->end))
 		object_load(region->object, NO_DEADLINE);
 }
@@ -332,6 +386,16 @@ void symbolizer_load_process(struct symbolizer *symbolizer, pid_t pid)
 	struct maps_walk walk = { symbolizer, get_process(symbolizer, pid) };
 
 	mappings_of_process(pid, load_existing, &walk);
+}
+
+void symbolizer_set_time(struct symbolizer *symbolizer, uint64_t time_ns)
+{
+	symbolizer->time_ns = time_ns;
+}
+
+struct jits *symbolizer_jits(struct symbolizer *symbolizer)
+{
+	return &symbolizer->jits;
 }
 
 void symbolizer_lost_records(struct symbolizer *symbolizer)
@@ -374,4 +438,5 @@ void symbolizer_notes(const struct symbolizer *symbolizer, struct note_list *not
 			  _("some code has no names, as other users' memory maps cannot be read; "
 			    "grant CAP_SYS_PTRACE"));
 	binaries_notes(&symbolizer->binaries, notes);
+	jits_notes(&symbolizer->jits, notes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/note.h"
+#include "symbol/jit.h"
 #include "symbol/mapping.h"
 #include "symbol/object.h"
 
@@ -21,21 +22,29 @@ void symbolizer_map(struct symbolizer *symbolizer, pid_t pid, const struct mappi
 /* A new thread has the pid of its parent, and changes nothing. */
 void symbolizer_fork(struct symbolizer *symbolizer, pid_t parent, pid_t child);
 void symbolizer_exec(struct symbolizer *symbolizer, pid_t pid);
-/* For every thread's EXIT: a live process's maps go once it has no thread left. */
-void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid, pid_t tid);
+/*
+ * Live, for the EXIT of a first thread: the maps go once /proc has no thread left. Recorded, for
+ * that of the last.
+ */
+void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid);
 /* A KSYMBOL record: code, such as a BPF program, that the kernel added or removed. */
 void symbolizer_kernel_symbol(struct symbolizer *symbolizer, uint64_t start, uint64_t length,
 			      const char *name, bool removed);
 
+/* Of the samples to come, on CLOCK_MONOTONIC; 0 if unknown. Generated code changes with time. */
+void symbolizer_set_time(struct symbolizer *symbolizer, uint64_t time_ns);
 /*
- * Quick enough for every sample. The object is borrowed until the symbolizer's next record or
- * tick. A live process that was not seen to start has its /proc maps read on its first sample.
+ * Quick enough for every sample. The object is borrowed until the symbolizer's next record,
+ * sample or tick. A live process that was not seen to start has its /proc maps read on its first
+ * sample.
  */
 struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint64_t address,
 				  bool kernel);
 
-/* Live: these load now what samples would have had loaded later. The first returns _etext, or 0. */
-uint64_t symbolizer_load_kernel(struct symbolizer *symbolizer);
+struct jits *symbolizer_jits(struct symbolizer *symbolizer);
+/* Borrowed until the next tick. */
+struct object *symbolizer_kernel(const struct symbolizer *symbolizer);
+/* Live: loads now what samples would have had loaded later. */
 void symbolizer_load_process(struct symbolizer *symbolizer, pid_t pid);
 
 /* Live: records were lost, so each process's maps are read again on its next sample. */
@@ -47,8 +56,8 @@ void symbolizer_tick(struct symbolizer *symbolizer);
 void symbolizer_build_id(struct symbolizer *symbolizer, const char *path,
 			 const struct build_id *build_id);
 /*
- * Recorded: for a recording that this machine made and that stores no build ids, accepts files
- * with the mapping's inode that have not changed since a time in nanoseconds from the epoch.
+ * Recorded: where a recording that this machine made stores no build id, accepts a file with
+ * the mapping's inode that has not changed since a time in nanoseconds from the epoch.
  */
 void symbolizer_trust_inodes(struct symbolizer *symbolizer, uint64_t since_wall_ns);
 

@@ -1,8 +1,10 @@
 #include "symbol/symtab.h"
 
 #include <endian.h>
+#include <sys/param.h>
 
 #include "base/table.h"
+#include "base/text.h"
 #include "symbol/demangle.h"
 #include "symbol/ranges.h"
 
@@ -11,6 +13,8 @@
 #define SYMBOLS_MAX (1 << 24)
 /* The linker folds identical functions into one, which may then have thousands of names. */
 #define ALIASES_MAX 16
+/* How many of Arm's markers may lie between an address and its label. */
+#define MARKERS_MAX 64
 #define RELOCATIONS_PER_READ 1024
 #define RELOCATIONS_MAX (1 << 21)
 
@@ -27,7 +31,8 @@ struct symtab {
 	GElf_Shdr symbols, strings;
 	uint64_t read;
 	struct ranges functions;
-	struct table names; /* those asked for so far, by their position among the strings */
+	struct ranges labels; /* symbols without a size, as one byte each */
+	struct table names;   /* those asked for so far, by their position among the strings */
 };
 
 struct aliases {
@@ -54,10 +59,11 @@ void symtab_destroy(struct symtab *symtab)
 		name_unref(name);
 	table_deinit(&symtab->names);
 	ranges_deinit(&symtab->functions);
+	ranges_deinit(&symtab->labels);
 	free(symtab);
 }
 
-/* Assembly often leaves out the type. Arm's $x and $d markers have no size, and so drop out. */
+/* Assembly often leaves out the type. */
 static bool is_function(const GElf_Sym *symbol)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
@@ -80,10 +86,19 @@ bool symtab_step(struct symtab *symtab)
 					SYMBOLS_PER_STEP);
 	uint64_t thumb_bit = symtab->elf->header.e_machine == EM_ARM;
 
-	for (const GElf_Sym *symbol = symbols; symbol < symbols + count; symbol++)
-		if (is_function(symbol))
-			ranges_add(&symtab->functions, symbol->st_value & ~thumb_bit,
-				   symbol->st_size, symbol->st_name, binding_rank(symbol));
+	for (const GElf_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
+		uint64_t start = symbol->st_value & ~thumb_bit;
+
+		if (!is_function(symbol))
+			continue;
+		/* A label ends at the next symbol, and .dynsym lacks most of those. */
+		if (symbol->st_size)
+			ranges_add(&symtab->functions, start, symbol->st_size, symbol->st_name,
+				   binding_rank(symbol));
+		else if (symtab->symbols.sh_type == SHT_SYMTAB)
+			ranges_add(&symtab->labels, start, 1, symbol->st_name,
+				   binding_rank(symbol));
+	}
 	symtab->read += count;
 	return count < SYMBOLS_PER_STEP || symtab->read >= SYMBOLS_MAX;
 }
@@ -125,19 +140,83 @@ static bool is_better_name(name_t name, name_t best)
 	return strlen(name) > strlen(best);
 }
 
-name_t symtab_find(struct symtab *symtab, uint64_t address)
+/* "$x" and "$d" mark code and data on Arm and RISC-V, and ".L" is the assembler's own. */
+static bool is_marker(name_t name)
+{
+	return *name == '$' || starts_with(name, ".L");
+}
+
+static name_t find_best(struct symtab *symtab, struct ranges *ranges, uint64_t address,
+			struct extent *out)
 {
 	struct aliases aliases = { 0 };
 	name_t best = NULL;
 
-	ranges_find(&symtab->functions, address, collect_alias, &aliases);
+	ranges_find(ranges, address, collect_alias, &aliases);
 	for (size_t i = 0; i < aliases.count; i++) {
 		name_t name = name_at(symtab, aliases.items[i]->name);
 
-		if (name && *name && (!best || is_better_name(name, best)))
+		if (name && *name && !(ranges == &symtab->labels && is_marker(name)) &&
+		    (!best || is_better_name(name, best))) {
 			best = name;
+			*out = (struct extent){ aliases.items[i]->start, aliases.items[i]->size };
+		}
 	}
 	return best;
+}
+
+/* A debug file's sections have no content, but they do have addresses. */
+static struct extent find_code_section(const struct elf_file *elf, uint64_t address)
+{
+	GElf_Shdr section;
+
+	for (size_t i = 1; i < elf->header.e_shnum; i++)
+		if (gelf_getshdr(elf_getscn(elf->elf, i), &section) &&
+		    section.sh_flags & SHF_EXECINSTR && address - section.sh_addr < section.sh_size)
+			return (struct extent){ section.sh_addr, section.sh_size };
+	return (struct extent){ 0 };
+}
+
+/* Where the label that covers the address ends: at the next function or label, or at the limit. */
+static uint64_t label_end(struct symtab *symtab, uint64_t address, uint64_t limit)
+{
+	uint64_t end = MIN(limit, ranges_next_start(&symtab->functions, address));
+
+	for (int i = 0; i < MARKERS_MAX; i++) {
+		address = ranges_next_start(&symtab->labels, address);
+		if (address >= end ||
+		    find_best(symtab, &symtab->labels, address, &(struct extent){ 0 }))
+			break;
+	}
+	return MIN(address, end);
+}
+
+/* A symbol without a size, outside any function, reaches to the next symbol of its section. */
+static name_t find_label(struct symtab *symtab, uint64_t address, struct extent *out)
+{
+	const struct range *function = ranges_find_last(&symtab->functions, address);
+	const struct range *label = ranges_find_last(&symtab->labels, address);
+	struct extent section = find_code_section(symtab->elf, address);
+	uint64_t lowest = MAX(section.start, function ? function->start + function->size : 0);
+
+	for (int i = 0; section.size && label && label->start >= lowest && i < MARKERS_MAX; i++) {
+		name_t name = find_best(symtab, &symtab->labels, label->start, out);
+
+		if (name) {
+			out->size = label_end(symtab, address, section.start + section.size) -
+				    out->start;
+			return name;
+		}
+		label = label->start ? ranges_find_last(&symtab->labels, label->start - 1) : NULL;
+	}
+	return NULL;
+}
+
+name_t symtab_find(struct symtab *symtab, uint64_t address, struct extent *out)
+{
+	name_t name = find_best(symtab, &symtab->functions, address, out);
+
+	return name || !symtab->labels.count ? name : find_label(symtab, address, out);
 }
 
 /* Where stubs are not decoded, they are taken to follow a header in their relocations' order. */

@@ -11,8 +11,8 @@ struct symtab *symtab_open(const struct elf_file *elf, GElf_Word type);
 void symtab_destroy(struct symtab *symtab);
 /* Reads a few thousand symbols. True once there are no more. */
 bool symtab_step(struct symtab *symtab);
-/* The function that holds the address, demangled and borrowed; or NULL. */
-name_t symtab_find(struct symtab *symtab, uint64_t address);
+/* The function that holds the address, demangled and borrowed, and where it lies; or NULL. */
+name_t symtab_find(struct symtab *symtab, uint64_t address, struct extent *out);
 
 /* The stubs through which a binary calls into others. They have no symbols of their own. */
 

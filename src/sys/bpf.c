@@ -1,8 +1,11 @@
 #include "sys/bpf.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <limits.h>
+#include <sys/resource.h>
 
 #include "base/vec.h"
 #include "sys/privilege.h"
@@ -33,6 +36,9 @@ static int change_map(struct bpf_object *object, const struct sys_bpf_map *chang
 	struct bpf_map *map = bpf_object__find_map_by_name(object, change->name);
 	int result = 0;
 
+	if (change->is_unused_program)
+		return bpf_program__set_autoload(
+			bpf_object__find_program_by_name(object, change->name), false);
 	if (!map)
 		return -ENOENT;
 	if (change->value)
@@ -52,7 +58,7 @@ static int attach_programs(struct sys_bpf *bpf)
 	{
 		const char *tracepoint = strchr(bpf_program__section_name(program), '/');
 
-		if (!tracepoint)
+		if (!tracepoint || !bpf_program__autoload(program))
 			continue;
 
 		struct bpf_link *link = bpf_program__attach_raw_tracepoint(program, tracepoint + 1);
@@ -75,6 +81,25 @@ static int load(struct sys_bpf *bpf, const struct sys_bpf_map *maps, size_t map_
 	return result ? result : attach_programs(bpf);
 }
 
+/*
+ * Before Linux 5.11, maps are charged to RLIMIT_MEMLOCK as they are created. libbpf would lift
+ * the limit only for root, and for good, so that commands inherit that.
+ */
+static int load_with_more_locked_memory(struct sys_bpf *bpf, const struct sys_bpf_map *maps,
+					size_t map_count)
+{
+	struct rlimit given = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &given);
+	if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }))
+		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ given.rlim_max, given.rlim_max });
+
+	int result = PRIVILEGED(load(bpf, maps, map_count));
+
+	setrlimit(RLIMIT_MEMLOCK, &given);
+	return result;
+}
+
 int sys_bpf_load(const void *image, size_t size, const struct sys_bpf_map *maps, size_t map_count,
 		 struct sys_bpf **out)
 {
@@ -91,7 +116,7 @@ int sys_bpf_load(const void *image, size_t size, const struct sys_bpf_map *maps,
 
 	bpf->object = object;
 
-	int result = PRIVILEGED(load(bpf, maps, map_count));
+	int result = load_with_more_locked_memory(bpf, maps, map_count);
 
 	if (result)
 		sys_bpf_unload(bpf);
@@ -136,7 +161,9 @@ int sys_bpf_clear(struct sys_bpf *bpf, const char *map, uint32_t index)
 	return PRIVILEGED(bpf_map_delete_elem(map_fd(bpf, map), &index));
 }
 
-int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context)
+static int read_batches(struct sys_bpf *bpf, const char *map,
+			__typeof__(bpf_map_lookup_batch) *read, sys_bpf_entry_fn *take,
+			void *context)
 {
 	const struct bpf_map *found = bpf_object__find_map_by_name(bpf->object, map);
 	size_t key_size = bpf_map__key_size(found), value_size = bpf_map__value_size(found);
@@ -146,8 +173,8 @@ int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, 
 
 	for (;;) {
 		uint32_t count = DRAIN_BATCH;
-		int result = PRIVILEGED(bpf_map_lookup_and_delete_batch(
-			bpf_map__fd(found), &bucket, &bucket, keys, values, &count, NULL));
+		int result = PRIVILEGED(
+			read(bpf_map__fd(found), &bucket, &bucket, keys, values, &count, NULL));
 
 		/* ENOENT comes with the last entries. */
 		if (result && result != -ENOENT)
@@ -157,4 +184,50 @@ int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, 
 		if (result)
 			return 0;
 	}
+}
+
+int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context)
+{
+	return read_batches(bpf, map, bpf_map_lookup_and_delete_batch, take, context);
+}
+
+int sys_bpf_scan(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context)
+{
+	return read_batches(bpf, map, bpf_map_lookup_batch, take, context);
+}
+
+/* Looks inside anonymous members too. */
+static bool find_member(const struct btf *btf, uint32_t id, const char *name, uint32_t *offset)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	for (uint32_t i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		const char *own = btf__name_by_offset(btf, member->name_off);
+
+		*offset = 0;
+		if (*own ? !strcmp(own, name) : find_member(btf, member->type, name, offset)) {
+			*offset += btf_member_bit_offset(type, i) / CHAR_BIT;
+			return true;
+		}
+	}
+	return false;
+}
+
+int sys_bpf_find_fields(const struct sys_kernel_field *fields, size_t count)
+{
+	libbpf_set_print(NULL);
+
+	struct btf *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	int result = btf ? 0 : -errno;
+
+	for (const struct sys_kernel_field *field = fields; !result && field < fields + count;
+	     field++) {
+		int id = btf__find_by_name_kind(btf, field->type, BTF_KIND_STRUCT);
+
+		if (id < 0 || !find_member(btf, (uint32_t)id, field->name, field->offset))
+			result = -ENOENT;
+	}
+	btf__free(btf);
+	return result;
 }

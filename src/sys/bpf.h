@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,7 +13,8 @@ struct sys_bpf_map {
 	const char *name; /* for global variables, their section's */
 	uint32_t entries;
 	uint32_t value_size;
-	const void *value; /* the variables' content, of value_size bytes */
+	const void *value;	/* the variables' content, of value_size bytes */
+	bool is_unused_program; /* the name is instead that of a program, which is not loaded */
 };
 
 struct sys_bpf;
@@ -35,3 +37,13 @@ typedef void sys_bpf_entry_fn(const void *value, void *context);
 
 /* Empties a hash map, showing each value to the function. */
 int sys_bpf_drain(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context);
+/* The same, but leaves the values in the map. */
+int sys_bpf_scan(struct sys_bpf *bpf, const char *map, sys_bpf_entry_fn *take, void *context);
+
+struct sys_kernel_field {
+	const char *type, *name; /* of a struct, and its member */
+	uint32_t *offset;
+};
+
+/* Finds the offsets in the running kernel's BTF. */
+int sys_bpf_find_fields(const struct sys_kernel_field *fields, size_t count);

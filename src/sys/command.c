@@ -105,6 +105,11 @@ bool sys_command_has_ended(const struct command *command)
 		info.si_pid);
 }
 
+static uint64_t timeval_to_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
 int sys_command_finish(struct command *command, uint64_t *sys_ns)
 {
 	struct rusage usage = { 0 };
@@ -112,8 +117,7 @@ int sys_command_finish(struct command *command, uint64_t *sys_ns)
 
 	close(command->channel);
 	wait4(command->pid, &status, 0, &usage);
-	*sys_ns = (uint64_t)usage.ru_stime.tv_sec * NS_PER_S +
-		  (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
-	*command = (struct command){ 0 };
+	*sys_ns = timeval_to_ns(usage.ru_stime);
+	*command = (struct command){ .reaped_ns = *sys_ns + timeval_to_ns(usage.ru_utime) };
 	return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -11,7 +11,9 @@
 struct command {
 	pid_t pid; /* 0 if there is none */
 	int channel;
-	bool running; /* its exec succeeded */
+	bool running;	    /* its exec succeeded */
+	uint64_t reaped_ns; /* once finished: its CPU time, with the descendants that it waited for
+			     */
 };
 
 /* The child gets the signal mask, pmtop's original limits, and none of its capabilities. */

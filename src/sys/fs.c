@@ -23,6 +23,23 @@
 
 DEFINE_CLEANUP(DIR *, closedir)
 
+/* For a file that is read at every tick and never replaced, where its descriptor is kept. */
+static int *kept_descriptor(const char *path)
+{
+	static struct {
+		const char *path;
+		int fd;
+	} kept[] = { { "/proc/stat", -1 },
+		     { "/proc/meminfo", -1 },
+		     { "/proc/vmstat", -1 },
+		     { "/sys/devices/system/cpu/online", -1 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		if (!strcmp(path, kept[i].path))
+			return &kept[i].fd;
+	return NULL;
+}
+
 int sys_read_file(struct buffer *out, const char *path, ...)
 {
 	char full[PATH_MAX];
@@ -30,14 +47,19 @@ int sys_read_file(struct buffer *out, const char *path, ...)
 	buffer_clear(out);
 	EXPAND_PATH(full, path);
 
-	int fd = open(full, O_RDONLY | O_CLOEXEC);
+	int *kept = kept_descriptor(full);
+	int fd = kept && *kept >= 0 ? *kept : open(full, O_RDONLY | O_CLOEXEC);
 	ssize_t length;
 
 	if (fd < 0)
 		return -errno;
 	do {
 		vec_reserve(out, out->count + READ_SIZE + 1);
-		length = read(fd, out->items + out->count, out->capacity - out->count - 1);
+
+		size_t room = out->capacity - out->count - 1;
+
+		length = kept ? pread(fd, out->items + out->count, room, (off_t)out->count)
+			      : read(fd, out->items + out->count, room);
 		if (length > 0)
 			out->count += (size_t)length;
 	} while (length > 0);
@@ -45,7 +67,10 @@ int sys_read_file(struct buffer *out, const char *path, ...)
 	int result = length < 0 ? -errno : 0;
 
 	out->items[out->count] = '\0';
-	close(fd);
+	if (kept)
+		*kept = fd;
+	else
+		close(fd);
 	return result;
 }
 

@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <link.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -27,6 +29,7 @@ static struct regular_file describe(int fd)
 		.inode = status.st_ino,
 		.size = (uint64_t)status.st_size,
 		.modified_ns = timespec_to_ns(status.st_mtim),
+		.changed_ns = timespec_to_ns(status.st_ctim),
 	};
 }
 
@@ -92,6 +95,11 @@ void sys_regular_close(struct regular_file *file)
 	*file = REGULAR_FILE_CLOSED;
 }
 
+int sys_regular_hold_directory(const char *path)
+{
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 ssize_t sys_regular_read(const struct regular_file *file, void *out, size_t size, uint64_t offset)
 {
 	ssize_t length = pread(file->fd, out, size, (off_t)offset);
@@ -118,4 +126,11 @@ uint32_t sys_regular_generation(const struct regular_file *file)
 	uint32_t generation[2] = { 0 };
 
 	return ioctl(file->fd, FS_IOC_GETVERSION, generation) ? 0 : generation[0];
+}
+
+bool sys_regular_is_on_overlay(const struct regular_file *file)
+{
+	struct statfs status;
+
+	return !fstatfs(file->fd, &status) && status.f_type == OVERLAYFS_SUPER_MAGIC;
 }

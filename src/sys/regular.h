@@ -13,7 +13,7 @@ struct regular_file {
 	uid_t owner;
 	uint64_t inode;
 	uint64_t size;
-	uint64_t modified_ns; /* from the epoch */
+	uint64_t modified_ns, changed_ns; /* mtime and ctime, from the epoch */
 };
 
 #define REGULAR_FILE_CLOSED ((struct regular_file){ .fd = -1 })
@@ -30,6 +30,8 @@ int sys_regular_create(struct regular_file *file);
 /* A copy of the vDSO that the kernel gave this process. */
 int sys_regular_open_vdso(struct regular_file *file);
 void sys_regular_close(struct regular_file *file);
+/* A descriptor through which /proc/self/fd reaches the directory, or -1. */
+int sys_regular_hold_directory(const char *path);
 
 ssize_t sys_regular_read(const struct regular_file *file, void *out, size_t size, uint64_t offset);
 bool sys_regular_append(struct regular_file *file, const void *bytes, size_t size);
@@ -37,3 +39,4 @@ bool sys_regular_append(struct regular_file *file, const void *bytes, size_t siz
 struct regular_file sys_regular_status(const struct regular_file *file);
 /* What tells a reused inode from its former self; 0 if the file system does not say. */
 uint32_t sys_regular_generation(const struct regular_file *file);
+bool sys_regular_is_on_overlay(const struct regular_file *file);

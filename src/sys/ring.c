@@ -43,6 +43,11 @@ int sys_ring_redirect(int fd, int ring_fd)
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) ? -errno : 0;
 }
 
+int sys_ring_pause(int ring_fd, bool paused)
+{
+	return ioctl(ring_fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)paused) ? -errno : 0;
+}
+
 int sys_ring_event_id(int fd, uint64_t *out)
 {
 	return ioctl(fd, PERF_EVENT_IOC_ID, out) ? -errno : 0;

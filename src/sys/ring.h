@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,8 @@ int sys_ring_map(int fd, size_t size, struct ring_memory *out);
 void sys_ring_unmap(struct ring_memory *ring);
 /* Sends an event's records to the ring of another event on the same CPU. */
 int sys_ring_redirect(int fd, int ring_fd);
+/* While a ring is paused, what would be written to it counts as lost. */
+int sys_ring_pause(int ring_fd, bool paused);
 /* The id that an event's records carry. */
 int sys_ring_event_id(int fd, uint64_t *out);
 

@@ -6,6 +6,7 @@
 
 #include "base/nls.h"
 #include "base/text.h"
+#include "sys/attribute.h"
 #include "sys/fs.h"
 
 #define CONTAINER_ID_LENGTH 64
@@ -14,35 +15,166 @@
 
 DEFINE_CLEANUP(FILE *, fclose)
 
-char *cgroup_mount(void)
+/* Any may be NULL. */
+struct mounts {
+	char *v1; /* only the one with the perf_event controller */
+	char *v1_cpu;
+	char *unified;
+};
+
+static void mounts_deinit(struct mounts *mounts)
+{
+	free(mounts->v1);
+	free(mounts->v1_cpu);
+	free(mounts->unified);
+}
+
+#define AUTO_MOUNTS __attribute__((cleanup(mounts_deinit)))
+
+static struct mounts find_mounts(void)
 {
 	AUTO_VEC struct buffer text = { 0 };
-	char *found = NULL;
+	struct mounts found = { 0 };
 
 	if (sys_read_file(&text, "/proc/self/mounts"))
-		return NULL;
+		return found;
 
 	CLEANUP(fclose) FILE *mounts = fmemopen(text.items, text.count, "r");
 
 	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
-		bool is_unified = !strcmp(mount->mnt_type, "cgroup2");
-
-		if (is_unified ||
-		    (!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event"))) {
-			free(found);
-			found = xstrdup(mount->mnt_dir);
-		}
-		if (is_unified)
-			break;
+		if (!found.unified && !strcmp(mount->mnt_type, "cgroup2"))
+			found.unified = xstrdup(mount->mnt_dir);
+		if (!found.v1 && !strcmp(mount->mnt_type, "cgroup") &&
+		    hasmntopt(mount, "perf_event"))
+			found.v1 = xstrdup(mount->mnt_dir);
+		if (!found.v1_cpu && !strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "cpu"))
+			found.v1_cpu = xstrdup(mount->mnt_dir);
 	}
 	return found;
 }
 
+char *cgroup_mount(void)
+{
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+
+	return mounts.unified ? steal(mounts.unified) : steal(mounts.v1);
+}
+
+char *cgroup_unified_mount(void)
+{
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+
+	return steal(mounts.unified);
+}
+
+char *cgroup_v1_cpu_mount(void)
+{
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+
+	return steal(mounts.v1_cpu);
+}
+
+bool cgroup_has_v1(void)
+{
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+
+	return mounts.v1;
+}
+
+static bool is_group(const char *mount, const char *path)
+{
+	struct stat status;
+
+	return mount && !sys_stat(&status, "%s%s", mount, path) && S_ISDIR(status.st_mode);
+}
+
+/* Where both have /system.slice, v1's holds only the containers, and none of the services. */
+static bool is_in_v1(const struct mounts *mounts, const char *path)
+{
+	AUTO_STRING_LIST struct string_list names = { 0 };
+
+	if (!mounts->v1 || !mounts->unified)
+		return mounts->v1;
+	if (!is_group(mounts->v1, path))
+		return false;
+	sys_list_names(&names, "%s%s", mounts->unified, path);
+	vec_foreach (name, &names) {
+		AUTO_FREE char *child = xasprintf("%s/%s", path, *name);
+
+		if (is_group(mounts->unified, child) && !is_group(mounts->v1, child))
+			return false;
+	}
+	return true;
+}
+
 char *cgroup_directory(const char *path)
 {
-	AUTO_FREE char *mount = cgroup_mount();
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+	const char *mount = is_in_v1(&mounts, path) ? mounts.v1 : mounts.unified;
 
 	return xasprintf("%s%s", mount ? mount : "", path);
+}
+
+struct error *cgroup_check_controller(const char *path)
+{
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+
+	if (!mounts.v1 || is_in_v1(&mounts, path))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 _("perf events need cgroup %s in %s, the hierarchy with their controller; "
+			   "use -p, or boot with cgroup v2 alone"),
+			 path, mounts.v1);
+}
+
+bool cgroup_places_threads(const char *path)
+{
+	AUTO_FREE char *directory = cgroup_directory(path);
+	AUTO_FREE char *type = sys_read_string("%s/cgroup.type", directory);
+
+	return type ? !strcmp(type, "threaded") : cgroup_has_v1();
+}
+
+static ino_t inode_of(const char *directory)
+{
+	struct stat status;
+
+	return sys_stat(&status, "%s", directory) ? 0 : status.st_ino;
+}
+
+void cgroup_watch_init(struct cgroup_watch *watch, const char *path)
+{
+	watch->path = xstrdup(path);
+	watch->directory = cgroup_directory(path);
+	watch->inode = inode_of(watch->directory);
+}
+
+void cgroup_watch_deinit(struct cgroup_watch *watch)
+{
+	free(steal(watch->path));
+	free(steal(watch->directory));
+}
+
+enum cgroup_change cgroup_watch_check(struct cgroup_watch *watch, struct note_list *notes)
+{
+	if (!watch->directory)
+		return CGROUP_SAME;
+
+	ino_t former = watch->inode;
+
+	watch->inode = inode_of(watch->directory);
+	if (!watch->inode) {
+		notes_add(notes, "cgroup_removed",
+			  _("cgroup %s was removed; it is followed again if it comes back"),
+			  watch->path);
+		return CGROUP_REMOVED;
+	}
+	if (watch->inode == former)
+		return CGROUP_SAME;
+	notes_add(notes, "cgroup_replaced",
+		  _("cgroup %s was made anew, and is followed from the end of that interval"),
+		  watch->path);
+	return CGROUP_REPLACED;
 }
 
 static bool has_file(const char *directory, const char *name)
@@ -65,6 +197,9 @@ bool cgroup_contains(const char *ancestor, const char *path)
 {
 	size_t length = strcmp(ancestor, "/") ? strlen(ancestor) : 0;
 
+	/* In a cgroup namespace, the kernel names groups outside it from the root upwards. */
+	if (!strcmp(path, "/..") || starts_with(path, "/../"))
+		return false;
 	return !strncmp(ancestor, path, length) && (!path[length] || path[length] == '/');
 }
 
@@ -87,16 +222,18 @@ static char *normalise(const char *typed)
 
 struct error *cgroup_resolve(const char *typed, char **path)
 {
-	AUTO_FREE char *mount = cgroup_mount();
-	struct stat status;
+	AUTO_MOUNTS struct mounts mounts = find_mounts();
+	const char *mount = mounts.unified ? mounts.unified : mounts.v1;
 
 	if (!mount)
 		return error_new(ERROR_UNSUPPORTED, _("no cgroup file system is mounted"));
+	if (mounts.v1 && cgroup_contains(mounts.v1, typed))
+		mount = mounts.v1;
 
 	AUTO_FREE char *found =
 		normalise(cgroup_contains(mount, typed) ? typed + strlen(mount) : typed);
 
-	if (sys_stat(&status, "%s%s", mount, found) || !S_ISDIR(status.st_mode))
+	if (!is_group(mount, found) && !is_group(mounts.v1, found))
 		return error_new(ERROR_USAGE, _("there is no cgroup '%s' under %s"), typed, mount);
 	*path = steal(found);
 	return NULL;

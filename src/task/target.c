@@ -27,6 +27,12 @@ bool target_names_tasks(const struct target *target)
 	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS;
 }
 
+bool target_has_tree(const struct target *target)
+{
+	return target->kind == TARGET_COMMAND ||
+	       (target->kind == TARGET_PROCESSES && target->descendants);
+}
+
 static bool is_alive(const struct target *target, pid_t id)
 {
 	pid_t tid = target->kind == TARGET_THREADS ? id : NO_ID;
@@ -69,18 +75,33 @@ struct error *target_check(const struct target *target)
 	return NULL;
 }
 
-bool target_admits(const struct target *target, pid_t pid)
+static bool is_in_cgroup(const struct target *target, pid_t pid, pid_t tid)
 {
+	CLEANUP(name_unref) name_t path = task_read_cgroup(pid, tid);
+
+	return path && cgroup_contains(target->cgroup, path);
+}
+
+bool target_splits_processes(const struct target *target)
+{
+	return target->kind == TARGET_CGROUP && cgroup_places_threads(target->cgroup);
+}
+
+bool target_admits(const struct target *target, pid_t pid, bool by_thread)
+{
+	AUTO_VEC struct id_list tids = { 0 };
 	struct task_owner owner;
 
 	if (target->kind == TARGET_USER)
 		return !task_read_owner(pid, &owner) && owner.uid == target->uid;
-	if (target->kind != TARGET_CGROUP)
+	if (target->kind != TARGET_CGROUP || is_in_cgroup(target, pid, NO_ID))
 		return true;
-
-	CLEANUP(name_unref) name_t path = task_read_cgroup(pid, NO_ID);
-
-	return path && cgroup_contains(target->cgroup, path);
+	if (by_thread)
+		task_list_threads(pid, &tids);
+	vec_foreach (tid, &tids)
+		if (*tid != pid && is_in_cgroup(target, pid, *tid))
+			return true;
+	return false;
 }
 
 void target_list_processes(const struct target *target, struct id_list *out)
@@ -104,9 +125,12 @@ void target_list_processes(const struct target *target, struct id_list *out)
 			return;
 		resolved.cgroup = cgroup;
 	}
+
+	bool by_thread = target_splits_processes(&resolved);
+
 	task_list_processes(&all);
 	vec_foreach (pid, &all)
-		if (target_admits(&resolved, *pid))
+		if (target_admits(&resolved, *pid, by_thread))
 			vec_push(out, *pid);
 }
 

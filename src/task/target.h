@@ -13,10 +13,14 @@ struct thread_list {
 
 /* True for processes and threads that were given by id. */
 bool target_names_tasks(const struct target *target);
+/* True for a command, and for processes with their descendants. */
+bool target_has_tree(const struct target *target);
 /* Fails, naming it, if /proc or a process, thread, cgroup or CPU of the target is not there. */
 struct error *target_check(const struct target *target);
-/* Whether a process is the user's, or in the cgroup, which must be as cgroup_resolve gives it. */
-bool target_admits(const struct target *target, pid_t pid);
+/* Whether it can have only some threads of a process. For these two, resolve a cgroup first. */
+bool target_splits_processes(const struct target *target);
+/* Whether a process is the user's or in the cgroup; with by_thread, any thread of it will do. */
+bool target_admits(const struct target *target, pid_t pid, bool by_thread);
 /* Replaces the list. For a command, its own process only; for the machine, every process. */
 void target_list_processes(const struct target *target, struct id_list *out);
 /* Replaces the list with the threads of those processes, or with the threads that were named. */

@@ -1,8 +1,7 @@
 #include "tui/actions.h"
 
 #include "base/nls.h"
-#include "model/total.h"
-#include "tui/pane.h"
+#include "tui/advice_line.h"
 
 static const struct pane *sorted_pane(struct ui *ui)
 {
@@ -11,9 +10,9 @@ static const struct pane *sorted_pane(struct ui *ui)
 	return ui_view(ui)->sorted ? ui_view(ui)->sorted : &none;
 }
 
-static void sort_by(struct ui *ui, const struct column *column)
+static void sort_by(struct ui *ui, const char *key)
 {
-	name_set(&ui_view(ui)->sort, column->key);
+	name_set(&ui_view(ui)->sort, key);
 	ui_view(ui)->reverse = false;
 }
 
@@ -31,20 +30,20 @@ static bool sort_by_any(struct ui *ui, const char *const *keys, size_t count)
 			column_find(pane->frame->events, keys[(start + i) % count]);
 
 		if (column && column->scopes & SCOPE_BIT(pane->scope)) {
-			sort_by(ui, column);
+			sort_by(ui, column->key);
 			return true;
 		}
 	}
 	return !pane->frame;
 }
 
-void action_sort_by_ipc(struct ui *ui)
+static void sort_by_ipc(struct ui *ui)
 {
 	if (!sort_by_any(ui, (const char *const[]){ "ipc" }, 1))
 		ui_say(ui, _("There is no IPC: cycles and instructions are not both counted."));
 }
 
-void action_sort_by_cpu(struct ui *ui)
+static void sort_by_cpu(struct ui *ui)
 {
 	const char *key = SCOPE_BIT(sorted_pane(ui)->scope) & CPU_SCOPES ? "busy_pct" : "cpu_pct";
 
@@ -52,13 +51,23 @@ void action_sort_by_cpu(struct ui *ui)
 		sort_by_any(ui, (const char *const[]){ "share_pct" }, 1);
 }
 
-void action_sort_by_misses(struct ui *ui)
+static void sort_by_misses(struct ui *ui)
 {
 	static const char *const keys[] = { "cache_miss_pct", "llc_miss_pct",	 "l1d_miss_pct",
 					    "dtlb_miss_pct",  "branch_miss_pct", "cache_mpki" };
 
 	if (!sort_by_any(ui, keys, ARRAY_SIZE(keys)))
 		ui_say(ui, _("These events count no misses; e tries others."));
+}
+
+void action_sort_by(struct ui *ui, int figure)
+{
+	if (figure == SORT_BY_IPC)
+		sort_by_ipc(ui);
+	else if (figure == SORT_BY_CPU)
+		sort_by_cpu(ui);
+	else
+		sort_by_misses(ui);
 }
 
 void action_step_sort(struct ui *ui, int direction)
@@ -70,7 +79,7 @@ void action_step_sort(struct ui *ui, int direction)
 		if (pane->columns.items[i] == pane->sort)
 			at = i;
 	if (count)
-		sort_by(ui, pane->columns.items[(at + direction + count) % count]);
+		sort_by(ui, pane->columns.items[(at + direction + count) % count]->key);
 }
 
 void action_reverse(struct ui *ui)
@@ -98,7 +107,28 @@ void action_toggle_idle(struct ui *ui)
 	struct ui_request request = ui_current(ui);
 
 	request.preferences.show_idle = !request.preferences.show_idle;
+	request.preferences.idle_is_implied = false;
 	ui_ask(ui, request);
+}
+
+void action_toggle_tree(struct ui *ui)
+{
+	struct ui_request request = ui_current(ui);
+	struct view_query *query = &request.query;
+	bool shows_tasks = query->type->scope == SCOPE_OF_TASKS;
+	bool has_parents = SCOPE_BIT(query->tasks) & TASK_TREE_SCOPES;
+
+	if (query->type->page == PAGE_SAMPLES && !shows_tasks)
+		query->type = query->type == &tree_view ? &symbols_view : &tree_view;
+	else if (query->type->page == PAGE_COUNTERS || (shows_tasks && has_parents))
+		request.preferences.tree =
+			!request.preferences.tree || !shows_tasks || !has_parents;
+	if (query->type->page == PAGE_COUNTERS) {
+		query->type = shows_tasks ? query->type : &tasks_view;
+		query->tasks = has_parents ? query->tasks : SCOPE_PROCESS;
+	}
+	if (view_offers(ui_view(ui), query->type))
+		ui_ask(ui, request);
 }
 
 void action_toggle_cmdlines(struct ui *ui)
@@ -107,6 +137,33 @@ void action_toggle_cmdlines(struct ui *ui)
 
 	request.preferences.cmdlines = !request.preferences.cmdlines;
 	ui_ask(ui, request);
+}
+
+void action_toggle_stacks(struct ui *ui)
+{
+	const struct view *view = ui_view(ui);
+	struct ui_request request = ui_current(ui);
+
+	if (!view_can(view, SOURCE_LIVE)) {
+		ui_say(ui, _("A file has stacks if it was recorded with --call-graph."));
+		return;
+	}
+	if (view->context->feeds.has_ended) {
+		ui_say(ui, _("The target has ended; these are its last figures."));
+		return;
+	}
+	if (request.query.waits) {
+		ui_say(ui, _("Waits always have stacks."));
+		return;
+	}
+	request.preferences.stacks = !request.preferences.stacks;
+	if (type_needs_stacks(request.query.type))
+		request.query.type =
+			view_page(view) == PAGE_FUNCTION ? &annotate_view : &symbols_view;
+	if (ui_ask(ui, request) && !view_shows_samples(view))
+		ui_say(ui, "%s",
+		       request.preferences.stacks ? _("Samples will have stacks; s shows them.")
+						  : _("Samples will have no stacks."));
 }
 
 /* The next that counts here; NULL if none does. */
@@ -155,7 +212,7 @@ static void sort_by_next_event(struct ui *ui)
 	const struct column *column = column_find(list, list->events.items[next].name);
 
 	if (column)
-		sort_by(ui, column);
+		sort_by(ui, column->key);
 }
 
 void action_next_events(struct ui *ui)
@@ -163,73 +220,19 @@ void action_next_events(struct ui *ui)
 	struct ui_request request = ui_current(ui);
 	struct preferences *wanted = &request.preferences;
 
-	if (!view_can(ui_view(ui), SOURCE_SELECTS_EVENTS)) {
+	if (!view_can(ui_view(ui), SOURCE_SELECTS_EVENTS) || request.query.waits) {
 		sort_by_next_event(ui);
 	} else if (view_shows_samples(ui_view(ui))) {
 		request.query.sampled = next_sampled_event(ui_events(ui), request.query.sampled);
 		ui_ask(ui, request);
 	} else {
 		wanted->set = next_set(ui_sets(ui), wanted->events ? NULL : ui_set_name(ui));
-		wanted->events = NULL;
+		wanted->events = wanted->metrics = wanted->category = NULL;
 		if (wanted->set)
 			ui_ask(ui, request);
 		else
 			ui_say(ui, _("No event set counts here; pmtop --doctor says why."));
 	}
-}
-
-void action_freeze(struct ui *ui)
-{
-	struct feeds *feeds = &ui_context(ui)->feeds;
-	struct timeline *timeline = feeds->shown;
-
-	if (!source_can(feeds->source, SOURCE_LIVE)) {
-		feeds->is_playing = !feeds->is_playing && timeline->history.count > 1;
-		if (feeds->is_playing &&
-		    timeline_shown(timeline) == history_newest(&timeline->history))
-			timeline_seek(timeline, 0);
-		feeds->shows_totals &= !feeds->is_playing;
-	} else if (timeline->frozen) {
-		timeline_thaw(timeline);
-	} else {
-		timeline_freeze(timeline);
-	}
-}
-
-void action_step_time(struct ui *ui, int moments)
-{
-	struct feeds *feeds = &ui_context(ui)->feeds;
-	struct timeline *timeline = feeds->shown;
-
-	if (source_can(feeds->source, SOURCE_LIVE))
-		timeline_freeze(timeline);
-	/* From a file's total, forward leads to its first interval, and back to its last. */
-	if (feeds->shows_totals && !timeline->frozen)
-		timeline_seek(timeline, moments > 0 ? 0 : timeline_position(timeline));
-	else
-		timeline_seek(timeline, timeline_position(timeline) + moments);
-	feeds->shows_totals = feeds->is_playing = false;
-}
-
-void action_toggle_baseline(struct ui *ui)
-{
-	struct feeds *feeds = &ui_context(ui)->feeds;
-	const struct frame *frame = source_can(feeds->source, SOURCE_LIVE)
-					    ? timeline_shown(feeds->shown)
-					    : feeds_frame(feeds);
-
-	if (feeds->shown->baseline)
-		frame_unref(steal(feeds->shown->baseline));
-	else if (frame)
-		total_add(&feeds->shown->baseline, frame);
-}
-
-void action_toggle_totals(struct ui *ui)
-{
-	struct feeds *feeds = &ui_context(ui)->feeds;
-
-	feeds->shows_totals = !feeds->shows_totals;
-	feeds->is_playing = false;
 }
 
 /* The selected row, or NULL. The cursor will be on it when the user comes back. */
@@ -256,27 +259,21 @@ static struct ui_request descend(const struct ui *ui, const struct view_type *ty
 	return request;
 }
 
-/* The event behind the sorted column; NULL where the default, cycles with instructions, is it. */
-static name_t event_to_sample(const struct view *view)
-{
-	const struct frame *frame = view_frame(view);
-	const char *sort = view->sort;
-	const struct column *column = frame && sort ? column_find(frame->events, sort) : NULL;
-
-	if (!column || column->event == NO_ID || !strcmp(column->key, "ipc"))
-		return NULL;
-
-	const struct event_info *event = &frame->events->events.items[column->event];
-
-	if (event->role == ROLE_CYCLES || event->role == ROLE_CLOCK)
-		return NULL;
-	return name_new_n(event->name, strcspn(event->name, "#"));
-}
-
-static void open_samples(struct ui *ui, const struct identity *focus)
+static void open_waits(struct ui *ui, const struct identity *focus)
 {
 	struct ui_request request = descend(ui, &symbols_view, focus, NULL);
-	CLEANUP(name_unref) name_t event = event_to_sample(ui_view(ui));
+
+	request.query.waits = true;
+	ui_ask(ui, request);
+}
+
+/* Of the event that is named, or else that of the sorted column. */
+static void open_samples(struct ui *ui, const struct identity *focus, const char *named)
+{
+	struct ui_request request = descend(ui, &symbols_view, focus, NULL);
+	const struct event_info *sorted = view_sorted_event(ui_view(ui));
+	const char *name = named || !sorted ? named : sorted->name;
+	CLEANUP(name_unref) name_t event = name ? name_new_n(name, strcspn(name, "#")) : NULL;
 
 	if (!view_shows_samples(ui_view(ui)))
 		request.query.sampled = event;
@@ -285,11 +282,76 @@ static void open_samples(struct ui *ui, const struct identity *focus)
 		ui_ask(ui, request);
 }
 
+static void follow_lead(struct ui *ui, const struct advice *advice, const struct identity *focus)
+{
+	struct ui_request request = ui_current(ui);
+
+	if (advice->lead == LEAD_OFF_CPU) {
+		open_waits(ui, focus);
+	} else if (advice->lead == LEAD_SET) {
+		const char *key = advice_sort_key(advice);
+
+		request.preferences.set = advice->name;
+		request.preferences.events = NULL;
+		if (ui_ask(ui, request) && key)
+			sort_by(ui, key);
+	} else {
+		open_samples(ui, focus, advice->lead == LEAD_SAMPLE ? advice->name : NULL);
+	}
+}
+
+void action_follow_advice(struct ui *ui)
+{
+	AUTO_ADVICE struct advice advice = target_advice(ui_view(ui));
+
+	if (advice.lead)
+		follow_lead(ui, &advice, NULL);
+	else
+		ui_say(ui, _("There is no advice to follow; Enter drills into a row."));
+}
+
+void action_toggle_waits(struct ui *ui)
+{
+	const struct view *view = ui_view(ui);
+	struct ui_request request = ui_current(ui);
+
+	if (!view_offers_waits(view)) {
+		ui_say(ui, "%s",
+		       view_can(view, SOURCE_LIVE) ? _("Tasks wait, not CPUs; Esc goes back.")
+		       : view_shows_waits(view)	   ? _("This file holds only time off the CPU.")
+						   : _("This file holds no time off the CPU."));
+	} else if (view_shows_samples(view)) {
+		while (request.query.type->page == PAGE_FUNCTION)
+			request = ui_request_at(ui, request.depth - 1);
+		request.query.waits = !request.query.waits;
+		ui_ask(ui, request);
+	} else {
+		const struct row *row = take_selected(ui);
+
+		open_waits(ui, row_is_one_of(row, TASK_SCOPES) ? &row->id
+			       : SCOPE_BIT(view->query.subject.scope) & TASK_SCOPES
+				       ? &view->query.subject
+				       : NULL);
+	}
+}
+
 static bool check_narrowing(struct ui *ui)
 {
 	if (!view_can(ui_view(ui), SOURCE_NARROWS))
 		ui_say(ui, _("That needs a perf.data file that can be read again."));
 	return view_can(ui_view(ui), SOURCE_NARROWS);
+}
+
+void action_annotate(struct ui *ui)
+{
+	const struct row *row = view_shows_samples(ui_view(ui)) ? take_selected(ui) : NULL;
+
+	if (ui_view(ui)->query.type == &annotate_view)
+		return;
+	if (!row_names_function(row))
+		ui_say(ui, _("Only a function can be annotated; select one among the samples."));
+	else if (check_narrowing(ui))
+		ui_ask(ui, descend(ui, &annotate_view, NULL, &row->id));
 }
 
 void action_drill_down(struct ui *ui)
@@ -304,11 +366,16 @@ void action_drill_down(struct ui *ui)
 
 		if (ui_ask(ui, descend(ui, &symbols_view, NULL, NULL)))
 			name_set(&ui_view(ui)->filter, dso);
-	} else if (row_is_one_of(row, FUNCTION_SCOPES) && check_narrowing(ui)) {
-		ui_ask(ui, descend(ui, view_can(view, SOURCE_CALLERS) ? &callers_view : &lines_view,
-				   NULL, &row->id));
+	} else if (row && row_names_function(row) && view_can(view, SOURCE_CALLERS)) {
+		ui_ask(ui,
+		       descend(ui, row->id.scope == SCOPE_CALLEE ? &callees_view : &callers_view,
+			       NULL, &row->id));
+	} else if (row_names_function(row)) {
+		action_annotate(ui);
 	} else if (row_is_one_of(row, FOCUS_SCOPES) && view_can(view, SOURCE_NARROWS)) {
-		open_samples(ui, &row->id);
+		AUTO_ADVICE struct advice advice = row_advice(view->active);
+
+		follow_lead(ui, &advice, &row->id);
 	} else if (view_page(view) != PAGE_DETAIL || row) {
 		action_show_detail(ui);
 	} else if (SCOPE_BIT(view->query.subject.scope) & FOCUS_SCOPES && check_narrowing(ui)) {
@@ -353,7 +420,7 @@ void action_toggle_samples(struct ui *ui)
 	} else if (!view_can(view, SOURCE_SAMPLES)) {
 		ui_say(ui, _("This file holds no samples."));
 	} else if ((!narrows && view->query.focus.scope == SCOPE_ALL) || check_narrowing(ui)) {
-		open_samples(ui, narrows ? &view->query.subject : NULL);
+		open_samples(ui, narrows ? &view->query.subject : NULL, NULL);
 	}
 }
 

@@ -32,11 +32,6 @@ void screen_erase(void)
 	erase();
 }
 
-void screen_update(void)
-{
-	refresh();
-}
-
 static int clamp(int wanted, int available)
 {
 	return MAX(0, MIN(wanted, available));

@@ -19,7 +19,6 @@ struct rect screen_area(void);
 struct rect screen_bar(void);
 struct rect screen_body(void);
 void screen_erase(void);
-void screen_update(void);
 
 /* Each splits up to that many lines off the area, and returns them. */
 struct rect rect_take_top(struct rect *area, int height);

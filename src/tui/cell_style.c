@@ -4,42 +4,40 @@
 #include <stdio.h>
 
 #include "base/nls.h"
-#include "model/runs.h"
+#include "model/compare.h"
+#include "model/metric.h"
 
 #define HIGH_IPC 2.0
-#define KERNEL_HEAVY_PCT 50
 
-/* Rules of thumb, in the order in which they explain a row: causes before symptoms. */
+/* Rules of thumb. */
 static const struct rule {
 	const char *key; /* of a column; or else the rate of the event with the role */
 	enum event_role role;
 	double notable, alarming;
-	const char *advice; /* takes the figure; NULL where it would prove nothing alone */
 } rules[] = {
-	{ NULL, ROLE_MAJOR_FAULTS, 50, 500,
-	  N_("%s major faults a second: it waits for the disk.") },
-	{ "cache_mpki", ROLE_NONE, 5, 15,
-	  N_("%s misses per 1,000 instructions: likely memory-bound.") },
-	{ "branch_miss_pct", ROLE_NONE, 3, 8,
-	  N_("%s%% of branches are mispredicted, wasting work.") },
-	{ "dtlb_miss_pct", ROLE_NONE, 1, 5,
-	  N_("%s%% of loads miss the TLB: huge pages may help.") },
-	{ "l1d_miss_pct", ROLE_NONE, 10, 25,
-	  N_("%s%% of loads miss the first cache: poor locality.") },
-	{ "backend_pct", ROLE_NONE, 40, 60,
-	  N_("%s%% of slots wait for memory or execution units.") },
-	{ "frontend_pct", ROLE_NONE, 25, 40, N_("%s%% of slots wait for code to be fetched.") },
-	{ "bad_spec_pct", ROLE_NONE, 15, 25, N_("%s%% of slots go to work that is thrown away.") },
-	{ NULL, ROLE_FAULTS, 50e3, 200e3,
-	  N_("%s page faults a second: it keeps taking new memory.") },
-	{ NULL, ROLE_SWITCHES, 20e3, 100e3,
-	  N_("%s switches a second: it works in very short bursts.") },
-	{ "ipc", ROLE_NONE, 0.8, 0.5, N_("An IPC of %s is low: the CPU mostly waits.") },
-	{ "cache_miss_pct", ROLE_NONE, 30, 60, NULL },
-	{ "llc_miss_pct", ROLE_NONE, 30, 60, NULL },
-	{ "stall_backend_pct", ROLE_NONE, 40, 60, NULL },
-	{ "stall_frontend_pct", ROLE_NONE, 25, 40, NULL },
-	{ "running_pct", ROLE_NONE, 99, 20, NULL },
+	{ NULL, ROLE_MAJOR_FAULTS, 50, 500 },
+	{ NULL, ROLE_FAULTS, 50e3, 200e3 },
+	{ NULL, ROLE_SWITCHES, 20e3, 100e3 },
+	{ "cache_mpki", ROLE_NONE, 5, 15 },
+	{ "branch_miss_pct", ROLE_NONE, 3, 8 },
+	{ "dtlb_miss_pct", ROLE_NONE, 1, 5 },
+	{ "l1d_miss_pct", ROLE_NONE, 10, 25 },
+	{ "backend_pct", ROLE_NONE, 40, 60 },
+	{ "frontend_pct", ROLE_NONE, 25, 40 },
+	{ "bad_spec_pct", ROLE_NONE, 15, 25 },
+	{ "ipc", ROLE_NONE, 0.8, 0.5 },
+	{ "cache_miss_pct", ROLE_NONE, 30, 60 },
+	{ "llc_miss_pct", ROLE_NONE, 30, 60 },
+	{ "stall_backend_pct", ROLE_NONE, 40, 60 },
+	{ "stall_frontend_pct", ROLE_NONE, 25, 40 },
+	{ "running_pct", ROLE_NONE, 99, 20 },
+	{ "wait_pct", ROLE_NONE, 20, 50 },
+	{ "disk_wait_pct", ROLE_NONE, 20, 50 },
+	{ "cpu_pressure_pct", ROLE_NONE, 20, 50 },
+	{ "io_pressure_pct", ROLE_NONE, 20, 50 },
+	{ "memory_pressure_pct", ROLE_NONE, 10, 25 },
+	{ "throttled_pct", ROLE_NONE, 10, 25 },
+	{ "steal_pct", ROLE_NONE, 10, 25 },
 };
 
 static bool applies(const struct rule *rule, const struct column *column, const struct frame *frame)
@@ -83,79 +81,6 @@ static enum style advice_style(const struct column *column, const struct frame *
 	return STYLE_PLAIN;
 }
 
-/* A partial sum is good enough to show, with its mark, but not to draw conclusions from. */
-static bool is_whole(enum value_state state)
-{
-	return state_has_number(state) && state != VALUE_PARTIAL;
-}
-
-static char *fill_in(const char *sentence, const struct column *column, struct cell cell)
-{
-	char figure[CELL_TEXT_MAX];
-
-	cell_format(column, cell, figure);
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* each takes one string */
-	return xasprintf(sentence, figure);
-#pragma GCC diagnostic pop
-}
-
-static char *advice_at_level(const struct frame *frame, const struct row *row, enum style level)
-{
-	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
-		vec_foreach (column, &frame->events->columns) {
-			if (!rule->advice || !applies(rule, column, frame))
-				continue;
-
-			struct cell cell = column_cell(column, frame, row);
-			enum style style = judge(rule, frame, row, cell.number);
-
-			/* The last rule names no cause, so any that does goes before it. */
-			if (column->sense == SENSE_LOW_IS_BAD && style == STYLE_BAD)
-				style = STYLE_WARNING;
-			if (is_whole(cell.state) && style == level)
-				return fill_in(_(rule->advice), column, cell);
-		}
-	}
-	return NULL;
-}
-
-static double kernel_share_pct(const struct row *row)
-{
-	if (!is_whole(row->cpu_time.state) || !is_whole(row->sys_time.state) ||
-	    !row->cpu_time.amount)
-		return 0;
-	return fmin(100, 100 * (double)row->sys_time.amount / (double)row->cpu_time.amount);
-}
-
-char *advice_for(const struct frame *frame, const struct row *row)
-{
-	const struct column *column = column_find(frame->events, "ipc");
-	struct cell ipc = column ? column_cell(column, frame, row) : (struct cell){ 0 };
-	const struct column *share_column = column_find(frame->events, "share_pct");
-	struct cell share =
-		share_column ? column_cell(share_column, frame, row) : (struct cell){ 0 };
-	char *advice;
-
-	if (row->id.kind == ROW_OTHER)
-		return xstrdup(_("This is what no listed row accounts for."));
-	if (barely_ran(frame, row))
-		return xstrdup(_("Too little ran here to judge."));
-	if ((advice = advice_at_level(frame, row, STYLE_BAD)) ||
-	    (advice = advice_at_level(frame, row, STYLE_WARNING)))
-		return advice;
-	if (kernel_share_pct(row) > KERNEL_HEAVY_PCT)
-		return xasprintf(_("%.0f%% of its time is spent in the kernel."),
-				 kernel_share_pct(row));
-	if (is_whole(ipc.state) && ipc.number >= HIGH_IPC)
-		return fill_in(_("An IPC of %s is high: to be faster, it must do less."), column,
-			       ipc);
-	if (is_whole(share.state) && SCOPE_BIT(row->id.scope) & CODE_SCOPES)
-		return xasprintf(_("%.1f%% of the sampled %s is here."), share.number,
-				 frame->events->events.items[share_column->event].name);
-	return xstrdup(_("Nothing that was counted stands out."));
-}
-
 /* With as many decimals as fit. */
 static void format_signed(double number, int decimals, const char *unit, int width,
 			  char out[CELL_TEXT_MAX])
@@ -169,7 +94,7 @@ static void format_signed(double number, int decimals, const char *unit, int wid
 	snprintf(out, CELL_TEXT_MAX, number > 0 ? "+++" : "---");
 }
 
-/* Rates change in percent, and ratios and percentages by their difference. */
+/* Rates, sizes and costs change in percent, and ratios and percentages by their difference. */
 static void show_change(struct styled_cell *styled, const struct column *column,
 			struct change change)
 {
@@ -180,13 +105,14 @@ static void show_change(struct styled_cell *styled, const struct column *column,
 
 	styled->style = styles[change.trend];
 	styled->mark = state_mark(change.difference.state);
-	if (column->kind == COLUMN_RATE)
-		format_signed(state_has_number(change.percent.state) ? change.percent.number
-								     : INFINITY,
-			      0, "%", column->width, styled->text);
-	else
+	if (column->kind < COLUMN_RATE && column->format != FORMAT_SI &&
+	    column->format != FORMAT_DURATION)
 		format_signed(change.difference.number, column->format == FORMAT_PERCENT ? 1 : 2,
 			      "", column->width, styled->text);
+	else if (change_is_from_zero(change))
+		snprintf(styled->text, sizeof(styled->text), "%s", _("new"));
+	else
+		format_signed(change.percent.number, 0, "%", column->width, styled->text);
 }
 
 /* Counts grow with the interval, and coverage is about the measurement, so neither compares. */
@@ -204,13 +130,28 @@ struct styled_cell cell_style(const struct column *column, const struct frame *f
 	struct styled_cell styled = { .mark = state_mark(cell.state), .style = STYLE_DIM };
 
 	if (state_has_number(cell.state) && baseline && is_comparable(column)) {
-		struct change change = runs_compare(baseline, frame, row, column);
+		struct comparison comparison = comparison_of_frames(baseline, frame);
+		struct column compared = column_for_comparing(frame, column);
+
+		/* A task or function has no row while it costs nothing. */
+		comparison.is_paired = SCOPE_BIT(row->id.scope) & (TASK_SCOPES | CODE_SCOPES);
+
+		struct change change = compare_row(&comparison, row, &compared);
 
 		if (state_has_number(change.difference.state)) {
-			show_change(&styled, column, change);
+			show_change(&styled, &compared, change);
 			return styled;
 		}
 		return (struct styled_cell){ .text = "-", .mark = ' ', .style = STYLE_DIM };
+	}
+	if (metric_is_over_threshold(column, frame, row) && !barely_ran(frame, row)) {
+		struct column narrower = column_after_mark(column);
+		char figure[CELL_TEXT_MAX];
+
+		cell_format(&narrower, cell, figure);
+		snprintf(styled.text, sizeof(styled.text), "*%.*s", CELL_TEXT_MAX - 2, figure);
+		styled.style = STYLE_WARNING;
+		return styled;
 	}
 	cell_format(column, cell, styled.text);
 	if (state_has_number(cell.state))

@@ -16,5 +16,3 @@ struct styled_cell cell_style(const struct column *column, const struct frame *f
 /* The text and its mark, after the column's heading; nothing if that does not fit. */
 bool cell_draw_labelled(struct canvas *canvas, const struct column *column,
 			struct styled_cell styled);
-/* What the same rules suggest about a row, in one translated sentence. To be freed. */
-char *advice_for(const struct frame *frame, const struct row *row);

@@ -5,6 +5,7 @@
 
 #include "base/nls.h"
 #include "tui/cell_style.h"
+#include "tui/terminal.h"
 
 #define LEAST_METRIC_WIDTH 19
 #define USUAL_FIGURE_WIDTH 5
@@ -116,6 +117,10 @@ static struct series series_of(const struct view *view, const struct row *row,
 	ptrdiff_t last = feeds->shows_totals ? (ptrdiff_t)history->count - 1
 					     : timeline_position(feeds->shown);
 
+	if (feeds_seek(feeds) && row->id.scope == SCOPE_ALL && feeds_show_main(feeds)) {
+		history = &feeds->overview.history;
+		last = history_find_time(history, feeds->range.to_ns - 1);
+	}
 	if (feeds->summary.count && row->id.scope == SCOPE_ALL)
 		return (struct series){ &feeds->summary, feeds_summary_position(feeds), &row->id,
 					column->key };
@@ -165,23 +170,40 @@ static const struct frame *summary_frame(const struct view *view)
 	return position < 0 ? NULL : feeds->summary.items[position].frame;
 }
 
+const struct frame *chart_list_summary(const struct view *view, struct rect area,
+				       struct column_list *out)
+{
+	const struct frame *frame = area.height ? summary_frame(view) : NULL;
+	int room = MAX(1, area.width / (area.height > 1 ? LEAST_CHART_WIDTH : LEAST_METRIC_WIDTH));
+
+	out->count = 0;
+	if (frame)
+		chart_list_metrics(frame, SCOPE_ALL, out);
+	while (out->count > (size_t)room)
+		layout_fit(out, layout_width(out, 0) - 1, NULL);
+	return frame;
+}
+
 void chart_summary(const struct view *view, struct rect area)
 {
-	const struct frame *frame = summary_frame(view);
-	int room = MAX(1, area.width / (area.height > 1 ? LEAST_CHART_WIDTH : LEAST_METRIC_WIDTH));
 	AUTO_VEC struct column_list columns = { 0 };
+	const struct frame *frame = chart_list_summary(view, area, &columns);
 
-	if (!frame || !area.height)
-		return;
-	chart_list_metrics(frame, SCOPE_ALL, &columns);
-	while (columns.count > (size_t)room)
-		layout_fit(&columns, layout_width(&columns, 0) - 1, NULL);
 	for (int i = 0, count = (int)columns.count; i < count; i++) {
 		int width = area.width / count;
 
 		chart_metric(view, (struct rect){ area.top, i * width + 1, area.height, width - 2 },
 			     frame, frame_all(frame), columns.items[i]);
 	}
+}
+
+void chart_progress_line(struct canvas canvas, double fraction)
+{
+	canvas_fill(canvas, STYLE_PLAIN);
+	canvas_key_label(&canvas, "Esc", _("Cancel"));
+	canvas_printf(&canvas, STYLE_STRONG, " %3.0f%% ", floor(100 * fraction));
+	canvas_trough(canvas);
+	chart_bar(canvas, STYLE_CHART, fraction);
 }
 
 void chart_progress(const char *file, double fraction)
@@ -200,5 +222,5 @@ void chart_progress(const char *file, double fraction)
 		canvas_printf(&percent, STYLE_PLAIN, " %3.0f%%", floor(100 * fraction));
 		chart_bar(bar, STYLE_CHART, fraction);
 	}
-	screen_update();
+	terminal_update();
 }

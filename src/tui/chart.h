@@ -24,11 +24,16 @@ int chart_level(double figure, double full, int steps);
 void chart_bar(struct canvas canvas, enum style style, double fraction);
 /* Fills the canvas's room with a shade for each percentage. */
 void chart_stack(struct canvas canvas, const double percentages[SHADE_COUNT]);
+/* A line that says how much of a recording's range has been read. */
+void chart_progress_line(struct canvas canvas, double fraction);
 /* A whole screen that says how much of a file has been read. */
 void chart_progress(const char *file, double fraction);
 
 /* The target's metrics, side by side. Under a view of samples, they come from the counters. */
 void chart_summary(const struct view *view, struct rect area);
+/* Those of them that fit the area, in place of what the list held. Returns their frame, or NULL. */
+const struct frame *chart_list_summary(const struct view *view, struct rect area,
+				       struct column_list *out);
 /* The columns of a row's scope that are worth a chart, in display order. */
 void chart_list_metrics(const struct frame *frame, enum scope scope, struct column_list *out);
 /* A row's figure with its heading, and its chart: beside it on one line, or else beneath. */

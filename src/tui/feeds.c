@@ -1,10 +1,13 @@
 #include "tui/feeds.h"
 
+#include "model/total.h"
+
 #define MIB ((size_t)1 << 20)
 #define MAIN_BUDGET (8 * MIB)
 #define DRILL_DOWN_BUDGET (3 * MIB)
 #define SUMMARY_BUDGET (1 * MIB)
 #define FILE_BUDGET (128 * MIB)
+#define RANGE_BUDGET (16 * MIB)
 
 void feeds_init(struct feeds *feeds, struct source *source)
 {
@@ -19,7 +22,8 @@ void feeds_init(struct feeds *feeds, struct source *source)
 
 		history->budget = feed == FEED_MAIN ? MAIN_BUDGET : DRILL_DOWN_BUDGET;
 		if (!is_live)
-			*history = (struct history){ .budget = FILE_BUDGET,
+			*history = (struct history){ .budget = feeds_seek(feeds) ? RANGE_BUDGET
+										 : FILE_BUDGET,
 						     .policy = HISTORY_COARSEN };
 	}
 }
@@ -28,15 +32,25 @@ void feeds_init(struct feeds *feeds, struct source *source)
 static bool same_timeline(const struct demand *a, const struct demand *b)
 {
 	return !a->scopes == !b->scopes && identity_equal(&a->focus, &b->focus) &&
-	       a->symbol == b->symbol && a->dso == b->dso &&
+	       !memcmp(&a->function, &b->function, sizeof(a->function)) && a->stacks == b->stacks &&
 	       (a->collector != COLLECTOR_SAMPLING ||
 		(a->events == b->events && a->scopes == b->scopes));
 }
 
 static bool same_demand(const struct demand *a, const struct demand *b)
 {
-	return same_timeline(a, b) && a->scopes == b->scopes && a->events == b->events &&
-	       a->set == b->set && a->cmdlines == b->cmdlines && a->idle_tasks == b->idle_tasks;
+	return same_timeline(a, b) && range_equal(a->range, b->range) && a->scopes == b->scopes &&
+	       a->events == b->events && a->set == b->set && a->metrics == b->metrics &&
+	       a->category == b->category && a->cmdlines == b->cmdlines &&
+	       a->idle_tasks == b->idle_tasks;
+}
+
+static void clear_but_baseline(struct timeline *timeline)
+{
+	struct frame *baseline = steal(timeline->baseline);
+
+	timeline_clear(timeline);
+	timeline->baseline = baseline;
 }
 
 static void assign(struct feeds *feeds, enum feed feed, const struct demand *demand)
@@ -45,7 +59,10 @@ static void assign(struct feeds *feeds, enum feed feed, const struct demand *dem
 
 	if (!same_timeline(kept, demand))
 		timeline_clear(&feeds->timelines[feed]);
-	else if (kept->events != demand->events || kept->set != demand->set)
+	else if (feeds_seek(feeds))
+		clear_but_baseline(&feeds->timelines[feed]);
+	else if (kept->events != demand->events || kept->set != demand->set ||
+		 kept->metrics != demand->metrics || kept->category != demand->category)
 		timeline_thaw(&feeds->timelines[feed]); /* or the new events would not be seen */
 	demand_copy(kept, demand);
 }
@@ -55,6 +72,8 @@ void feeds_deinit(struct feeds *feeds)
 	for (enum feed feed = 0; feed < FEED_COUNT; feed++)
 		assign(feeds, feed, &(struct demand){ 0 });
 	history_clear(&feeds->summary);
+	timeline_clear(&feeds->overview);
+	frame_unref(feeds->marked);
 }
 
 /* The demand that a collector follows; NULL if it has none. */
@@ -85,26 +104,111 @@ static struct error *steer_collector(struct feeds *feeds, const struct demand wa
 	return NULL;
 }
 
+struct error *feeds_read_now(struct feeds *feeds, const struct demand *demand,
+			     struct timeline *into)
+{
+	TRY(feeds->source->ops->configure(feeds->source, demand));
+	for (;;) {
+		CLEANUP(frame_unref) struct frame *frame = NULL;
+
+		TRY(feeds->source->ops->read(feeds->source, &frame));
+		if (!frame)
+			return NULL;
+		timeline_add_recorded(into, frame);
+	}
+}
+
+/* NULL if the feed has one already, or none is to be had. */
+static struct frame *read_baseline(struct feeds *feeds, enum feed feed, struct demand demand)
+{
+	__attribute__((cleanup(timeline_clear))) struct timeline read = { 0 };
+
+	if (!range_is_set(feeds->baseline_range) ||
+	    (feeds->timelines[feed].baseline && same_timeline(&feeds->demands[feed], &demand)))
+		return NULL;
+	demand.range = feeds->baseline_range;
+
+	CLEANUP(error_free) struct error *error = feeds_read_now(feeds, &demand, &read);
+
+	return error ? NULL : steal(read.total);
+}
+
+bool feeds_can_mark(const struct feeds *feeds)
+{
+	return !source_can(feeds->source, SOURCE_LIVE) ||
+	       feeds->shown < &feeds->timelines[FEED_SAMPLES];
+}
+
+static void add_up_range(struct feeds *feeds)
+{
+	frame_unref(steal(feeds->marked));
+	if (feeds_seek(feeds) || !feeds_can_mark(feeds))
+		return;
+	if (source_can(feeds->source, SOURCE_LIVE) && !feeds->shown->frozen)
+		feeds->range = feeds->anchor = (struct time_range){ 0 };
+	if (range_is_set(feeds->range))
+		feeds->marked = timeline_sum(feeds->shown, feeds->range);
+}
+
+void feeds_show_range(struct feeds *feeds, struct time_range range)
+{
+	if (feeds_can_mark(feeds))
+		feeds->range = range;
+	feeds->is_behind = feeds_seek(feeds);
+	feeds->is_on_peak = false;
+	add_up_range(feeds);
+}
+
+void feeds_set_baseline(struct feeds *feeds, const struct frame *frame)
+{
+	frame_unref(steal(feeds->shown->baseline));
+	if (frame)
+		total_add(&feeds->shown->baseline, frame);
+	feeds->anchor = (struct time_range){ 0 };
+	if (!feeds_seek(feeds))
+		return;
+	feeds->baseline_range = frame ? feeds->range : (struct time_range){ 0 };
+	for (enum feed feed = 0; feed < FEED_COUNT; feed++)
+		if (&feeds->timelines[feed] != feeds->shown)
+			assign(feeds, feed, &(struct demand){ 0 });
+}
+
 struct error *feeds_request(struct feeds *feeds, const struct demand wanted[FEED_COUNT],
 			    enum feed shown, bool *reconfigured)
 {
 	const struct demand *demand = &wanted[shown];
 
-	*reconfigured = false;
+	*reconfigured = feeds->is_behind = false;
 	if (source_can(feeds->source, SOURCE_LIVE)) {
 		TRY(steer_collector(feeds, wanted, demand->collector, reconfigured));
 		for (enum collector other = 0; other < COLLECTOR_COUNT; other++)
 			if (other != demand->collector)
 				error_free(steer_collector(feeds, wanted, other, reconfigured));
 	} else if (!same_demand(&feeds->demands[shown], demand)) {
+		CLEANUP(frame_unref) struct frame *baseline = read_baseline(feeds, shown, *demand);
+
 		/* The other feeds keep their frames, so going back reads nothing. */
 		TRY(feeds->source->ops->configure(feeds->source, demand));
 		assign(feeds, shown, demand);
+		if (baseline)
+			feeds->timelines[shown].baseline = steal(baseline);
 		*reconfigured = true;
 	}
 	feeds->shown = &feeds->timelines[shown];
+	add_up_range(feeds);
 	feeds->is_waiting |= *reconfigured && !feeds->has_ended;
 	return NULL;
+}
+
+void feeds_advise(struct feeds *feeds, const struct identity *id)
+{
+	struct demand *demand = &feeds->demands[feeds->shown - feeds->timelines];
+
+	if (!demand->advice || feeds->has_ended || identity_equal(&demand->advised, id))
+		return;
+	identity_copy(&demand->advised, id);
+	/* The advice then rests on fewer figures. */
+	error_free(feeds->source->ops->configure(feeds->source, demand));
 }
 
 void feeds_discard(struct feeds *feeds)
@@ -129,6 +233,9 @@ void feeds_add(struct feeds *feeds, struct frame *frame)
 	feeds->is_waiting = false;
 	if (!source_can(feeds->source, SOURCE_LIVE)) {
 		timeline_add_recorded(feeds->shown, frame);
+		/* Ranges differ in length, so they have an interval's columns, which are rates. */
+		if (feeds_seek(feeds))
+			feeds->shown->total->kind = FRAME_INTERVAL;
 		return;
 	}
 	feeds->has_ended = frame->last;
@@ -148,6 +255,8 @@ const struct frame *feeds_frame(const struct feeds *feeds)
 {
 	const struct frame *interval = timeline_shown(feeds->shown);
 
+	if (feeds->marked && !feeds->shows_totals)
+		return feeds->marked;
 	return feeds->shows_totals || !interval ? timeline_total(feeds->shown) : interval;
 }
 

@@ -8,8 +8,8 @@
 enum feed {
 	FEED_MAIN,     /* all of the target; it lasts for the whole run */
 	FEED_FOCUS,    /* narrowed to one CPU or group of tasks */
-	FEED_SAMPLES,  /* live samples */
-	FEED_FUNCTION, /* the callers and lines of one function */
+	FEED_SAMPLES,  /* live samples, or a recording's */
+	FEED_FUNCTION, /* the lines and instructions of one function */
 	FEED_COUNT,
 };
 
@@ -23,6 +23,21 @@ struct feeds {
 	bool is_playing; /* the timer steps through a file's timeline */
 	bool is_waiting; /* no frame has come since the demand changed */
 	bool has_ended;	 /* the target has exited */
+
+	/* These three are set only by tui/seek.c. */
+	struct time_range anchor; /* the moment at which a range is being marked from; or unset */
+	uint64_t cursor_ns;	  /* the time within the cursor's moment that zooming keeps */
+	bool is_on_peak;	  /* the cursor was last moved to a peak */
+	/* What is on show in place of one interval; or unset. A source that seeks is asked for it.
+	 */
+	struct time_range range;
+	struct frame *marked; /* for any other, its sum from the history; or NULL */
+
+	/* For a source that seeks. Its feeds hold only the range, and show their totals. */
+	struct timeline overview;	/* the "all" row over the window; the cursor is in this */
+	struct time_range span, window; /* all that is recorded, and the part on the timeline */
+	struct time_range baseline_range;
+	bool is_behind; /* the range has changed since the last request */
 };
 
 void feeds_init(struct feeds *feeds, struct source *source);
@@ -34,9 +49,33 @@ void feeds_deinit(struct feeds *feeds);
  */
 struct error *feeds_request(struct feeds *feeds, const struct demand wanted[FEED_COUNT],
 			    enum feed shown, bool *reconfigured);
+/* Has the counters collect what the advice for this row needs. */
+void feeds_advise(struct feeds *feeds, const struct identity *id);
 void feeds_add(struct feeds *feeds, struct frame *frame);
 /* Drops the frames and the demand of the feed on show, after a read that failed. */
 void feeds_discard(struct feeds *feeds);
+
+/* Reads all frames of a demand from a source that seeks. No other read may be under way. */
+struct error *feeds_read_now(struct feeds *feeds, const struct demand *demand,
+			     struct timeline *into);
+
+/* False for live samples, whose frames overlap. */
+bool feeds_can_mark(const struct feeds *feeds);
+/* An unset range goes back to single intervals. */
+void feeds_show_range(struct feeds *feeds, struct time_range range);
+/* Copies the frame on show, or with NULL drops the baseline. A recording's holds in every feed. */
+void feeds_set_baseline(struct feeds *feeds, const struct frame *frame);
+
+static inline bool feeds_seek(const struct feeds *feeds)
+{
+	return source_can(feeds->source, SOURCE_SEEKS);
+}
+
+/* The timeline that the cursor moves on. */
+static inline struct timeline *feeds_axis(struct feeds *feeds)
+{
+	return feeds_seek(feeds) ? &feeds->overview : feeds->shown;
+}
 
 static inline bool feeds_show_main(const struct feeds *feeds)
 {

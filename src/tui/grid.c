@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 #include "base/nls.h"
+#include "tui/advice_line.h"
 #include "tui/cell_style.h"
 #include "tui/chart.h"
+#include "tui/row_name.h"
 
 #define LEAST_BAR_WIDTH 10
 #define MOST_BAR_WIDTH 40
@@ -25,8 +27,9 @@ static int stack_part(const struct column *column)
 }
 
 /* The bar that the table has, and the column that it follows; NULL for none. */
-static struct grid_slot choose_bar(const struct column_list *columns)
+static struct grid_slot choose_bar(const struct column_list *columns, enum scope scope)
 {
+	const char *share = SCOPE_BIT(scope) & TREE_SCOPES ? "total_pct" : "share_pct";
 	struct grid_slot bar = { .kind = SLOT_BAR, .width = LEAST_BAR_WIDTH };
 
 	vec_foreach (column, columns) {
@@ -34,14 +37,21 @@ static struct grid_slot choose_bar(const struct column_list *columns)
 
 		if (stack_part(*column) >= 0)
 			bar = (struct grid_slot){ SLOT_STACK, *column, 0, LEAST_BAR_WIDTH };
-		else if (!bar.column && (!strcmp(key, "busy_pct") || !strcmp(key, "share_pct")))
+		else if (!bar.column && (!strcmp(key, "busy_pct") || !strcmp(key, share)))
 			bar.column = *column;
 	}
 	return bar;
 }
 
+/* Indented names and lines of source need more room than others. */
+static bool has_long_names(const struct pane *pane)
+{
+	return pane->branches.count || pane->scope == SCOPE_LINE;
+}
+
 /* The last column, a name, is never dropped; a command line gets a third of the width. */
-static void fit_columns(struct column_list *columns, int width, const struct column *sort)
+static void fit_columns(const struct pane *pane, struct column_list *columns, int width,
+			const struct column *sort)
 {
 	const struct column *last = columns->count ? columns->items[columns->count - 1] : NULL;
 	bool has_name = last && last->stretches && width > 2 * last->width;
@@ -49,7 +59,9 @@ static void fit_columns(struct column_list *columns, int width, const struct col
 	if (has_name && !strcmp(last->key, "cmdline"))
 		width -= MAX(last->width, width / 3);
 	else if (has_name)
-		width -= last->width;
+		width -= !has_long_names(pane)			? last->width
+			 : SCOPE_BIT(pane->scope) & TASK_SCOPES ? width / 3
+								: width / 2;
 	columns->count -= has_name;
 	layout_fit(columns, (size_t)MAX(0, width), sort);
 	if (has_name && columns->count && column_has_marks(columns->items[columns->count - 1]))
@@ -79,6 +91,8 @@ static void share_spare_width(struct pane *pane, int spare)
 
 	int offered = has_name ? (spare - COMFORTABLE_NAME_WIDTH) / 2 : spare;
 
+	if (has_long_names(pane))
+		offered = 0;
 	vec_foreach (slot, &pane->slots) {
 		if (slot->kind != SLOT_CELL)
 			slot->width = MAX(slot->width, MIN(slot->width + offered, MOST_BAR_WIDTH));
@@ -95,15 +109,15 @@ void grid_layout(struct pane *pane)
 	int least = SCOPE_BIT(pane->scope) & CODE_SCOPES & ~SCOPE_BIT(SCOPE_DSO)
 			    ? WIDTH_FOR_BAR_AND_SYMBOL
 			    : WIDTH_FOR_BAR;
-	bool has_bar = pane->area.width >= least && choose_bar(&pane->columns).column;
+	bool has_bar = pane->area.width >= least && choose_bar(&pane->columns, pane->scope).column;
 	int spare = pane->area.width;
 
 	vec_foreach (column, &pane->columns)
 		vec_push(&columns, *column);
-	fit_columns(&columns, spare - (has_bar ? LEAST_BAR_WIDTH + 2 : 0),
+	fit_columns(pane, &columns, spare - (has_bar ? LEAST_BAR_WIDTH + 2 : 0),
 		    pane->sort_was_chosen || pane->area.width >= WIDTH_FOR_BAR ? pane->sort : NULL);
 
-	struct grid_slot bar = choose_bar(&columns);
+	struct grid_slot bar = choose_bar(&columns, pane->scope);
 
 	vec_foreach (column, &columns) {
 		vec_push(&pane->slots,
@@ -131,16 +145,17 @@ static void draw_headings(const struct pane *pane)
 	vec_foreach (slot, &pane->slots) {
 		const struct column *column = slot->column;
 		struct canvas canvas = slot_canvas(line, slot);
+		bool is_sorted = column == pane->sort && !pane->is_unsorted;
 		bool ascending = (column->kind == COLUMN_IDENTITY) != pane->reverse;
 
 		if (slot->kind != SLOT_CELL)
 			continue;
-		canvas.selected = column == pane->sort;
+		canvas.selected = is_sorted;
 		if (column->format == FORMAT_TEXT)
 			canvas_text(&canvas, STYLE_HEADING, column->heading);
 		else
 			canvas_right(&canvas, STYLE_HEADING, slot->width, column->heading);
-		if (column == pane->sort)
+		if (is_sorted)
 			canvas_put(&canvas, STYLE_HEADING,
 				   ascending ? glyphs->ascending : glyphs->descending);
 		else if (stack_part(column) >= 0 && pane->area.width >= WIDTH_FOR_BAR)
@@ -185,15 +200,24 @@ static void draw_bar(struct canvas canvas, const struct grid_slot *slot, const s
 			  cell.number / 100);
 }
 
-static void draw_name(struct canvas canvas, const struct grid_slot *slot, const struct frame *frame,
+/* A row that the filter found by its command line shows that. */
+static bool is_found_by_cmdline(const char *filter, const struct identity *id)
+{
+	return filter && id->cmdline && id->comm && strcasestr(id->cmdline, filter) &&
+	       !strcasestr(id->comm, filter);
+}
+
+static void draw_name(struct canvas canvas, const struct grid_slot *slot, const struct pane *pane,
 		      const struct row *row)
 {
-	struct cell cell = column_cell(slot->column, frame, row);
+	struct cell cell = column_cell(slot->column, pane->frame, row);
 	bool is_title = slot->column->stretches;
 	enum style style = row->id.kernel ? STYLE_KERNEL : is_title ? STYLE_STRONG : STYLE_PLAIN;
 
 	if (!state_has_number(cell.state))
 		cell.text = is_title ? "-" : "";
+	if (!strcmp(slot->column->key, "comm") && is_found_by_cmdline(pane->view->filter, &row->id))
+		cell.text = row->id.cmdline;
 	if (row->id.kind != ROW_NORMAL || row->id.exited)
 		style = STYLE_DIM;
 	canvas = canvas_take(&canvas, slot->width);
@@ -205,9 +229,83 @@ static void draw_name(struct canvas canvas, const struct grid_slot *slot, const 
 			      (unsigned int)row->tasks_exited.amount);
 }
 
-static void draw_row(struct canvas line, const struct pane *pane, const struct row *row,
-		     const struct frame *baseline)
+/*
+ * A tree's rows are indented by two cells a level, or by one where those on the screen are deep. If
+ * they are deeper still, the outer levels scroll off to the left, and their indent is negative.
+ */
+static int indent_of(const struct pane *pane, int index)
 {
+	const struct branch *branches = pane->branches.items;
+	int room = pane->slots.items[pane->slots.count - 1].width / 2, deepest = 0;
+	int end = MIN(pane->cursor->top + pane_capacity(pane), (int)pane->branches.count);
+
+	if (!pane->branches.count)
+		return 0;
+	for (int i = pane->cursor->top; i < end; i++)
+		deepest = MAX(deepest, branches[i].depth);
+	if (2 * deepest <= room)
+		return 2 * branches[index].depth;
+	return branches[index].depth -
+	       MAX(0, MIN(deepest - room, branches[pane->cursor->index].depth));
+}
+
+int grid_name_cell(const struct pane *pane, int index)
+{
+	if (!pane->slots.count)
+		return pane->area.left;
+	return pane->area.left + pane->slots.items[pane->slots.count - 1].left +
+	       MAX(0, indent_of(pane, index));
+}
+
+static void draw_branch(struct canvas *canvas, const struct pane *pane, int index)
+{
+	const struct branch *branch = &pane->branches.items[index];
+	const char *marker = branch->is_open ? glyphs->unfolded : glyphs->folded;
+	int indent = indent_of(pane, index);
+
+	canvas_take(canvas, indent);
+	if (indent < 0)
+		marker = glyphs->ellipsis;
+	canvas_printf(canvas, STYLE_LABEL, "%s ", branch->has_children ? marker : " ");
+}
+
+/* Returns whether a function's name had to be shortened. */
+static bool draw_text(struct canvas canvas, const struct pane *pane, const struct grid_slot *slot,
+		      int index)
+{
+	const struct row *row = pane->rows.items[index];
+
+	canvas = canvas_take(&canvas, slot->width);
+	if (pane->branches.count && slot->column->stretches)
+		draw_branch(&canvas, pane, index);
+	if (!strcmp(slot->column->key, "symbol") && row->id.symbol)
+		return !row_name_draw(&canvas,
+				      row->id.kernel ? STYLE_KERNEL
+				      : row->id.dso  ? STYLE_STRONG
+						     : STYLE_PLAIN,
+				      pane->view, &row->id);
+	if (!strcmp(slot->column->key, "text"))
+		row_code_draw(canvas, pane->view, &row->id, pane->rows.items[0]->id.file);
+	else
+		draw_name(canvas, slot, pane, row);
+	return false;
+}
+
+/* In a listing, code without samples has no figures, and an instruction no line number. */
+static bool is_blank(const struct pane *pane, const struct row *row, const struct column *column)
+{
+	if (pane->scope != SCOPE_LINE || column->stretches)
+		return false;
+	if (column->kind == COLUMN_IDENTITY)
+		return row->id.scope == SCOPE_INSTRUCTION;
+	return !pane->baseline && row_is_idle(row, pane->frame->events->events.count);
+}
+
+/* Returns whether a function's name had to be shortened. */
+static bool draw_row(struct canvas line, const struct pane *pane, int index)
+{
+	const struct row *row = pane->rows.items[index];
+	bool is_shortened = false;
 	int after_mark = -1;
 
 	if (line.selected)
@@ -215,15 +313,17 @@ static void draw_row(struct canvas line, const struct pane *pane, const struct r
 	vec_foreach (slot, &pane->slots) {
 		struct canvas canvas = slot_canvas(line, slot);
 
+		if (is_blank(pane, row, slot->column))
+			continue;
 		if (slot->kind != SLOT_CELL) {
 			draw_bar(canvas, slot, pane->frame, row);
 		} else if (slot->column->format == FORMAT_TEXT) {
-			draw_name(canvas, slot, pane->frame, row);
+			is_shortened |= draw_text(canvas, pane, slot, index);
 		} else {
 			struct column narrower = column_after_mark(slot->column);
 			struct styled_cell styled =
 				cell_style(slot->left == after_mark ? &narrower : slot->column,
-					   pane->frame, row, baseline);
+					   pane->frame, row, pane->baseline);
 
 			canvas_right(&canvas, styled.style, slot->width, styled.text);
 			if (styled.mark == ' ')
@@ -232,33 +332,7 @@ static void draw_row(struct canvas line, const struct pane *pane, const struct r
 			after_mark = slot->left + slot->width + 1;
 		}
 	}
-}
-
-/* Which key goes deeper from the row; NULL if none does. */
-static const char *drill_hint(const struct view *view, const struct row *row)
-{
-	bool narrows = view_can(view, SOURCE_NARROWS);
-
-	if (row_is_one_of(row, SCOPE_BIT(SCOPE_DSO) | (narrows ? FOCUS_SCOPES : 0)))
-		return _("Enter: functions");
-	if (row_is_one_of(row, FUNCTION_SCOPES) && narrows)
-		return view_can(view, SOURCE_CALLERS) ? _("Enter: callers") : _("Enter: lines");
-	if (view_shows_samples(view) || !row_is_one_of(row, CPU_SCOPES | TASK_SCOPES))
-		return NULL;
-	return _("Enter: details");
-}
-
-static void draw_advice(const struct pane *pane)
-{
-	const struct row *row = pane_selected(pane);
-	struct canvas canvas = canvas_in(pane->area, pane->cursor->index - pane->cursor->top + 2);
-	AUTO_FREE char *advice = advice_for(pane->frame, row);
-	const char *hint = drill_hint(pane->view, row);
-
-	canvas_printf(&canvas, STYLE_DIM, " %s ", glyphs->branch);
-	canvas_words(&canvas, STYLE_LABEL, advice);
-	if (hint)
-		canvas_printf(&canvas, STYLE_DIM, " %s", hint);
+	return is_shortened;
 }
 
 static const char *reason_for_no_rows(const struct pane *pane)
@@ -268,20 +342,34 @@ static const char *reason_for_no_rows(const struct pane *pane)
 	bool is_live = view_can(view, SOURCE_LIVE);
 
 	if (pane->frame && pane->frame->rows[pane->scope].count &&
-	    (view->filter || view->context->user))
+	    (view->filter || view->context->user) && view->query.type != &flame_view)
 		return _("No row matches the filter.");
+	if (pane->frame && pane->scope == SCOPE_CALLEE)
+		return _("No sample is in a function that this one calls.");
+	if (pane->frame && view_shows_waits(view))
+		return _("Nothing waited, leaving out kernel threads and pmtop itself.");
 	if (pane->frame)
 		return view_shows_samples(view) ? _("No samples fell here.") : _("Nothing ran.");
-	if (pane->scope == SCOPE_CALLER && !(is_live && view_can(view, SOURCE_CALLERS)))
-		return _("Callers need call stacks: sample with --call-graph.");
+	if (view_shows_samples(view) && feeds->has_ended)
+		return _("The target ended before these rows were collected.");
+	if (view_shows_samples(view) && is_live && !view_frame(view))
+		return _("No figures yet.");
 	if (feeds->shown->frozen || !is_live)
 		return _("These rows were not collected at that time.");
 	return feeds->is_waiting ? _("No figures yet.") : _("These rows are not available here.");
 }
 
-void grid_draw(const struct pane *pane)
+void grid_draw_empty(const struct pane *pane)
 {
 	struct canvas remark = canvas_in(pane->area, MIN(1, pane->area.height - 1));
+
+	if (canvas_put(&remark, STYLE_DIM, " "))
+		canvas_words(&remark, STYLE_DIM, reason_for_no_rows(pane));
+}
+
+void grid_draw(const struct pane *pane)
+{
+	int shortened_at = -1;
 
 	if (pane->frame)
 		draw_headings(pane);
@@ -290,13 +378,16 @@ void grid_draw(const struct pane *pane)
 		struct canvas canvas = canvas_in(pane->area, line);
 
 		canvas.selected = pane_is_active(pane) && index == pane->cursor->index;
-		if (index >= 0)
-			draw_row(canvas, pane, pane->rows.items[index], view_baseline(pane->view));
+		if (index >= 0 && draw_row(canvas, pane, index) && canvas.selected)
+			shortened_at = line;
 	}
 	if (pane->frame && pane->rows.count && pane->has_advice && pane_is_active(pane))
-		draw_advice(pane);
-	if (!pane->rows.count && canvas_put(&remark, STYLE_DIM, " "))
-		canvas_words(&remark, STYLE_DIM, reason_for_no_rows(pane));
+		row_advice_draw(canvas_in(pane->area, pane->cursor->index - pane->cursor->top + 2),
+				pane);
+	if (shortened_at >= 0)
+		row_name_draw_whole(pane->area, shortened_at, pane->view, &pane_selected(pane)->id);
+	if (!pane->rows.count)
+		grid_draw_empty(pane);
 }
 
 int grid_index_at(const struct pane *pane, int line)

@@ -1,18 +1,22 @@
 #include "tui/header.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/calendar.h"
 #include "base/nls.h"
 #include "base/units.h"
+#include "model/stacks.h"
+#include "tui/advice_line.h"
+#include "tui/cell_style.h"
 #include "tui/chart.h"
+#include "tui/row_name.h"
+#include "tui/timeline_bar.h"
 
 #define LEAST_NAME_WIDTH 8
 #define WIDTH_FOR_CLOCK 44
-#define TIMELINE_LABEL_WIDTH 18
 #define SUMMARY_CHART_HEIGHT 4
 
 /* The least heights of screen that have room for each. */
@@ -21,6 +25,7 @@
 #define HEIGHT_FOR_SUMMARY 9
 #define HEIGHT_FOR_LONG_NOTES 20
 #define HEIGHT_FOR_BOTH_SUMMARIES 20
+#define HEIGHT_FOR_TARGET_ADVICE 20
 #define HEIGHT_FOR_CHARTS 36
 
 static void draw_clock(struct canvas *canvas, const struct frame *frame)
@@ -35,6 +40,30 @@ static void draw_clock(struct canvas *canvas, const struct frame *frame)
 
 		canvas_put(&corner, STYLE_STRONG, text);
 	}
+}
+
+/* With the date, for a file or a range. False if it is not known, or has no room. */
+static bool draw_period(struct canvas *canvas, const struct view *view)
+{
+	const struct feeds *feeds = &view->context->feeds;
+	const struct frame *frame = view_frame(view);
+	struct time_range span = frame ? frame_span(frame) : feeds->range;
+
+	if (frame ? !frame->wall_ns : !feeds_seek(feeds))
+		return false;
+	if (view_can(view, SOURCE_LIVE) && frame != feeds->marked)
+		return false;
+
+	AUTO_FREE char *text = span.from_ns < span.to_ns
+				       ? calendar_format_range(span.from_ns, span.to_ns)
+				       : calendar_format(span.to_ns);
+
+	if (cells(text) + 2 > canvas_room(canvas))
+		return false;
+
+	struct canvas corner = canvas_take_right(canvas, cells(text) + 2);
+
+	return canvas_printf(&corner, STYLE_STRONG, "  %s", text);
 }
 
 /* Keeps room at the right for a label and its value, if they leave some for the rest. */
@@ -78,11 +107,14 @@ static void draw_title(const struct view *view, struct rect area)
 	double seconds = ns_to_seconds(context->preferences.delay_ns);
 
 	canvas_put(&canvas, STYLE_TITLE, " pmtop");
+
+	bool has_period = draw_period(&canvas, view);
+
 	if (!frame)
 		return;
 	snprintf(delay, sizeof(delay), context->preferences.delay_ns % NS_PER_S ? "%gs" : "%.1fs",
 		 seconds);
-	if (canvas_room(&canvas) > WIDTH_FOR_CLOCK)
+	if (!has_period && canvas_room(&canvas) > WIDTH_FOR_CLOCK)
 		draw_clock(&canvas, frame);
 	if (view_can(view, SOURCE_LIVE))
 		draw_setting(&canvas, _("every"), delay);
@@ -105,6 +137,11 @@ static void draw_sampling(struct rect area, const struct frame *frame)
 	AUTO_VEC struct buffer names = { 0 };
 	double samples = -1;
 
+	if (frame_is_of_waits(frame)) {
+		canvas_printf(&canvas, STYLE_STRONG, " %s", _("Time off the CPU"));
+		draw_count(&canvas, _("lost"), losses.lost);
+		return;
+	}
 	for (size_t i = 0; i < frame->events->events.count; i++) {
 		const struct event_info *event = &frame->events->events.items[i];
 
@@ -128,6 +165,59 @@ static void draw_sampling(struct rect area, const struct frame *frame)
 	if (frame->sampling.frequency_hz && canvas_put(&canvas, STYLE_PLAIN, "  "))
 		canvas_printf(&canvas, STYLE_DIM, _("(%.0f Hz for each busy CPU)"),
 			      (double)frame->sampling.frequency_hz);
+}
+
+/* The target's waiting, memory and I/O, as far as the summary above does not show them. */
+static void list_memory_columns(const struct header *header, const struct view *view,
+				struct column_list *out)
+{
+	const struct frame *frame = view_frame(view);
+	AUTO_VEC struct column_list counted = { 0 }, summary = { 0 };
+
+	chart_list_summary(view, header->summary, &summary);
+	if (frame)
+		layout_from_keys(
+			frame, SCOPE_ALL,
+			"cpu_pressure_pct,memory_pressure_pct,io_pressure_pct,runnable,"
+			"free_bytes,cache_bytes,swap_bytes,swap_in_rate,swap_out_rate,"
+			"rss_bytes,read_rate,write_rate,throttled_pct,iowait_pct,steal_pct,blocked",
+			&counted);
+	vec_foreach (column, &counted)
+		if (!layout_has(&summary, *column) &&
+		    column_cell(*column, frame, frame_all(frame)).state != VALUE_ABSENT)
+			vec_push(out, *column);
+}
+
+void header_list_memory(const struct header *header, const struct view *view,
+			struct column_list *out)
+{
+	if (header->memory.height)
+		list_memory_columns(header, view, out);
+}
+
+static bool has_memory_line(const struct header *header, const struct view *view)
+{
+	AUTO_VEC struct column_list columns = { 0 };
+
+	list_memory_columns(header, view, &columns);
+	return columns.count;
+}
+
+static void draw_memory(const struct header *header, const struct view *view)
+{
+	const struct frame *frame = view_frame(view);
+	struct canvas canvas = canvas_in(header->memory, 0);
+	AUTO_VEC struct column_list columns = { 0 };
+
+	header_list_memory(header, view, &columns);
+	canvas_take(&canvas, 1);
+	vec_foreach (column, &columns) {
+		if (!cell_draw_labelled(
+			    &canvas, *column,
+			    cell_style(*column, frame, frame_all(frame), view_baseline(view))))
+			break;
+		canvas_take(&canvas, 1);
+	}
 }
 
 /* Notes that were read on their own page no longer take room from the tables. */
@@ -201,6 +291,14 @@ static void draw_badge(struct canvas *canvas, enum style style, const char *form
 	canvas_printf(&field, style, " %s ", text);
 }
 
+/* NULL for one interval. */
+static const char *name_of_sum(const struct feeds *feeds, const struct frame *frame)
+{
+	if (feeds_seek(feeds) || frame == feeds->marked)
+		return range_is_set(feeds->anchor) ? _("MARKING") : _("RANGE");
+	return frame->kind == FRAME_TOTAL ? _("TOTAL") : NULL;
+}
+
 /* A badge for each mode that changes which time or which rows are shown. */
 static void draw_badges(const struct view *view, struct canvas *canvas)
 {
@@ -208,13 +306,13 @@ static void draw_badges(const struct view *view, struct canvas *canvas)
 	const struct frame *newest = history_newest(&timeline->history);
 	size_t notes_read = summarize_notes(view).read;
 	const struct frame *frame = view_frame(view);
+	const char *sum = frame ? name_of_sum(&view->context->feeds, frame) : NULL;
 
-	if (frame && frame->kind == FRAME_TOTAL && frame->interval_ns)
-		draw_badge(canvas, STYLE_BADGE, "%s %.1fs", _("TOTAL"),
-			   ns_to_seconds(frame->interval_ns));
-	else if (frame && frame->kind == FRAME_TOTAL)
-		draw_badge(canvas, STYLE_BADGE, "%s", _("TOTAL"));
-	else if (view->context->feeds.is_playing)
+	if (sum && frame->interval_ns)
+		draw_badge(canvas, STYLE_BADGE, "%s %.1fs", sum, ns_to_seconds(frame->interval_ns));
+	else if (sum)
+		draw_badge(canvas, STYLE_BADGE, "%s", sum);
+	if (view->context->feeds.is_playing)
 		draw_badge(canvas, STYLE_BADGE, "%s", _("PLAYING"));
 	if (timeline->frozen && view_can(view, SOURCE_LIVE))
 		draw_badge(canvas, STYLE_BADGE, "%s -%.1fs", _("FROZEN"),
@@ -229,7 +327,7 @@ static void draw_badges(const struct view *view, struct canvas *canvas)
 		draw_badge(canvas, STYLE_WARNING, "! %zu", notes_read);
 }
 
-static void draw_crumb(struct canvas *canvas, const struct identity *id)
+static void draw_crumb(struct canvas *canvas, const struct view *view, const struct identity *id)
 {
 	if (id->scope == SCOPE_ALL)
 		return;
@@ -238,7 +336,14 @@ static void draw_crumb(struct canvas *canvas, const struct identity *id)
 	struct canvas field = canvas_take(canvas, canvas_room(canvas) / 2);
 
 	canvas_put(&field, STYLE_PLAIN, " ");
-	canvas_text(&field, STYLE_TITLE, label);
+	if (id->symbol) {
+		struct canvas name = canvas_take(&field, canvas_room(&field) - 3);
+
+		row_name_draw(&name, STYLE_TITLE, view, id);
+		field.cell = name.cell;
+	} else {
+		canvas_text(&field, STYLE_TITLE, label);
+	}
 	canvas_printf(&field, STYLE_DIM, " %s ", glyphs->crumb);
 	canvas->cell = field.cell;
 }
@@ -252,8 +357,8 @@ const struct view_type *header_tab_at(const struct header *header, const struct 
 	int needed = cells(view_title(view, view->query.type)) + 2;
 
 	draw_badges(view, &canvas);
-	draw_crumb(&canvas, &view->query.focus);
-	draw_crumb(&canvas, &view->query.subject);
+	draw_crumb(&canvas, view, &view->query.focus);
+	draw_crumb(&canvas, view, &view->query.subject);
 	for (; *type != view->query.type; type++)
 		needed += view_offers(view, *type) ? cells(view_title(view, *type)) + 2 : 0;
 	/* The tabs begin with the present one if it would not fit otherwise. */
@@ -272,79 +377,11 @@ const struct view_type *header_tab_at(const struct header *header, const struct 
 	return found;
 }
 
-static struct canvas timeline_strip(const struct header *header)
+static bool has_advice(const struct view *view)
 {
-	struct canvas canvas = canvas_in(header->timeline, 0);
+	AUTO_ADVICE struct advice advice = target_advice(view);
 
-	canvas_take(&canvas, TIMELINE_LABEL_WIDTH);
-	canvas_take_right(&canvas, 1);
-	return canvas;
-}
-
-ptrdiff_t header_moment_at(const struct header *header, const struct view *view, int cell)
-{
-	struct canvas strip = timeline_strip(header);
-
-	return (cell - strip.cell) * (ptrdiff_t)view->context->feeds.shown->history.count /
-	       MAX(1, canvas_room(&strip));
-}
-
-/* The sorted figure if the target has it, and else its first that is a rate or a ratio. */
-static const char *plotted_key(const struct view *view, const struct frame *frame)
-{
-	const char *sort = view->sort;
-	const struct column *column = sort ? column_find(frame->events, sort) : NULL;
-	AUTO_VEC struct column_list metrics = { 0 };
-
-	if (column && column->kind != COLUMN_IDENTITY && column->scopes & SCOPE_BIT(SCOPE_ALL))
-		return column->key;
-	chart_list_metrics(frame, SCOPE_ALL, &metrics);
-	return metrics.count ? metrics.items[0]->key : "";
-}
-
-static void draw_position(const struct feeds *feeds, struct canvas canvas, const struct frame *last)
-{
-	canvas = canvas_take(&canvas, TIMELINE_LABEL_WIDTH);
-	if (feeds->shows_totals)
-		canvas_printf(&canvas, STYLE_LABEL, " 0-%.1fs", ns_to_seconds(last->time_ns));
-	else if (canvas_printf(&canvas, STYLE_STRONG, " %.1fs",
-			       ns_to_seconds(timeline_shown(feeds->shown)->time_ns)))
-		canvas_printf(&canvas, STYLE_LABEL, " / %.1fs", ns_to_seconds(last->time_ns));
-}
-
-static void draw_timeline(const struct header *header, const struct view *view)
-{
-	const struct feeds *feeds = &view->context->feeds;
-	const struct frame *last = history_newest(&feeds->shown->history);
-	struct canvas strip = timeline_strip(header);
-	int width = canvas_room(&strip), start = strip.cell;
-
-	if (!width || !last)
-		return;
-
-	struct series series = { &feeds->shown->history, 0, &frame_all(last)->id,
-				 plotted_key(view, last) };
-	ptrdiff_t position = feeds->shows_totals ? -1 : timeline_position(feeds->shown);
-	AUTO_FREE double *figures = xcalloc((size_t)width, sizeof(*figures));
-	double full = 0;
-
-	draw_position(feeds, canvas_in(header->timeline, 0), last);
-	for (int i = 0; i < width; i++) {
-		figures[i] = series_at(&series, header_moment_at(header, view, start + i));
-		full = fmax(full, figures[i]);
-	}
-	for (int i = 0; i < width; i++) {
-		ptrdiff_t first = header_moment_at(header, view, start + i);
-
-		strip.selected = position == first ||
-				 (position > first &&
-				  position < header_moment_at(header, view, start + i + 1));
-		canvas_put(&strip, STYLE_CHART,
-			   strip.selected || isnan(figures[i])
-				   ? glyphs->trough
-				   : glyphs->rising[chart_level(figures[i], CHART_HEADROOM * full,
-								BAR_STEPS)]);
-	}
+	return advice.cause;
 }
 
 struct header header_layout(const struct view *view, struct rect *area)
@@ -364,13 +401,17 @@ struct header header_layout(const struct view *view, struct rect *area)
 		   view_page(view) != PAGE_DETAIL) {
 		header.summary =
 			rect_take_top(area, height >= HEIGHT_FOR_CHARTS ? SUMMARY_CHART_HEIGHT : 1);
+		header.memory = rect_take_top(area, height >= HEIGHT_FOR_BOTH_SUMMARIES &&
+							    has_memory_line(&header, view));
 	}
 	header.notes = rect_take_top(
 		area, MIN(is_roomy + (height >= HEIGHT_FOR_LONG_NOTES), note_height(view)));
-	header.timeline =
-		rect_take_top(area, !is_live && is_roomy && feeds->shown->history.count > 1);
-	rect_take_top(area,
-		      height >= (header.notes.height ? HEIGHT_FOR_CHARTS : HEIGHT_FOR_LONG_NOTES));
+	header.timeline = rect_take_top(area, timeline_bar_height(view));
+	/* Without advice it is a gap, or the end of a long note, so that the tables stay put. */
+	if (header.notes.height > 1 && height < HEIGHT_FOR_CHARTS)
+		header.advice = rect_take_bottom(&header.notes, has_advice(view));
+	else
+		header.advice = rect_take_top(area, height >= HEIGHT_FOR_TARGET_ADVICE);
 	header.tabs = rect_take_top(area, height >= HEIGHT_FOR_TABS);
 	return header;
 }
@@ -381,7 +422,9 @@ void header_draw(const struct header *header, const struct view *view)
 	chart_summary(view, header->summary);
 	if (header->sampling.height && view_frame(view))
 		draw_sampling(header->sampling, view_frame(view));
+	draw_memory(header, view);
+	target_advice_draw(canvas_in(header->advice, 0), view);
 	draw_notes(view, header->notes);
-	draw_timeline(header, view);
+	timeline_bar_draw(view, header->timeline);
 	header_tab_at(header, view, -1);
 }

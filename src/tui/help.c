@@ -4,6 +4,9 @@
 
 #include "base/nls.h"
 #include "model/column_table.h"
+#include "tui/chart.h"
+#include "tui/column_help.h"
+#include "tui/pane.h"
 
 #define HEADING_WIDTH 11
 #define MOST_LINES 100000
@@ -66,23 +69,85 @@ static void write_keys(struct sheet *sheet, const struct key_binding *keys, int 
 	sheet->line += down + 1;
 }
 
-static void write_columns(struct sheet *sheet, const struct frame *frame)
+/* A page on columns, each of which is explained once. */
+struct glossary {
+	struct ui *ui;
+	struct sheet *sheet;
+	struct column_list written;
+};
+
+static bool is_written(const struct glossary *glossary, const struct column *column)
 {
-	write_title(sheet, _("Columns"));
+	vec_foreach (written, &glossary->written)
+		if (!strcmp((*written)->key, column->key))
+			return true;
+	return false;
+}
+
+/* Without a frame, the column is one of the table's. */
+static void write_column(struct glossary *glossary, const struct frame *frame,
+			 const struct column *column)
+{
+	if (is_written(glossary, column))
+		return;
+	vec_push(&glossary->written, column);
+
+	const struct event_list *list = frame ? frame->events : NULL;
+	bool looks_up = view_can(ui_view(glossary->ui), SOURCE_SELECTS_EVENTS) &&
+			column_help_needs_catalog(column, list);
+	AUTO_FREE char *text = column_help(column, list, looks_up ? ui_events(glossary->ui) : NULL);
+
+	write_entry(glossary->sheet, HEADING_WIDTH, column->heading, text);
+}
+
+static void write_and_clear(struct glossary *glossary, const struct frame *frame,
+			    struct column_list *columns)
+{
+	vec_foreach (column, columns)
+		write_column(glossary, frame, *column);
+	columns->count = 0;
+}
+
+static void write_shown_columns(struct glossary *glossary)
+{
+	const struct view *view = ui_view(glossary->ui);
+	const struct header *header = ui_header(glossary->ui);
+	const struct frame *frame = view_frame(view);
+	AUTO_VEC struct column_list columns = { 0 };
+
+	for (enum pane_role role = 0; role < PANE_COUNT; role++) {
+		if (!view->panes[role])
+			continue;
+		pane_list_columns(view->panes[role], &columns);
+		write_and_clear(glossary, view->panes[role]->frame, &columns);
+	}
+	if (frame && (view->query.type == &charts_view || view->query.type == &target_view))
+		chart_list_metrics(frame, view->query.subject.scope, &columns);
+	write_and_clear(glossary, frame, &columns);
+	header_list_memory(header, view, &columns);
+	write_and_clear(glossary, frame, &columns);
+	frame = chart_list_summary(view, header->summary, &columns);
+	write_and_clear(glossary, frame, &columns);
+}
+
+static void write_columns(struct sheet *sheet, struct ui *ui)
+{
+	const struct frame *frame = view_frame(ui_view(ui));
+	struct glossary glossary = { .ui = ui, .sheet = sheet };
+
+	write_title(sheet, _("Columns shown"));
+	write_shown_columns(&glossary);
 	write_entry(sheet, HEADING_WIDTH, "- ~ +",
 		    _("Not counted; scaled up from a part of the time; a sum that lacks a part."));
+	sheet->line++;
+	write_title(sheet, _("Other columns"));
 	/* First the figures on offer now, under the headings that they have here. */
-	for (size_t i = 0; frame && i < frame->events->columns.count; i++) {
-		const struct column *column = &frame->events->columns.items[i];
-
-		if (column->kind != COLUMN_IDENTITY)
-			write_entry(sheet, HEADING_WIDTH, column->heading, _(column->help));
-	}
-	for (const struct column *column = column_table; column < column_table + column_table_size;
-	     column++)
-		if (column->kind == COLUMN_IDENTITY || !frame ||
-		    !column_find(frame->events, column->key))
-			write_entry(sheet, HEADING_WIDTH, column->heading, _(column->help));
+	for (size_t i = 0; frame && i < frame->events->columns.count; i++)
+		if (frame->events->columns.items[i].kind != COLUMN_IDENTITY)
+			write_column(&glossary, frame, &frame->events->columns.items[i]);
+	for (size_t i = 0; i < column_table_size; i++)
+		write_column(&glossary, NULL, &column_table[i]);
+	vec_free(&glossary.written);
 }
 
 static void write_notes(struct sheet *sheet, const struct note_list *notes)
@@ -94,13 +159,14 @@ static void write_notes(struct sheet *sheet, const struct note_list *notes)
 }
 
 /* Returns the line after the last. */
-static int write_sheet(const struct help *help, const struct view *view, struct sheet sheet)
+static int write_sheet(const struct help *help, struct ui *ui, struct sheet sheet)
 {
+	const struct view *view = ui_view(ui);
 	const struct frame *frame = view_frame(view);
 
 	if (help->keys) {
 		write_keys(&sheet, help->keys, help->key_count);
-		write_columns(&sheet, frame);
+		write_columns(&sheet, ui);
 		return sheet.line;
 	}
 	write_title(&sheet, _("Notes"));
@@ -115,10 +181,10 @@ static void draw(struct ui *ui, void *state)
 	struct help *help = state;
 	struct rect area = screen_body();
 	struct canvas bar = canvas_in(screen_bar(), 0);
-	int length = write_sheet(help, ui_view(ui), (struct sheet){ .area.width = area.width });
+	int length = write_sheet(help, ui, (struct sheet){ .area.width = area.width });
 
 	help->scroll = MAX(0, MIN(help->scroll, length - area.height));
-	write_sheet(help, ui_view(ui), (struct sheet){ area, -help->scroll });
+	write_sheet(help, ui, (struct sheet){ area, -help->scroll });
 	canvas_key_label(&bar, "Esc", _("Back"));
 	if (help->scroll + area.height < length)
 		canvas_key_label(&bar, "PgDn", _("more"));

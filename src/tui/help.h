@@ -11,7 +11,7 @@ struct key_binding {
 	/* What it does: one of these two. With neither, the key goes to the view. */
 	void (*act)(struct ui *ui);
 	void (*act_with)(struct ui *ui, int argument);
-	int arguments[2]; /* for act_with: one for each name */
+	int arguments[4]; /* for act_with: one for each name */
 };
 
 void help_open(struct ui *ui, const struct key_binding *keys, size_t count);

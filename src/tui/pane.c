@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "model/stacks.h"
+
 static bool belongs_to(const struct identity *id, const struct identity *whole)
 {
 	/* A row that sums several groups of tasks cannot be filtered by them. */
@@ -50,12 +52,69 @@ static void choose_columns(struct pane *pane)
 		insert_column(&pane->columns, pane->sort);
 }
 
+struct selection pane_take_frame(struct pane *pane, const struct frame *frame, enum scope scope,
+				 bool follows_sort)
+{
+	const struct view *view = pane->view;
+	struct selection selection = view->context->setup.selection;
+
+	selection.sort = follows_sort ? view->sort : NULL;
+	selection.reverse = follows_sort && view->reverse;
+	selection.filter = view->filter;
+	selection.user = view->context->user;
+	selection.show_idle =
+		view->context->preferences.show_idle || view_page(view) == PAGE_DETAIL;
+	pane->frame = frame;
+	pane->scope = scope;
+	pane->sort = selection_sort_column(&selection, frame, scope);
+	pane->reverse = selection.reverse;
+	pane->sort_was_chosen = selection.sort;
+	choose_columns(pane);
+	return selection;
+}
+
+/* The frame of the callers or callees of the view's function; NULL without stacks. */
+static const struct frame *make_neighbours(struct pane *pane, enum scope scope)
+{
+	struct function_id function = function_of(&pane->view->query.subject);
+	const struct frame *frame = view_stacks(pane->view);
+
+	if (frame)
+		pane->made_frame = frame_neighbours(frame, &function, SCOPE_BIT(scope));
+	if (pane->baseline)
+		pane->baseline = pane->made_baseline =
+			frame_neighbours(pane->baseline, &function, SCOPE_BIT(scope));
+	return pane->made_frame;
+}
+
+static bool is_folded(const struct identity *id, const void *folds)
+{
+	return folds_get(folds, id) == FOLD_CLOSED;
+}
+
+static void fill_tree(struct pane *pane, struct selection selection)
+{
+	struct task_tree_request request = { &selection, pane->scope, is_folded,
+					     &pane->view->folds };
+	struct selection shown = selection;
+
+	/* A folded row is compared with the same sum. */
+	if (pane->baseline) {
+		selection = (struct selection){ .show_idle = true };
+		pane->baseline = pane->made_baseline =
+			task_tree_select(pane->baseline, &request, &pane->rows, &pane->branches);
+	}
+	selection = shown;
+	pane->made_frame = task_tree_select(pane->frame, &request, &pane->rows, &pane->branches);
+}
+
 void pane_fill(struct pane *pane, enum scope scope, bool follows_sort)
 {
 	const struct view *view = pane->view;
 	const struct view_context *context = view->context;
-	const struct frame *frame = view_frame(view);
-	struct selection selection = context->setup.selection;
+	const struct frame *frame = SCOPE_BIT(scope) & NEIGHBOUR_SCOPES
+					    ? make_neighbours(pane, scope)
+					    : view_frame(view);
 	bool is_detail = view_page(view) == PAGE_DETAIL;
 	const struct identity *whole = is_detail ? &view->query.subject : &view->query.focus;
 	/* The main feed has every task, whatever the focus. */
@@ -64,32 +123,34 @@ void pane_fill(struct pane *pane, enum scope scope, bool follows_sort)
 	pane->scope = scope;
 	if (!frame || !(frame->scopes & SCOPE_BIT(scope)))
 		return;
-	pane->frame = frame;
-	selection.sort = follows_sort ? view->sort : NULL;
-	selection.reverse = follows_sort && view->reverse;
-	selection.filter = view->filter;
-	selection.user = context->user;
-	selection.show_idle = context->preferences.show_idle || is_detail;
+
+	struct selection selection = pane_take_frame(pane, frame, scope, follows_sort);
+
+	if (context->preferences.tree && SCOPE_BIT(scope) & TASK_TREE_SCOPES && !filters) {
+		fill_tree(pane, selection);
+		return;
+	}
 	if (filters || SCOPE_BIT(scope) & CPU_SCOPES)
 		selection.top = 0;
 	selection_apply(&selection, frame, scope, &pane->rows);
 	if (filters)
 		keep_parts_of(&pane->rows, whole, context->setup.selection.top);
-	pane->sort = selection_sort_column(&selection, frame, scope);
-	pane->reverse = selection.reverse;
-	pane->sort_was_chosen = selection.sort;
-	choose_columns(pane);
 }
 
 void pane_reset(struct pane *pane, struct view *view, enum pane_role role)
 {
+	view->panes[role] = pane;
 	pane->view = view;
 	pane->cursor = &view->cursors[role];
 	pane->frame = NULL;
+	pane->baseline = view_baseline(view);
+	frame_unref(steal(pane->made_frame));
+	frame_unref(steal(pane->made_baseline));
 	pane->sort = NULL;
 	pane->scope = SCOPE_ALL;
 	pane->area = (struct rect){ 0 };
 	pane->rows.count = pane->columns.count = pane->slots.count = pane->tiles.count = 0;
+	pane->branches.count = 0;
 }
 
 void pane_deinit(struct pane *pane)
@@ -98,6 +159,21 @@ void pane_deinit(struct pane *pane)
 	vec_free(&pane->columns);
 	vec_free(&pane->slots);
 	vec_free(&pane->tiles);
+	vec_free(&pane->branches);
+	frame_unref(pane->made_frame);
+	frame_unref(pane->made_baseline);
+}
+
+void pane_list_columns(const struct pane *pane, struct column_list *out)
+{
+	if (!pane->frame || !pane->area.height)
+		return;
+	vec_foreach (slot, &pane->slots)
+		if (slot->kind == SLOT_CELL)
+			vec_push(out, slot->column);
+	/* A heat map and a flame graph have a line of the selected row's figures instead. */
+	for (size_t i = 0; !pane->slots.count && i < pane->columns.count; i++)
+		vec_push(out, pane->columns.items[i]);
 }
 
 int pane_capacity(const struct pane *pane)
@@ -134,10 +210,13 @@ void pane_restore_cursor(struct pane *pane)
 
 	if (!pane->rows.count)
 		return;
-	if (cursor->follows && cursor->id.scope != pane->scope)
+	/* Instructions are listed among lines. */
+	if (cursor->follows && cursor->id.scope != pane->scope &&
+	    !(cursor->id.scope == SCOPE_INSTRUCTION && pane->scope == SCOPE_LINE))
 		cursor_reset(cursor);
 
-	const struct row *followed = cursor->follows ? frame_find(pane->frame, &cursor->id) : NULL;
+	const struct frame *holder = pane->made_frame ? pane->made_frame : pane->frame;
+	const struct row *followed = cursor->follows ? frame_find(holder, &cursor->id) : NULL;
 
 	for (size_t i = 0; followed && i < pane->rows.count; i++)
 		if (pane->rows.items[i] == followed)

@@ -127,6 +127,9 @@ static void toggle_selected(struct ui *ui, const struct picker *picker)
 	AUTO_FREE char *list = picker_toggle(chosen_list(ui), name);
 	struct ui_request request = ui_current(ui);
 
+	request.query.waits = false;
+	if (!view_shows_samples(ui_view(ui)))
+		request.preferences.category = NULL;
 	if (view_shows_samples(ui_view(ui)))
 		request.query.sampled = *list ? name : NULL;
 	else if (*list)

@@ -2,6 +2,7 @@
 
 #include "base/nls.h"
 #include "base/text.h"
+#include "tui/time_actions.h"
 
 #define MOST_TYPED_BYTES 256
 
@@ -9,6 +10,7 @@ static const char *const labels[] = {
 	[PROMPT_FILTER] = N_("Filter:"),
 	[PROMPT_USER] = N_("User (empty for all):"),
 	[PROMPT_DELAY] = N_("Delay in seconds:"),
+	[PROMPT_TIME] = N_("Go to (03:10, -5m, 03:10..03:20):"),
 };
 
 struct prompt {
@@ -70,6 +72,8 @@ static void handle_input(struct ui *ui, void *state, const struct input *input)
 		name_set(&view->filter, text);
 	else if (prompt->kind == PROMPT_USER && entered)
 		name_set(&ui_context(ui)->user, text);
+	else if (prompt->kind == PROMPT_TIME && entered)
+		action_go_to_time(ui, text ? text : "");
 	else if (entered && text)
 		ui_set_delay(ui, text);
 	view->is_laid_out = false;
@@ -98,7 +102,12 @@ void prompt_open(struct ui *ui, int kind)
 	static const struct dialog dialog = { sizeof(struct prompt), false, handle_input, draw,
 					      deinit };
 	struct prompt *prompt = ui_open_dialog(ui, &dialog);
+	struct ui_request request = ui_current(ui);
 
+	if (kind == PROMPT_FILTER && request.query.type->scope == SCOPE_OF_TASKS) {
+		request.preferences.searches = true;
+		ui_ask(ui, request);
+	}
 	prompt->kind = (enum prompt_kind)kind;
 	if (kind == PROMPT_FILTER && ui_view(ui)->filter)
 		buffer_puts(&prompt->typed, ui_view(ui)->filter);

@@ -3,7 +3,7 @@
 
 #include "tui/ui.h"
 
-enum prompt_kind { PROMPT_FILTER, PROMPT_USER, PROMPT_DELAY };
+enum prompt_kind { PROMPT_FILTER, PROMPT_USER, PROMPT_DELAY, PROMPT_TIME };
 
 void prompt_open(struct ui *ui, int kind);
 

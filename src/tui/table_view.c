@@ -4,9 +4,9 @@
 #include "base/nls.h"
 #include "tui/grid.h"
 #include "tui/heatmap.h"
+#include "tui/tree_pane.h"
 
-/* The least heights of screen that have room for a line under the selected row. */
-#define HEIGHT_FOR_ADVICE 14
+/* The least height of screen that has room for a line under the selected tile. */
 #define HEIGHT_FOR_TILE_FIGURES 9
 #define LEAST_TABLE_HEIGHT 2
 
@@ -43,6 +43,10 @@ static bool is_offered(const struct view *view, const struct view_type *type)
 	enum scope scope = view_query_scope(&view->query, type);
 	bool is_live = view_can(view, SOURCE_LIVE);
 
+	if (type == &other_profile_view)
+		return view_offers_waits(view);
+	if (type_needs_stacks(type))
+		return view_offers_stacks(view, type);
 	if (type->page != PAGE_COUNTERS)
 		return scope != SCOPE_ALL;
 	if (!is_live && total && !total->rows[scope].count &&
@@ -143,6 +147,11 @@ static void move_cursor(struct view *view, const struct input *input)
 		pane_select(pane, index);
 }
 
+static bool is_for_tree(const struct pane *pane, const struct input *input)
+{
+	return pane->branches.count && !input_scroll_lines(input, 1);
+}
+
 static bool handle_input(struct view *view, const struct input *input)
 {
 	struct pane *pointed = NULL;
@@ -154,6 +163,8 @@ static bool handle_input(struct view *view, const struct input *input)
 		view->heatmap =
 			pane_is_heatmap(pane_of(view, PANE_CPUS)) ? HEATMAP_NEVER : HEATMAP_ALWAYS;
 		view->is_laid_out = false;
+	} else if (is_for_tree(pointed ? pointed : view->active, input)) {
+		return tree_pane_input(view->active = pointed ? pointed : view->active, input);
 	} else if (!input_is(input, "Click")) {
 		view->active = pointed ? pointed : view->active;
 		move_cursor(view, input);
@@ -191,9 +202,11 @@ const struct view_type sockets_view = { N_("Sockets"), PAGE_COUNTERS, SCOPE_SOCK
 const struct view_type nodes_view = { N_("Nodes"), PAGE_COUNTERS, SCOPE_NODE, &ops,
 				      .name = "nodes" };
 const struct view_type members_view = { NULL, PAGE_MEMBERS, SCOPE_OF_TASKS, .ops = &ops };
-const struct view_type symbols_view = { N_("Functions"), PAGE_SAMPLES, SCOPE_SYMBOL, .ops = &ops };
+/* A tab alone: asking for it changes between Functions and Waiting. */
+const struct view_type other_profile_view = { NULL, PAGE_SAMPLES, SCOPE_ALL, .ops = &ops };
+const struct view_type symbols_view = { NULL, PAGE_SAMPLES, SCOPE_SYMBOL, .ops = &ops };
 const struct view_type objects_view = { N_("Objects"), PAGE_SAMPLES, SCOPE_DSO, .ops = &ops };
 const struct view_type sampled_tasks_view = { NULL, PAGE_SAMPLES, SCOPE_OF_TASKS, .ops = &ops };
 const struct view_type callers_view = { N_("Callers"), PAGE_FUNCTION, SCOPE_CALLER, .ops = &ops };
-const struct view_type lines_view = { N_("Lines"), PAGE_FUNCTION, SCOPE_LINE, .ops = &ops };
+const struct view_type callees_view = { N_("Callees"), PAGE_FUNCTION, SCOPE_CALLEE, .ops = &ops };
 const struct view_type threads_view = { N_("Threads"), PAGE_DETAIL, SCOPE_THREAD, .ops = &ops };

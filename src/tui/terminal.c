@@ -2,7 +2,9 @@
 
 #include <curses.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -10,10 +12,12 @@
 #include <unistd.h>
 
 #include "base/nls.h"
+#include "base/stall.h"
 #include "base/text.h"
 #include "tui/theme.h"
 
 #define ESCAPE_DELAY_MS 25
+#define CRASH_PATIENCE_MS 1000
 #define CRASH_STACK_BYTES 65536
 #define MOUSE_OFF "\033[?1006;1000l"
 #define ESCAPE 0x1b
@@ -33,8 +37,7 @@ static const struct {
 	{ KEY_UP, "Up" },      { KEY_DOWN, "Down" },	  { KEY_LEFT, "Left" },
 	{ KEY_RIGHT, "Right" }, { KEY_PPAGE, "PgUp" },	  { KEY_NPAGE, "PgDn" },
 	{ KEY_HOME, "Home" },  { KEY_END, "End" },	  { KEY_ENTER, "Enter" },
-	{ KEY_F(1), "F1" },    { KEY_F(10), "F10" },	  { KEY_BTAB, "Shift-Tab" },
-	{ KEY_BACKSPACE, "Backspace" },
+	{ KEY_BTAB, "Shift-Tab" }, { KEY_BACKSPACE, "Backspace" },
 }, control_keys[] = {
 	{ '\t', "Tab" },   { '\r', "Enter" },	   { '\n', "Enter" },	   { ' ', "Space" },
 	{ ESCAPE, "Esc" }, { '\b', "Backspace" }, { DELETE, "Backspace" },
@@ -44,6 +47,7 @@ static struct {
 	SCREEN *screen;
 	FILE *keys;
 	struct termios modes;
+	int modes_fd;			/* stays the terminal when the others are dropped */
 	struct buffer restore_sequence; /* resets the terminal, from a signal handler */
 	struct sigaction former[ARRAY_SIZE(fatal_signals)];
 } terminal;
@@ -55,16 +59,28 @@ static void restore_handlers(void)
 }
 
 /* Curses may be what crashed, so this uses only system calls. */
+static void restore_terminal(void)
+{
+	bool is_stalled =
+		!poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, CRASH_PATIENCE_MS);
+
+	if (is_stalled || write(STDOUT_FILENO, terminal.restore_sequence.items,
+				terminal.restore_sequence.count) >= 0)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+}
+
 static void crash(int number)
 {
-	if (write(STDOUT_FILENO, terminal.restore_sequence.items,
-		  terminal.restore_sequence.count) >= 0)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+	if (!stall_is_background(STDOUT_FILENO))
+		restore_terminal();
 	restore_handlers();
 	/* The screen is gone, so pmtop must end even if it was started with the signal ignored. */
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
 		if (terminal.former[i].sa_handler == SIG_IGN)
 			signal(fatal_signals[i], SIG_DFL);
+	/* Curses has its own handler for these, which writes again and exits with 1. */
+	if (number == SIGINT || number == SIGTERM)
+		signal(number, SIG_DFL);
 	raise(number);
 }
 
@@ -102,14 +118,17 @@ static SCREEN *start_curses(void)
 	return screen;
 }
 
-struct error *terminal_open(const struct preferences *preferences)
+static struct error *open_screen(const struct preferences *preferences)
 {
 	terminal.keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	if (!terminal.keys || tcgetattr(STDOUT_FILENO, &terminal.modes))
 		return error_errno(errno, _("cannot read keys from a terminal (use -b)"));
+	stall_set_input(terminal_descriptor());
 	terminal.screen = start_curses();
-	if (terminal.screen)
+	if (terminal.screen) {
+		terminal.modes_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 		prepare_for_crash();
+	}
 	if (!terminal.screen || !tigetstr("cup")) {
 		terminal_close();
 		return error_new(ERROR_UNSUPPORTED,
@@ -119,9 +138,7 @@ struct error *terminal_open(const struct preferences *preferences)
 	noecho();
 	nonl();
 	curs_set(0);
-	keypad(stdscr, true);
 	nodelay(stdscr, true);
-	leaveok(stdscr, true);
 	typeahead(-1);
 	set_escdelay(ESCAPE_DELAY_MS);
 	mouseinterval(0);
@@ -129,16 +146,36 @@ struct error *terminal_open(const struct preferences *preferences)
 	    mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL))
 		buffer_puts(&terminal.restore_sequence, MOUSE_OFF);
 	theme_init(preferences);
+	/* Until it has resumed once, ncurses makes a write of each move of the cursor. */
+	endwin();
+	refresh();
+	keypad(stdscr, true);
 	return NULL;
+}
+
+struct error *terminal_open(const struct preferences *preferences)
+{
+	stall_set_output(STDOUT_FILENO);
+	stall_guard_begin();
+
+	struct error *error = open_screen(preferences);
+
+	stall_guard_end();
+	return error;
 }
 
 void terminal_close(void)
 {
 	if (terminal.screen) {
-		endwin();
+		terminal_leave();
+		/* Standard output is no longer the terminal if that had stalled. */
+		if (!isatty(STDOUT_FILENO) && !stall_is_background(terminal.modes_fd))
+			tcsetattr(terminal.modes_fd, TCSANOW, &terminal.modes);
+		close(terminal.modes_fd);
 		restore_handlers();
 		delscreen(steal(terminal.screen));
 	}
+	stall_set_input(-1);
 	if (terminal.keys && terminal.keys != stdin)
 		fclose(terminal.keys);
 	terminal.keys = NULL;
@@ -152,19 +189,32 @@ int terminal_descriptor(void)
 
 void terminal_leave(void)
 {
+	stall_guard_begin();
 	endwin();
+	stall_guard_end();
+}
+
+void terminal_update(void)
+{
+	/* An update may take several writes. A reader of the screen sees its end by the cursor. */
+	move(LINES - 1, COLS - 1);
+	stall_guard_begin();
+	refresh();
+	stall_guard_end();
 }
 
 void terminal_reset(void)
 {
 	struct winsize size;
 
+	stall_guard_begin();
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	/* A shell may have set its own modes meanwhile. */
 	reset_prog_mode();
 	keypad(stdscr, true);
 	clearok(curscr, true);
+	stall_guard_end();
 }
 
 static void name_input(struct input *input, const char *name)
@@ -221,7 +271,7 @@ static bool skip_unknown_sequence(void)
 	return true;
 }
 
-bool terminal_read(struct input *out)
+static bool read_input(struct input *out)
 {
 	wint_t code;
 	int kind = get_wch(&code);
@@ -233,10 +283,23 @@ bool terminal_read(struct input *out)
 		name_character(out, code);
 	else if (kind == KEY_CODE_YES && code == KEY_MOUSE)
 		read_mouse(out);
+	else if (kind == KEY_CODE_YES && code >= KEY_F(1) && code <= KEY_F(12))
+		snprintf(out->name, sizeof(out->name), "F%u", code - KEY_F0);
 	for (size_t i = 0; kind == KEY_CODE_YES && i < ARRAY_SIZE(function_keys); i++)
 		if (function_keys[i].code == code)
 			name_input(out, function_keys[i].name);
 	return kind != ERR;
+}
+
+/* Before it reads, curses writes what is pending of the screen and of the keypad's mode. */
+bool terminal_read(struct input *out)
+{
+	stall_guard_begin();
+
+	bool has_input = read_input(out);
+
+	stall_guard_end();
+	return has_input;
 }
 
 int input_scroll_lines(const struct input *input, int page)

@@ -1,4 +1,7 @@
-/* Taking the terminal over, reading its keys, and always giving it back. */
+/*
+ * Taking the terminal over, reading its keys, and always giving it back. Every call of curses that
+ * may write is here, between the guards of base/stall.h.
+ */
 #pragma once
 
 #include "tui/preferences.h"
@@ -18,6 +21,8 @@ void terminal_close(void);
 /* What to poll for keys. */
 int terminal_descriptor(void);
 
+/* Shows what has been drawn. */
+void terminal_update(void);
 /* Hands the terminal back for a while. */
 void terminal_leave(void);
 /* Repaints everything at the next update, at the terminal's present size. */

@@ -69,6 +69,26 @@ static const struct look looks[STYLE_COUNT] = {
 	HEAT(5, 178, 136, COLOR_YELLOW),
 	HEAT(6, 208, 166, COLOR_RED),
 	HEAT(7, 203, 160, COLOR_RED),
+	[STYLE_FLAME] = TILE(215, 216, COLOR_YELLOW, A_NORMAL),
+	TILE(221, 222, COLOR_YELLOW, A_NORMAL),
+	TILE(179, 223, COLOR_YELLOW, A_NORMAL),
+	[STYLE_FLAME_IPC] = TILE(203, 210, COLOR_RED, A_NORMAL),
+	TILE(215, 216, COLOR_YELLOW, A_NORMAL),
+	TILE(186, 229, COLOR_GREEN, A_NORMAL),
+	TILE(114, 151, COLOR_GREEN, A_NORMAL),
+	TILE(75, 117, COLOR_CYAN, A_NORMAL),
+	[STYLE_FLAME_WAIT] = TILE(221, 222, COLOR_YELLOW, A_NORMAL),
+	TILE(114, 151, COLOR_GREEN, A_NORMAL),
+	TILE(203, 210, COLOR_RED, A_NORMAL),
+	TILE(75, 117, COLOR_CYAN, A_NORMAL),
+	[STYLE_FLAME_NEUTRAL] = TILE(247, 252, COLOR_WHITE, A_NORMAL),
+	[STYLE_FLAME_KERNEL] = TILE(146, 189, COLOR_CYAN, A_NORMAL),
+	[STYLE_FLAME_SELECTED] = { { 231, 25 },
+				   { 231, 25 },
+				   { COLOR_WHITE, COLOR_BLUE },
+				   A_BOLD,
+				   A_REVERSE },
+	[STYLE_MATCH] = TILE(213, 213, COLOR_MAGENTA, A_BOLD | A_UNDERLINE),
 };
 
 static const struct glyphs unicode = {
@@ -82,6 +102,10 @@ static const struct glyphs unicode = {
 	.branch = "└",
 	.ellipsis = "…",
 	.trough = "·",
+	.folded = "▸",
+	.unfolded = "▾",
+	.edge = "│",
+	.rule = "─",
 };
 
 static const struct glyphs ascii = {
@@ -95,10 +119,15 @@ static const struct glyphs ascii = {
 	.branch = "`",
 	.ellipsis = "$",
 	.trough = ".",
+	.folded = "+",
+	.unfolded = "-",
+	.edge = "|",
+	.rule = "-",
 };
 
 const struct glyphs *glyphs = &ascii;
 static attr_t attributes[STYLE_COUNT];
+static bool coloured;
 
 static enum theme detect_theme(void)
 {
@@ -127,9 +156,9 @@ static struct colours colours_of(const struct look *look, enum theme theme)
 void theme_init(const struct preferences *preferences)
 {
 	enum theme theme = preferences->theme == THEME_AUTO ? detect_theme() : preferences->theme;
-	bool coloured = theme != THEME_MONO && has_colors() && start_color() == OK &&
-			use_default_colors() == OK;
 
+	coloured = theme != THEME_MONO && has_colors() && start_color() == OK &&
+		   use_default_colors() == OK;
 	glyphs = !preferences->ascii && !strcmp(nl_langinfo(CODESET), "UTF-8") ? &unicode : &ascii;
 	for (int style = 0; style < STYLE_COUNT; style++) {
 		struct colours colours = colours_of(&looks[style], theme);
@@ -140,6 +169,11 @@ void theme_init(const struct preferences *preferences)
 		init_pair((short)style, colours.foreground, colours.background);
 		attributes[style] = looks[style].coloured | (attr_t)COLOR_PAIR(style);
 	}
+}
+
+bool theme_has_colour(void)
+{
+	return coloured;
 }
 
 void theme_use(enum style style)

@@ -16,9 +16,8 @@ struct decay {
 	double dither; /* spread evenly over 0 to 1, so that rounding has no bias over time */
 };
 
-static void decay_row(struct row *row, size_t event_count, const struct decay *decay)
+static void keep_one_sample(struct row *row, size_t event_count)
 {
-	row_scale(row, event_count, decay->factor, decay->dither);
 	for (struct value *value = row->values; value < row->values + event_count; value++) {
 		if (value->samples || value->count <= 0)
 			continue;
@@ -28,6 +27,8 @@ static void decay_row(struct row *row, size_t event_count, const struct decay *d
 		else
 			value->samples = 1;
 	}
+	if (row->inclusive)
+		keep_one_sample(row->inclusive, event_count);
 }
 
 static bool has_decayed(const struct row *row, void *context)
@@ -40,17 +41,62 @@ static bool has_decayed(const struct row *row, void *context)
 		if (all->samples && own->count * (double)all->samples >= LEAST_SAMPLES * all->count)
 			return false;
 	}
-	return true;
+	return !row->inclusive || has_decayed(row->inclusive, context);
+}
+
+struct thinning {
+	struct frame *frame;
+	bool drops;
+};
+
+/*
+ * Rare stacks can be most of a profile, and the tree adds them up. So of two that have decayed, one
+ * goes and the other stands for both, which keeps the shares of their callers.
+ */
+static bool thin_out(const struct row *row, void *context)
+{
+	struct thinning *thinning = context;
+
+	if (!has_decayed(row, thinning->frame))
+		return false;
+	thinning->drops = !thinning->drops;
+	if (!thinning->drops)
+		row_scale(frame_find(thinning->frame, &row->id),
+			  thinning->frame->events->events.count, 2, 0);
+	return thinning->drops;
+}
+
+static void decay_rows(struct frame *frame, enum scope scope, const struct decay *decay)
+{
+	size_t event_count = frame->events->events.count;
+	double dither = decay->dither;
+
+	vec_foreach (row, &frame->rows[scope]) {
+		row_scale(*row, event_count, decay->factor, dither);
+		/* The samples of stacks are added up, so their rounding must cancel out. */
+		if (scope == SCOPE_STACK)
+			dither = fmod(dither + GOLDEN_RATIO, 1);
+		else
+			keep_one_sample(*row, event_count);
+	}
 }
 
 static void decay_frame(struct frame *frame, const struct decay *decay)
 {
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		vec_foreach (row, &frame->rows[scope])
-			decay_row(*row, frame->events->events.count, decay);
+		decay_rows(frame, scope, decay);
+	/* A function's cold lines stay, so that its listing does not move. */
 	for (enum scope scope = SCOPE_ALL + 1; scope < SCOPE_COUNT; scope++)
-		frame_drop_rows(frame, scope, has_decayed, frame);
+		if (scope == SCOPE_STACK)
+			frame_drop_rows(frame, scope, thin_out, &(struct thinning){ frame, false });
+		else if (!(SCOPE_BIT(scope) & ANNOTATION_SCOPES))
+			frame_drop_rows(frame, scope, has_decayed, frame);
 	frame->interval_ns = (uint64_t)((double)frame->interval_ns * decay->factor + decay->dither);
+}
+
+static bool is_loading(const struct row *row)
+{
+	return row->id.symbol && !strcmp(row->id.symbol, SYMBOL_LOADING);
 }
 
 /* Samples whose symbols were not loaded yet would hold down the named rows' shares for long. */
@@ -59,23 +105,27 @@ static bool was_largely_unnamed(const struct frame *frame)
 	double unnamed = 0;
 
 	vec_foreach (row, &frame->rows[SCOPE_SYMBOL])
-		if ((*row)->id.symbol && !strcmp((*row)->id.symbol, SYMBOL_LOADING))
-			unnamed += (*row)->values[0].count;
+		if (is_loading(*row))
+			unnamed += ((*row)->inclusive ? (*row)->inclusive : *row)->values[0].count;
 	return unnamed > 0 && unnamed > MOST_UNNAMED * frame_all(frame)->values[0].count;
 }
 
 /*
- * A new frame: the interval plus the last result, which may be NULL, decayed by the time since.
+ * A new reference: the interval plus the last result, which may be NULL, decayed by the time since.
  * The length decays with the counts, so rates and shares stay true. Losses do not decay.
  */
-static struct frame *add_to_decayed(const struct frame *before, const struct frame *interval)
+static struct frame *add_to_decayed(struct frame *before, bool in_place,
+				    const struct frame *interval)
 {
 	struct frame *sum = NULL;
 
 	if (before && !was_largely_unnamed(before)) {
 		uint64_t age_ns = MAX(interval->interval_ns, interval->time_ns - before->time_ns);
 
-		total_add(&sum, before);
+		if (in_place)
+			sum = frame_ref(before);
+		else
+			total_add(&sum, before);
 		decay_frame(sum, &(struct decay){
 					 .factor = exp2(-ns_to_seconds(age_ns) /
 							DECAY_HALF_LIFE_SECONDS),
@@ -169,11 +219,17 @@ void timeline_add_counts(struct timeline *timeline, struct frame *frame)
 void timeline_add_samples(struct timeline *timeline, const struct frame *frame, scope_set scopes)
 {
 	struct frame part = part_of(frame, scopes);
-	CLEANUP(frame_unref)
-	struct frame *decayed = add_to_decayed(history_newest(&timeline->history), &part);
+	struct history *history = &timeline->history;
+	struct frame *before = history_newest(history);
+	/* One that the history has no room to keep beside the next need not be copied. */
+	bool in_place =
+		before && before != timeline->frozen && frame_bytes(before) > history->budget / 2;
+	CLEANUP(frame_unref) struct frame *decayed = add_to_decayed(before, in_place, &part);
 
+	if (in_place)
+		history_clear(history);
 	add_to_totals(timeline, &part);
-	history_add(&timeline->history, decayed);
+	history_add(history, decayed);
 }
 
 void timeline_add_recorded(struct timeline *timeline, struct frame *frame)
@@ -207,7 +263,8 @@ void timeline_freeze(struct timeline *timeline)
 	if (timeline->frozen || !timeline->history.count)
 		return;
 	replace(&timeline->frozen, history_newest(&timeline->history));
-	total_add(&timeline->frozen_total, timeline->total);
+	if (timeline->total)
+		total_add(&timeline->frozen_total, timeline->total);
 }
 
 void timeline_thaw(struct timeline *timeline)
@@ -222,6 +279,29 @@ void timeline_seek(struct timeline *timeline, ptrdiff_t index)
 
 	if (last >= 0)
 		replace(&timeline->frozen, timeline->history.items[MAX(0, MIN(index, last))].frame);
+}
+
+static bool is_in_sum(const struct timeline *timeline, const struct frame *frame,
+		      struct time_range range)
+{
+	return frame->machine == timeline_shown(timeline)->machine && frame_is_within(frame, range);
+}
+
+struct frame *timeline_sum(const struct timeline *timeline, struct time_range range)
+{
+	scope_set scopes = EVERY_SCOPE;
+	struct frame *sum = NULL;
+
+	/* Rows that were counted for a part of the time would be divided by all of it. */
+	vec_foreach (moment, &timeline->history)
+		if (is_in_sum(timeline, moment->frame, range))
+			scopes &= moment->frame->scopes;
+	vec_foreach (moment, &timeline->history)
+		if (is_in_sum(timeline, moment->frame, range))
+			add_scopes(&sum, moment->frame, scopes);
+	if (sum)
+		sum->kind = FRAME_INTERVAL;
+	return sum;
 }
 
 struct frame *timeline_total(const struct timeline *timeline)

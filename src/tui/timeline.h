@@ -37,5 +37,7 @@ void timeline_freeze(struct timeline *timeline);
 void timeline_thaw(struct timeline *timeline);
 /* Freezes on the frame nearest to an index. */
 void timeline_seek(struct timeline *timeline, ptrdiff_t index);
+/* A new frame that adds up the shown run's intervals within a range; NULL if there are none. */
+struct frame *timeline_sum(const struct timeline *timeline, struct time_range range);
 /* NULL if there is none. */
 struct frame *timeline_total(const struct timeline *timeline);

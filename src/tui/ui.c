@@ -1,12 +1,19 @@
 #include "tui/ui.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 
 #include "base/nls.h"
 #include "base/units.h"
-#include "tui/header.h"
+#include "tui/chart.h"
+#include "tui/pane.h"
+#include "tui/row_name.h"
+#include "tui/seek.h"
+#include "tui/terminal.h"
+#include "tui/timeline_bar.h"
 
-#define MOST_VIEWS 32
+#define MOST_VIEWS 256
+#define TICKS_PER_TRIM 64
 #define MOST_MESSAGE_LINES 4
 /* Long enough to mean something, and short enough not to be waited for. */
 #define FIRST_FRAME_NS (200 * NS_PER_MS)
@@ -16,12 +23,14 @@ struct ui {
 	struct view views[MOST_VIEWS]; /* the first is always on PAGE_COUNTERS */
 	size_t depth;
 	bool counts_tasks; /* they have been shown, so their history goes on under every tab */
+	bool fits_file;	   /* the first view has been chosen by what the file has */
 	struct catalog sets, events;
 	struct rect screen;
 	struct header header;
 	const struct dialog *keys, *dialog;
 	void *dialog_state;
 	char *message;
+	unsigned int ticks;
 	bool has_quit;
 };
 
@@ -33,6 +42,11 @@ struct view *ui_view(struct ui *ui)
 struct view_context *ui_context(struct ui *ui)
 {
 	return &ui->context;
+}
+
+const struct header *ui_header(const struct ui *ui)
+{
+	return &ui->header;
 }
 
 static bool can(const struct ui *ui, enum source_capability capability)
@@ -71,8 +85,10 @@ static void open_first_views(struct ui *ui)
 	const struct view_type *named = NULL;
 	enum scope first = setup->first_scope;
 	scope_set tasks = setup->scopes & TASK_SCOPES;
-	struct view_query query = { view_types[preferences->view], preferences->tasks,
-				    identity_of(SCOPE_ALL), identity_of(SCOPE_ALL), NULL };
+	struct view_query query = { .type = view_types[preferences->view],
+				    .tasks = preferences->tasks,
+				    .focus = identity_of(SCOPE_ALL),
+				    .subject = identity_of(SCOPE_ALL) };
 
 	if (tasks) {
 		query.tasks = SCOPE_BIT(first) & tasks ? first : (enum scope)__builtin_ctz(tasks);
@@ -87,6 +103,7 @@ static void open_first_views(struct ui *ui)
 	if (named && named->page == PAGE_SAMPLES) {
 		query.type = named;
 		query.sampled = preferences->events;
+		query.waits = setup->starts_with_waits && can(ui, SOURCE_LIVE);
 		open_view(ui, &query, setup->selection.sort, setup->selection.reverse);
 	}
 }
@@ -101,9 +118,12 @@ struct ui *ui_create(const struct ui_setup *setup, const struct preferences *pre
 	name_ref(preferences->sort);
 	name_ref(preferences->set);
 	name_ref(preferences->events);
+	name_ref(preferences->metrics);
+	name_ref(preferences->category);
 	notes_add_all(&ui->context.notes, notes);
 	ui->keys = ui->dialog = keys;
 	name_set(&ui->context.user, setup->selection.user);
+	ui->context.off_cpu_event = name_new(setup->off_cpu_event);
 	feeds_init(&ui->context.feeds, source);
 	open_first_views(ui);
 	if (notes->count)
@@ -119,6 +139,7 @@ void ui_destroy(struct ui *ui)
 	preferences_deinit(&ui->context.preferences);
 	feeds_deinit(&ui->context.feeds);
 	name_unref(ui->context.user);
+	name_unref(ui->context.off_cpu_event);
 	notes_deinit(&ui->context.notes);
 	notes_deinit(&ui->context.read_notes);
 	catalog_deinit(&ui->sets);
@@ -134,7 +155,7 @@ static void restart_timer(struct ui *ui)
 	bool is_live = can(ui, SOURCE_LIVE);
 	bool runs = is_live ? !context->feeds.has_ended : context->feeds.is_playing;
 
-	context->setup.set_timer(context->setup.loop,
+	context->setup.set_timer(context->setup.context,
 				 is_live ? MIN(delay_ns, FIRST_FRAME_NS) : delay_ns,
 				 runs ? delay_ns : 0);
 }
@@ -159,8 +180,14 @@ static struct error *carry_out(struct ui *ui, const struct ui_request *request)
 	ui->counts_tasks = counts_tasks;
 	name_set(&preferences->set, request->preferences.set);
 	name_set(&preferences->events, request->preferences.events);
+	name_set(&preferences->metrics, request->preferences.metrics);
+	name_set(&preferences->category, request->preferences.category);
 	preferences->show_idle = request->preferences.show_idle;
+	preferences->idle_is_implied = request->preferences.idle_is_implied;
 	preferences->cmdlines = request->preferences.cmdlines;
+	preferences->stacks = request->preferences.stacks;
+	preferences->tree = request->preferences.tree;
+	preferences->searches = request->preferences.searches;
 	set_top_view(ui, request->depth, &request->query);
 	if (reconfigured)
 		restart_timer(ui);
@@ -171,10 +198,22 @@ static struct error *try_request(struct ui *ui, struct ui_request request)
 {
 	CLEANUP(name_unref) name_t set = name_new(request.preferences.set);
 	CLEANUP(name_unref) name_t events = name_new(request.preferences.events);
+	CLEANUP(name_unref) name_t category = name_new(request.preferences.category);
 	struct ui_request own = { request.depth, .preferences = request.preferences };
 
+	if (request.query.type == &other_profile_view) {
+		request.query.type = &symbols_view;
+		request.query.waits = !request.query.waits;
+	}
 	own.preferences.set = set;
 	own.preferences.events = events;
+	own.preferences.category = category;
+	/* Turning stacks on or off starts the samples again, which must not drop the last ones. */
+	if (ui->context.feeds.has_ended)
+		own.preferences.stacks = ui->context.preferences.stacks;
+	else
+		own.preferences.stacks |=
+			type_needs_stacks(request.query.type) && !request.query.waits;
 	view_query_copy(&own.query, &request.query);
 
 	struct error *error = carry_out(ui, &own);
@@ -196,14 +235,20 @@ struct ui_request ui_current(const struct ui *ui)
 bool ui_ask(struct ui *ui, struct ui_request request)
 {
 	const struct feeds *feeds = &ui->context.feeds;
+	bool showed_samples = view_shows_samples(ui_view(ui));
 	bool leaves_past =
 		can(ui, SOURCE_LIVE) && feeds->shown->frozen && request.depth > ui->depth;
 
-	if (request.depth > MOST_VIEWS)
+	if (request.depth > MOST_VIEWS) {
+		ui_say(ui, _("Too many views are open; Esc goes back."));
 		return false;
+	}
 
 	CLEANUP(error_free) struct error *error = try_request(ui, request);
 
+	/* The symbols and stacks of the view before may have taken tens of megabytes. */
+	if (showed_samples && !view_shows_samples(ui_view(ui)))
+		malloc_trim(0);
 	if (error)
 		ui_say(ui, "%s", error->text);
 	else if (leaves_past && !feeds->shown->frozen && view_shows_samples(ui_view(ui)) &&
@@ -216,6 +261,8 @@ struct error *ui_start(struct ui *ui, bool set_is_optional)
 {
 	struct ui_request request = ui_current(ui);
 
+	if (can(ui, SOURCE_SEEKS))
+		TRY(seek_open(&ui->context.feeds, &ui->context.setup));
 	if (set_is_optional && request.preferences.set && can(ui, SOURCE_SELECTS_EVENTS)) {
 		if (ui_ask(ui, request))
 			return NULL;
@@ -234,6 +281,9 @@ void ui_step_view(struct ui *ui, int direction)
 			at = count;
 	for (int step = 1; step < count; step++) {
 		request.query.type = view_types[(at + count + step * direction) % count];
+		/* That tab starts the samples again, so Tab does not go round through it. */
+		if (request.query.type == &other_profile_view && direction > 0)
+			continue;
 		if (view_offers(ui_view(ui), request.query.type)) {
 			ui_ask(ui, request);
 			return;
@@ -268,6 +318,14 @@ static void fit_view_to_file(struct ui *ui, const struct frame *total)
 		request.query.type = &symbols_view;
 		ui_ask(ui, request);
 	}
+	if (!ui->context.setup.starts_with_waits || view_shows_waits(ui_view(ui)))
+		return;
+	request = ui_current(ui);
+	request.query.type = &other_profile_view;
+	if (view_offers(ui_view(ui), request.query.type))
+		ui_ask(ui, request);
+	else
+		ui_say(ui, _("This file holds no time off the CPU."));
 }
 
 struct error *ui_end_frames(struct ui *ui, struct error *error)
@@ -275,14 +333,19 @@ struct error *ui_end_frames(struct ui *ui, struct error *error)
 	struct feeds *feeds = &ui->context.feeds;
 	const struct timeline *whole = &feeds->timelines[FEED_MAIN];
 
-	if (can(ui, SOURCE_LIVE) || (error && feeds_show_main(feeds)))
+	/* Expired frames leave free pages within the heap, which free() does not give back. */
+	if (can(ui, SOURCE_LIVE) && ++ui->ticks % TICKS_PER_TRIM == 0)
+		malloc_trim(0);
+	if (can(ui, SOURCE_LIVE) || (error && feeds_show_main(feeds) && !feeds_seek(feeds)))
 		return error;
 	if (error) {
 		ui_say(ui, "%s", error->text);
 		feeds_discard(feeds);
 	} else if (!feeds_show_main(feeds) && whole->frozen) {
 		timeline_seek(feeds->shown, timeline_position(whole));
-	} else if (feeds_show_main(feeds) && timeline_total(whole)) {
+		feeds_show_range(feeds, feeds->range);
+	} else if (feeds_show_main(feeds) && timeline_total(whole) && !ui->fits_file) {
+		ui->fits_file = true;
 		fit_view_to_file(ui, timeline_total(whole));
 	}
 	ui_view(ui)->is_laid_out = false;
@@ -293,11 +356,34 @@ struct error *ui_end_frames(struct ui *ui, struct error *error)
 void ui_tick(struct ui *ui)
 {
 	struct feeds *feeds = &ui->context.feeds;
+	CLEANUP(error_free) struct error *error = seek_step(feeds, ui_view(ui)->sort, 1);
 
-	timeline_seek(feeds->shown, timeline_position(feeds->shown) + 1);
-	feeds->is_playing = feeds->shown->frozen != history_newest(&feeds->shown->history);
+	if (error)
+		ui_say(ui, "%s", error->text);
+	/* At its end, a recording is followed as it is written. */
+	feeds->is_playing =
+		!error && (feeds_seek(feeds) ||
+			   feeds->shown->frozen != history_newest(&feeds->shown->history));
 	ui_view(ui)->is_laid_out = false;
 	restart_timer(ui);
+}
+
+void ui_catch_up(struct ui *ui)
+{
+	if (ui->context.feeds.is_behind)
+		ui_ask(ui, ui_current(ui));
+}
+
+bool ui_draw_progress(struct ui *ui, double fraction)
+{
+	struct rect screen = screen_area();
+
+	if (!can(ui, SOURCE_SEEKS) || memcmp(&screen, &ui->screen, sizeof(screen)) != 0)
+		return false;
+	timeline_bar_draw(ui_view(ui), ui->header.timeline);
+	chart_progress_line(canvas_in(screen_bar(), 0), fraction);
+	terminal_update();
+	return true;
 }
 
 static void lay_out(struct ui *ui)
@@ -310,6 +396,7 @@ static void lay_out(struct ui *ui)
 	view->is_laid_out = true;
 	ui->screen = screen;
 	ui->header = header_layout(view, &area);
+	namesakes_find(&view->namesakes, view_shows_samples(view) ? view_frame(view) : NULL);
 	view->query.type->ops->layout(view, area);
 }
 
@@ -332,9 +419,9 @@ bool ui_click_header(struct ui *ui, const struct input *click)
 	struct ui_request request = ui_current(ui);
 
 	if (input_is_in(click, ui->header.timeline)) {
-		timeline_seek(feeds->shown,
-			      header_moment_at(&ui->header, ui_view(ui), click->cell));
-		feeds->shows_totals = ui_view(ui)->is_laid_out = false;
+		seek_moment(feeds, ui_view(ui)->sort,
+			    timeline_bar_moment_at(ui_view(ui), click->cell));
+		ui_view(ui)->is_laid_out = false;
 	} else if (input_is_in(click, ui->header.tabs)) {
 		request.query.type = header_tab_at(&ui->header, ui_view(ui), click->cell);
 		if (request.query.type)
@@ -358,9 +445,19 @@ static void draw_message(const char *message)
 		       message);
 }
 
+static void advise_selected(struct ui *ui)
+{
+	const struct pane *pane = ui_view(ui)->active;
+	const struct row *row = pane ? pane_selected(pane) : NULL;
+
+	if (row_is_one_of(row, TASK_SCOPES & ~SCOPE_BIT(SCOPE_COMM)))
+		feeds_advise(&ui->context.feeds, &row->id);
+}
+
 void ui_draw(struct ui *ui)
 {
 	lay_out(ui);
+	advise_selected(ui);
 	screen_erase();
 	if (!ui->dialog->covers_view) {
 		header_draw(&ui->header, ui_view(ui));
@@ -369,7 +466,7 @@ void ui_draw(struct ui *ui)
 	ui->dialog->draw(ui, ui->dialog_state);
 	if (ui->message)
 		draw_message(ui->message);
-	screen_update();
+	terminal_update();
 }
 
 const struct catalog *ui_sets(struct ui *ui)

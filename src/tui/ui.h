@@ -1,7 +1,7 @@
 /* The dashboard: a stack of views on one source. It is given frames and keys, and draws itself. */
 #pragma once
 
-#include "tui/view.h"
+#include "tui/header.h"
 
 struct ui;
 
@@ -29,6 +29,11 @@ struct error *ui_end_frames(struct ui *ui, struct error *error);
 /* The timer has fired for a source that is not live. */
 void ui_tick(struct ui *ui);
 void ui_input(struct ui *ui, const struct input *input);
+/* Asks a recording for the range that keys have chosen. They do not, so that they can be repeated.
+ */
+void ui_catch_up(struct ui *ui);
+/* Over the last screen, which must be a recording's. False, and draws nothing, if it is not. */
+bool ui_draw_progress(struct ui *ui, double fraction);
 bool ui_has_quit(const struct ui *ui);
 void ui_draw(struct ui *ui);
 
@@ -38,7 +43,7 @@ void ui_draw(struct ui *ui);
 struct ui_request {
 	size_t depth; /* of the stack afterwards: one more opens a view, and fewer go back */
 	struct view_query query;	/* of the top view */
-	struct preferences preferences; /* only set, events, show_idle and cmdlines are taken */
+	struct preferences preferences; /* only those count that a demand depends on */
 };
 
 /* A request for the top view as it is, or for going back to the view at a depth. */
@@ -54,6 +59,8 @@ bool ui_click_header(struct ui *ui, const struct input *click);
 /* The top of the stack. */
 struct view *ui_view(struct ui *ui);
 struct view_context *ui_context(struct ui *ui);
+/* As it was last laid out. */
+const struct header *ui_header(const struct ui *ui);
 /* What the source offers, listed when first needed. */
 const struct catalog *ui_sets(struct ui *ui);
 const struct catalog *ui_events(struct ui *ui);

@@ -3,6 +3,7 @@
 
 #include "tui/canvas.h"
 #include "tui/feeds.h"
+#include "tui/folds.h"
 #include "tui/terminal.h"
 
 /* Every view, in the order of the tabs. NAME_view is defined in the file that draws it. */
@@ -10,8 +11,8 @@
 #define VIEWS(X) \
 	X(overview) X(tasks) X(cpus) X(cores) X(sockets) X(nodes) X(target) \
 	X(members) \
-	X(symbols) X(objects) X(sampled_tasks) \
-	X(callers) X(lines) \
+	X(other_profile) X(symbols) X(tree) X(bottom_up) X(flame) X(objects) X(sampled_tasks) \
+	X(callers) X(callees) X(annotate) \
 	X(charts) X(events) X(threads)
 /* clang-format on */
 
@@ -20,9 +21,8 @@ enum page { PAGE_COUNTERS, PAGE_MEMBERS, PAGE_SAMPLES, PAGE_FUNCTION, PAGE_DETAI
 
 /* As the scope of a view type: whichever kind of task row the user chose. */
 #define SCOPE_OF_TASKS SCOPE_COUNT
-/* Rows that a source can be narrowed to, and rows that name a function. */
+/* Rows that a source can be narrowed to. */
 #define FOCUS_SCOPES (SCOPE_BIT(SCOPE_CPU) | TASK_SCOPES)
-#define FUNCTION_SCOPES (SCOPE_BIT(SCOPE_SYMBOL) | SCOPE_BIT(SCOPE_CALLER))
 
 struct pane;
 struct view;
@@ -38,6 +38,8 @@ struct view_ops {
 	void (*draw)(struct view *view);
 	/* Cursor keys, the mouse, and keys of the view's own. True drills into the selected row. */
 	bool (*input)(struct view *view, const struct input *input);
+	/* Optional: is offered every key before its binding. True if it has dealt with it. */
+	bool (*take_key)(struct view *view, const struct input *input);
 	void (*deinit)(struct view *view);
 };
 
@@ -63,6 +65,7 @@ struct view_query {
 	struct identity focus;	 /* what the rows are narrowed to; SCOPE_ALL for nothing */
 	struct identity subject; /* the row of a detail page, or the function in view */
 	name_t sampled;		 /* the event to sample; NULL for the default */
+	bool waits;		 /* time off the CPU is sampled instead */
 };
 
 /* Shared by all views, which only read it. */
@@ -70,7 +73,8 @@ struct view_context {
 	struct ui_setup setup;
 	struct preferences preferences;
 	struct feeds feeds;
-	name_t user;			    /* only this user's rows are shown; or NULL */
+	name_t user; /* only this user's rows are shown; or NULL */
+	name_t off_cpu_event;
 	struct note_list notes, read_notes; /* the first hold for the whole run */
 };
 
@@ -92,8 +96,12 @@ struct view {
 	bool reverse;
 	enum heatmap_mode heatmap;
 	struct cursor cursors[PANE_COUNT];
-	/* These are the type's. Either pane may be NULL. */
+	struct folds folds;
+	const struct call *zoom; /* the call that fills the flame graph's width; or NULL */
+	struct table namesakes;	 /* see tui/row_name.h; made at each layout */
+	/* These are the type's. Any pane may be NULL. */
 	void *state;
+	struct pane *panes[PANE_COUNT];
 	struct pane *active; /* has the cursor */
 	struct pane *sorted; /* is what the sort keys act on */
 	bool is_laid_out;    /* clear it to have layout called again */
@@ -115,6 +123,21 @@ void view_deinit(struct view *view);
 bool view_offers(const struct view *view, const struct view_type *type);
 /* Translated. */
 const char *view_title(const struct view *view, const struct view_type *type);
+/* The event whose samples are weighed: that of the sorted count or rate, or else the first. */
+int view_event(const struct view *view, const struct frame *frame);
+/* The event behind the sorted column; NULL where the default, cycles with instructions, is it. */
+const struct event_info *view_sorted_event(const struct view *view);
+/* Whether its samples are of time off the CPU. */
+bool view_shows_waits(const struct view *view);
+/* Whether the source has both those and others, for the view's focus. */
+bool view_offers_waits(const struct view *view);
+void view_set_zoom(struct view *view, const struct call *call);
+/* As is_offered, for a type that is made from stacks. */
+bool view_offers_stacks(const struct view *view, const struct view_type *type);
+/* The frame on show, if it has stacks; or NULL. */
+const struct frame *view_stacks(const struct view *view);
+/* False for NULL, a task's name, and what only stands in for a function, such as [truncated]. */
+bool row_names_function(const struct row *row);
 void cursor_reset(struct cursor *cursor);
 /* Names a row in a few words: "CPU 3", "nginx 812". To be freed. */
 char *identity_label(const struct identity *id);
@@ -138,6 +161,16 @@ static inline const struct frame *view_baseline(const struct view *view)
 static inline enum page view_page(const struct view *view)
 {
 	return view->query.type->page;
+}
+
+static inline bool type_needs_stacks(const struct view_type *type)
+{
+	return SCOPE_BIT(type->scope) & CALL_SCOPES;
+}
+
+static inline struct function_id function_of(const struct identity *id)
+{
+	return (struct function_id){ id->symbol, id->dso, id->address };
 }
 
 static inline bool page_shows_samples(enum page page)

@@ -16,10 +16,12 @@ import importlib
 import os
 import pathlib
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
 import unittest
 
@@ -30,6 +32,7 @@ import harness  # noqa: E402
 
 PMTOP = harness.PMTOP
 MEASURE = harness.BUILD / "tests/bench/measure"
+FLOOR = harness.BUILD / "tests/bench/floor"
 
 Usage = collections.namedtuple("Usage", "cpu_ms memory_mb")
 Skip = unittest.SkipTest
@@ -85,6 +88,39 @@ def sleepers(threads, period_ms=0):
         yield
 
 
+def clean_up_on_sigterm():
+    """Otherwise the workloads would run on."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@contextlib.contextmanager
+def compilers():
+    """Two loops that each compile a program, link it, run it and remove it."""
+    require("cc")
+    loop = """while :; do
+        cc -O2 -g -D_GNU_SOURCE -o "$1/$2" "$0" && "$1/$2" 1 plain:20; rm -f "$1/$2"
+    done"""
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        for name in "ab":
+            shell = stack.enter_context(background(
+                "sh", "-c", loop, harness.SOURCE / "tests/workloads/spin.c", folder, name,
+                start_new_session=True))
+            stack.callback(os.killpg, shell.pid, signal.SIGKILL)
+        yield
+
+
+def peak_heaps_mb(pid, *seconds):
+    """The most anonymous memory that the process had held by each of those times from now."""
+    start, peak, peaks = time.monotonic(), 0, []
+    for until in seconds:
+        while time.monotonic() < start + until:
+            status = pathlib.Path(f"/proc/{pid}/status").read_text()
+            peak = max(peak, int(status.split("RssAnon:")[1].split()[0]) / 1e3)
+            time.sleep(0.1)
+        peaks.append(peak)
+    return peaks
+
+
 def _amount(number, unit):
     return f"{number:,.{0 if abs(number) >= 100 else 1}f} {unit}"
 
@@ -130,6 +166,7 @@ def _benchmarks(words):
 
 
 def main(words):
+    clean_up_on_sigterm()
     _line("", "pmtop", "peer", "ratio", "target", "")
     for title, function in _benchmarks(words):
         try:

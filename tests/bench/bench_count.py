@@ -16,9 +16,13 @@ def require_bpf():
         raise bench.Skip("built without libbpf")
 
 
+def n_log_n(small, large):
+    return large * math.log(large) / (small * math.log(small))
+
+
 def report_growth(name, small, large, usages):
     """The peer is pmtop itself at the smaller size."""
-    allowed = large * math.log(large) / (small * math.log(small))
+    allowed = n_log_n(small, large)
     title = f"{large:,} {name} against {small:,}"
     bench.ratio(f"{title}: CPU", usages[1].cpu_ms, usages[0].cpu_ms, "ms", allowed)
     bench.ratio(f"{title}: memory", usages[1].memory_mb, usages[0].memory_mb, "MB", allowed)
@@ -32,20 +36,27 @@ def guest_instructions(script):
 
 
 def bench_cpu_rows():
-    bench.require(root=True)
-    bench.compare("CPU rows against perf stat",
-                  [bench.PMTOP, "-b", "-A", "-d", 0.1, "-n", 50, "-e", SOFTWARE],
-                  ["perf", "stat", "-a", "-A", "-I", 100, "--interval-count", 50, "-e", SOFTWARE],
-                  cpu=0.5, memory=0.5)
+    bench.require("perf", root=True)
+    ours, peer, floor = bench.medians(
+        [bench.PMTOP, "-b", "-A", "-d", 0.1, "-n", 50, "-e", SOFTWARE],
+        ["perf", "stat", "-a", "-A", "-I", 100, "--interval-count", 50, "-e", SOFTWARE],
+        [bench.FLOOR, 50, 4, "/proc/stat"])
+    bench.ratio("CPU rows against perf stat: CPU", ours.cpu_ms, peer.cpu_ms, "ms", 0.25)
+    bench.ratio("the same wakeups and reads alone", floor.cpu_ms, peer.cpu_ms, "ms")
+    bench.ratio("CPU rows against perf stat: memory", ours.memory_mb, peer.memory_mb, "MB", 0.5)
 
 
 def bench_sleeping_threads():
     require_bpf()
-    bench.require(root=True)
+    bench.require("top", root=True)
     with bench.sleepers(10000):
-        bench.compare("10,000 sleeping threads against top",
-                      [bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 10],
-                      ["top", "-H", "-b", "-d", 0.5, "-n", 10], cpu=0.02)
+        rows = bench.PMTOP, "-b", "-H", "-d", 0.5
+        ours, plain, start, peer = bench.medians(
+            [*rows, "-n", 10], [*rows, "-n", 10, "-e", SOFTWARE], [*rows, "-n", 1, "-e", SOFTWARE],
+            ["top", "-H", "-b", "-d", 0.5, "-n", 10])
+    bench.ratio("10,000 sleeping threads against top: CPU", ours.cpu_ms, peer.cpu_ms, "ms", 0.007)
+    bench.ratio("the same without waiting, memory and I/O", plain.cpu_ms, peer.cpu_ms, "ms")
+    bench.ratio("its start and first interval alone", start.cpu_ms, peer.cpu_ms, "ms")
 
 
 def bench_guest_refresh():
@@ -76,10 +87,13 @@ def bench_guest_switch():
             count $name -a pingpong {PINGPONG_ROUNDS}
             kill $! && wait
         }}
+        watched none -e task-clock
+        watched one -e cycles
         watched ipc -e cycles,instructions
         watched default
     """)
-    for name, title, target in (("ipc", "cycles and instructions", 1200),
+    for name, title, target in (("none", "no counter", None), ("one", "cycles", None),
+                                ("ipc", "cycles and instructions", 900),
                                 ("default", "the default set", 2000)):
         added = (counts[name] - counts["alone"]) / (2 * PINGPONG_ROUNDS)
         bench.limit(f"Added to a switch, {title}", added, "insn", target)
@@ -93,6 +107,22 @@ def bench_running_tasks():
         with bench.sleepers(threads, period_ms=400):
             usages += bench.medians([bench.PMTOP, "-b", "-H", "-d", 0.5, "-n", 6], runs=1)
     report_growth("running threads", 200, 2000, usages)
+
+
+def bench_guest_cgroups():
+    """Each has one task, which wakes in every interval."""
+    require_bpf()
+    counts = guest_instructions("""
+        for number in $(seq 1000); do
+            within pods/$number sleepers 1 900 >/dev/null &
+            case $number in 100 | 1000)
+                sleep 3
+                count $number pmtop -b --per-cgroup -d 1 -n 10
+            esac
+        done
+    """)
+    bench.ratio("1,000 cgroups against 100", counts["1000"] / 1e6, counts["100"] / 1e6, "M insn",
+                n_log_n(100, 1000))
 
 
 def bench_simulated_cpus():

@@ -1,7 +1,6 @@
 """Live sampling against perf top, and its memory over a long run."""
 
 import os
-import pathlib
 import subprocess
 import time
 
@@ -13,15 +12,23 @@ SECONDS = 10
 SOAK_SECONDS = int(os.environ.get("BENCH_SOAK_SECONDS", 600))
 
 
-def bench_against_perf_top():
+def against_perf_top(name, load, **targets):
     bench.require("perf", "timeout", root=True)
     ours = [bench.PMTOP, "-b", "-S", "--top", 20, "-F", 4000, "-d", 2, "-n", SECONDS // 2]
     peer = ["timeout", "--preserve-status", "-s", "INT", SECONDS,
             "perf", "top", "--stdio", "-F", 4000, "-d", 2]
     keys, idle = os.pipe()  # perf top spins on an input that has ended
-    with open(keys) as stdin, open(idle, "w"), bench.background(harness.workload("loop"), 0):
-        bench.compare("sampling at 4,000 Hz, perf top", ours, peer, cpu=1 / 3, memory=0.5, runs=1,
-                      stdin=stdin)
+    with open(keys) as stdin, open(idle, "w"), load:
+        bench.compare(name, ours, peer, runs=1, stdin=stdin, **targets)
+
+
+def bench_against_perf_top():
+    against_perf_top("sampling at 4,000 Hz, perf top",
+                     bench.background(harness.workload("loop"), 0), cpu=0.15, memory=0.5)
+
+
+def bench_against_perf_top_beside_compilers():
+    against_perf_top("the same beside compilers", bench.compilers(), cpu=0.25)
 
 
 def bench_keys_while_symbols_load():
@@ -42,17 +49,9 @@ def bench_keys_while_symbols_load():
         bench.limit("slowest key while symbols load", max(times), "ms", 50)
 
 
-def _heap_mb(pid):
-    status = pathlib.Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("RssAnon:")[1].split()[0]) / 1e3
-
-
-def bench_memory_while_processes_come_and_go():
-    churn = f"while :; do {harness.workload('children')} 5 2000000; sleep 0.02; done"
-    with bench.background("sh", "-c", churn), \
+def bench_memory_beside_compilers():
+    with bench.compilers(), \
             bench.background(bench.PMTOP, "-b", "-S", "-P", stdout=subprocess.DEVNULL) as pmtop:
-        time.sleep(SOAK_SECONDS / 5)
-        early = _heap_mb(pmtop.pid)
-        time.sleep(SOAK_SECONDS * 4 / 5)
-        bench.ratio(f"sampling heap at {SOAK_SECONDS} s, against {SOAK_SECONDS // 5} s",
-                    _heap_mb(pmtop.pid), early, "MB", 1.2)
+        early, late = bench.peak_heaps_mb(pmtop.pid, SOAK_SECONDS / 5, SOAK_SECONDS)
+    bench.ratio(f"sampling heap at {SOAK_SECONDS} s, against {SOAK_SECONDS // 5} s", late, early,
+                "MB", 1.1)

@@ -37,12 +37,15 @@ static struct evsel events[EVENTS];
 static struct evlist evlist;
 static struct note_list notes;
 
-struct error *task_counts_open(uint32_t counter_count, uint32_t ancestor UNUSED,
-			       struct task_counts **out)
+struct error *task_counts_open(struct task_counts_setup *setup, struct task_counts **out)
 {
-	script.counter_count = counter_count;
+	script.counter_count = setup->counter_count;
 	*out = &script;
 	return NULL;
+}
+
+void task_counts_follow(struct task_counts *counts UNUSED, uint32_t pid UNUSED)
+{
 }
 
 void task_counts_close(struct task_counts *counts UNUSED)

@@ -55,6 +55,11 @@ class ThisKernel(harness.TestCase):
         if note and ("CAP_BPF" in note or "forbids" in note):
             raise unittest.SkipTest(note)
 
+    def test_a_commands_own_kernel_time_is_not_cut_to_the_ticks_of_proc(self):
+        (row,) = record("-P", "--", workload("pages"), 50000).totals("process")
+        self.assertGreater(row["sys_ns"], row["cpu_ns"] / 2)
+        self.assertNotEqual(row["sys_ns"] % 10_000_000, 0)
+
     def watching_pmtop(self, *options):
         return self.watch("-d", 0.2, "-e", EVENTS, *options).process
 
@@ -91,6 +96,15 @@ class ThisKernel(harness.TestCase):
         self.assertGreater(len(run.rows("comm", comm="pingpong")), 1)
         self.assertGreaterEqual(count(run.total(), "context-switches"), 40000)
 
+    def test_events_past_the_64th_have_no_count_and_a_note(self):
+        names = [f"faults{number}" for number in range(65)]
+        run = record("-a", "-P", "-e", ",".join(f"page-faults/name={name}/" for name in names),
+                     "--", workload("pages"), 5000)
+        row = run.total("process", comm="pages")
+        self.assertWithin(count(row, names[63]), 5000, 5)
+        self.assertIsNone(count(row, names[64]))
+        self.assertIn("first 64 events", run.notes["too_many_events"])
+
     def test_a_full_map_sends_the_rest_to_other(self):
         load = pathlib.Path("/proc/loadavg").read_text()
         threads = int(re.search(r"/(\d+)", load)[1]) + 1024 * os.cpu_count() + 6000
@@ -116,9 +130,24 @@ class ThisKernel(harness.TestCase):
         harness.eventually(lambda: "(sleep) S" in stat.read_text(), "the sleeper to sleep")
         time.sleep(0.2)
         trace = harness.run("-e", "trace=%file", harness.PMTOP, "-b", "-P", "-d", 0.2, "-n", 2,
-                            program="strace", env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
+                            "-g", "sched", program="strace",
+                            env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
         self.assertIn(f'"/proc/{runner.pid}/', trace)
         self.assertNotIn(f'"/proc/{sleeper.pid}/', trace)
+
+    @harness.needs_program("strace")
+    def test_proc_is_asked_only_once_about_what_top_hides(self):
+        light = self.spawn_ready(SLEEPERS, 200, 50)
+        runner = self.spawn(workload("loop"), 0)
+        for events in ("-g", "sched"), ():
+            done = harness.run("-e", "trace=%file", harness.PMTOP, "-j", "-H", "--top", 30,
+                               "-d", 0.2, "-n", 10, *events, program="strace",
+                               env={"ASAN_OPTIONS": "detect_leaks=0"})
+            rows = harness.Recording(done.stdout).rows("thread")
+            self.assertEqual((len(rows), sum(row["pid"] == runner.pid for row in rows)), (300, 10))
+            self.assertNotIn(None, [row["sys_pct"] for row in rows if row["pid"] == light.pid])
+            reads = re.findall(rf'"/proc/{light.pid}/task/\d+/stat"', done.stderr)
+            self.assertLess(len(reads), 1500)
 
     def test_nothing_is_attached_without_task_rows(self):
         self.assertEqual(bpf_objects(self.watching_pmtop("-A").pid), set())
@@ -143,10 +172,12 @@ class ThisKernel(harness.TestCase):
             program = self.scratch() / f"pinned-{cpu}"
             program.symlink_to(SLEEPERS)
             self.spawn_ready("taskset", "-c", cpu, program, 2, 10)
-        with terminal.Terminal(harness.PMTOP, "-A", "-d", 0.3, "-g", "sched", "--filter", "pinned-",
+        with terminal.Terminal(harness.PMTOP, "-A", "-d", 0.3, "-g", "sched",
                                size=(120, 30)) as screen:
             screen.wait_for("BUSY%")
             screen.press("Home", "t")
+            screen.wait_for("CPU 0 ›")
+            screen.type("/pinned-\r")
             screen.wait_for(r"[1-9].* pinned-0")
             self.assertNotIn("pinned-1", screen.screen())
             screen.press("e")

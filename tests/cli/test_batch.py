@@ -178,12 +178,12 @@ class BadInput(harness.TestCase):
     def test_one_line_names_the_mistake(self):
         for args, expected in [
             (["-e", "cycels"], "'cycels'.*'?cycles"), (["-g", "brunch"], "brunch.*branch"),
-            (["-s", "ipx"], "'ipx'.*'ipc'"), (["--columns", "pid,gz"], "'gz'.*'ghz'"),
+            (["-Ps", "ipx"], "'ipx'.*'ipc'"), (["--columns", "pid,gz"], "'gz'.*'ghz'"),
             (["-p", 999], "999"), (["-C", 9], "9"), (["-C", "1-"], "'1-'"),
             (["-u", "no-such-user"], "no-such-user"), (["--jsn"], "'--jsn'.*'--json'"),
             (["-d", "0.001"], "0.001"), (["-d", "nan"], "nan"), (["-n", "-1"], "'-1'"),
             (["-d"], "--delay"), (["make"], "'make'.*--"), (["-j", "-x,"], "only one"),
-            (["-p", 1, "-a"], "only one"), (["-r", 3], "command"), (["-i", "x", "-p", 1], "-i"),
+            (["-p", 1, "-a"], "only one"), (["-r", 3], "command"), (["-i", "x", "-u", 0], "-i"),
             (["-e", "\x1b[2J"], "\ufffd"),
         ]:
             with self.subTest(args=args):

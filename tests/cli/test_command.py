@@ -27,7 +27,7 @@ class Command(harness.TestCase):
 
     def test_the_command_does_not_run_after_a_mistake(self):
         witness = self.scratch() / "ran"
-        for mistake in ("-e", "nonsense"), ("-s", "nonsense"), ("-o", "/nonexistent/x"):
+        for mistake in ("-e", "nonsense"), ("-Ps", "nonsense"), ("-o", "/nonexistent/x"):
             harness.run(*mistake, "--", "touch", witness, status=125)
         self.assertFalse(witness.exists())
 
@@ -89,6 +89,6 @@ class Command(harness.TestCase):
         change = harness.record(*args).total()["changes"]["page-faults"]
         self.assertAlmostEqual(change["change_pct"], 50, delta=1)
         self.assertIs(change["within_noise"], False)
-        self.assertRegex(harness.run(*args).stderr, r"page-faults(:u)? .* \+49\.\d\d%\n")
+        self.assertRegex(harness.run(*args).stderr, r"page-faults(:u)? .* \+49\.\d\d% \(signif")
         self.assertRegex(harness.run("--baseline", before, "-i", before).stdout,
                          r"page-faults(:u)? .*\+0\.00% \(within the noise\)")

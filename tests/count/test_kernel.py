@@ -151,14 +151,14 @@ class WithoutBpf(harness.TestCase):
         theirs = record_forbidding("bpf", "-u", 3999999, *args)
         self.assertEqual(theirs.select("row", scope="process"), [])
 
-    def test_a_command_is_not_passed_off_as_a_breakdown(self):
+    def test_a_commands_brief_children_are_in_other(self):
         output = self.scratch() / "output"
         record_forbidding("bpf", "-o", output, "-P", "-e", "page-faults", "--",
                           workload("children"), 3, 1000)
         recording = harness.Recording(output.read_text())
         self.assertGreater(count(recording.total(), "page-faults"), 0)
-        self.assertEqual(recording.select("total", scope="process"), [])
-        self.assertIn("no_breakdown", recording.notes)
+        self.assertGreater(count(recording.total("process", comm="[other]"), "page-faults"), 0)
+        self.assertIn("no_bpf", recording.notes)
 
 
 @harness.needs_own_events

@@ -1,5 +1,6 @@
 """The engine on simulated machines, where every count is known."""
 
+import csv
 import errno
 import itertools
 
@@ -114,6 +115,16 @@ class Topology(harness.TestCase):
         self.assertEqual([row["running_pct"] for row in rows], [100] * 5)
         self.assertIn("E cores", recording.notes["core_type_lacks_event"])
 
+    def test_csv_names_the_partial_figures(self):
+        machine = sim.Machine("alderlake").task(100, "mover", {0: 0.25, 3: 0.75})
+        machine.task(101, "big", {1: 1})
+        for columns in (), ("--columns", "cycles,L1-dcache-load-misses,partial_keys"):
+            text = machine.run("-e", "cycles,L1-dcache-load-misses", "-P", "-n", 1, "-x,",
+                               *columns).stdout
+            self.assertEqual({row["comm"]: row["partial_keys"]
+                              for row in csv.DictReader(text.splitlines()) if row["pid"]},
+                             {"mover": "L1-dcache-load-misses", "big": ""})
+
     def test_one_core_types_events_are_scaled_for_their_own_multiplexing(self):
         machine = sim.Machine("alderlake").task(100, "mover", {0: 0.25, 3: 0.75}, ghz=2)
         events = ",".join(["cpu_core/branches/"] * 16)
@@ -208,6 +219,18 @@ class Tasks(harness.TestCase):
         (other,) = recording.rows("process", pid=None, frame=2)
         self.assertWithin(count(other, "cycles"), 1.5e9, 5)
 
+    def test_a_slow_look_at_proc_leaves_counts_whole_and_times_single(self):
+        for threads in 1, 3, 20:
+            machine = sim.Machine().task(100, "server", {0: 1})
+            for tid in range(101, 100 + threads):
+                machine.task(tid, "worker", {1: 1 / (threads - 1)}, pid=100)
+            machine.at(1.5).slow_listings(0.05)
+            machine.at(3.5).slow_listings(0)
+            rows = machine.record("-P", "-g", "ipc", "-n", 5).rows("process", pid=100)
+            self.assertEqual([state(row, "cycles") for row in rows], ["exact"] * 5)
+            for row in rows:
+                self.assertWithin(row["cpu_pct"], 100 * min(threads, 2), 0.1)
+
     def test_a_reused_pid_is_another_row(self):
         machine = sim.busy()
         machine.at(1.3).exit(812)
@@ -216,6 +239,14 @@ class Tasks(harness.TestCase):
         self.assertEqual({row["comm"]: bool(row.get("exited")) for row in totals},
                          {"nginx": True, "second": False})
         self.assertWithin(sum(row["cpu_pct"] * row["interval"] for row in totals), 52 + 142, 3)
+
+    def test_a_named_pid_does_not_pass_to_its_next_process(self):
+        for reused_at in 1.6, 2.2:
+            machine = sim.busy()
+            machine.at(1.3).exit(812)
+            machine.at(reused_at).task(812, "second", {2: 1})
+            totals = machine.record("-p", "812,2290", "-H", "--summary", "-n", 4).totals("thread")
+            self.assertEqual({row["comm"] for row in totals if row["pid"]}, {"nginx", "postgres"})
 
     def test_the_busiest_threads_get_the_descriptors(self):
         machine = sim.Machine().limits(64, 64).task(100, "server")

@@ -43,6 +43,9 @@ TEST(a_cgroup_contains_only_whole_components)
 	assert_true(cgroup_contains("/", "/web"));
 	assert_true(cgroup_contains("/web", "/web"));
 	assert_true(cgroup_contains("/web", "/web/1"));
+	assert_true(cgroup_contains("/", "/..web"));
+	assert_false(cgroup_contains("/", "/.."));
+	assert_false(cgroup_contains("/", "/../web"));
 	assert_false(cgroup_contains("/web", "/web1"));
 	assert_false(cgroup_contains("/web/1", "/web"));
 }

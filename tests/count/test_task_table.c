@@ -18,7 +18,7 @@
 static struct task *claim(struct task_table *table, pid_t pid, uint64_t start_ns, bool exited)
 {
 	return task_table_claim(table, NULL,
-				&(struct task_claim){ pid, start_ns, start_ns, exited });
+				&(struct task_claim){ pid, start_ns, start_ns, exited, start_ns });
 }
 
 static struct task *fork_record(struct task_table *table, pid_t pid, uint64_t time_ns)
@@ -99,6 +99,32 @@ TEST(an_id_used_twice_in_one_tick_has_two_keys)
 
 	assert_int_not_equal(claim(&table, UNUSED_PID, NS_PER_S + 1, true)->id.birth,
 			     first->id.birth);
+}
+
+/* This process stands in for the successor. */
+TEST(a_dead_task_is_not_described_by_the_next_with_its_id)
+{
+	TABLE(table);
+	struct task_stat stat;
+
+	task_table_init_live(&table);
+
+	struct task *counted = task_table_claim(
+		&table, NULL,
+		&(struct task_claim){ .id = getpid(), .exited = true, .born_by_ns = 1 });
+
+	assert_false(task_refresh(&table, counted, &stat));
+	assert_null(counted->id.comm);
+	assert_true(counted->id.exited);
+
+	struct task *thread = task_table_fork(&table, task_table_thread(&table, 1, 1), getpid(),
+					      getpid(), 100 * NS_PER_MS);
+	uint64_t birth = thread->parent->id.birth;
+
+	task_exit(thread);
+	assert_false(task_identify(&table, thread, &stat));
+	assert_false(task_identify(&table, thread->parent, &stat));
+	assert_int_equal(thread->parent->id.birth, birth);
 }
 
 TEST(a_chain_of_forks_does_not_keep_its_ancestors)
@@ -196,6 +222,7 @@ int main(void)
 		cmocka_unit_test(a_process_outlives_its_main_thread),
 		cmocka_unit_test(counters_and_records_find_the_same_task_whichever_comes_first),
 		cmocka_unit_test(an_id_used_twice_in_one_tick_has_two_keys),
+		cmocka_unit_test(a_dead_task_is_not_described_by_the_next_with_its_id),
 		cmocka_unit_test(a_chain_of_forks_does_not_keep_its_ancestors),
 		cmocka_unit_test(records_that_resume_find_the_present_name),
 		cmocka_unit_test(records_that_resume_notice_a_reused_id),

@@ -20,7 +20,7 @@ def doctor(machine):
 
 def listed(machine, *pattern):
     """Each name that --list shows, with its obstacle or None."""
-    text = machine.run("--list", *pattern).stdout
+    text = machine.run("--list", *pattern).stdout.split("Columns, besides")[0]
     return {name: obstacle or None
             for name, obstacle in re.findall(r"^  (\S+) *(?:\[(.*?)\])?", text, re.MULTILINE)}
 
@@ -28,14 +28,15 @@ def listed(machine, *pattern):
 class Doctor(harness.TestCase):
     def test_this_machine_gets_every_topic(self):
         self.assertEqual(list(sections(harness.run("--doctor").stdout)),
-                         ["CPU", "PMU", "Hypervisor", "Access", "Seccomp", "NMI watchdog", "BPF",
-                          "Symbols", "Descriptors", "Locked memory"])
+                         ["CPU", "PMU", "Hypervisor", "Access", "Seccomp", "NMI watchdog",
+                          "Event tables", "BPF", "Symbols", "Descriptors", "Locked memory"])
 
     def test_counters_of_each_core_type(self):
         found = doctor(sim.Machine("alderlake"))
         self.assertRegex(found["PMU"], r"cpu_core has 8 .* cpu_atom has 6 ")
         self.assertIn("4 x 12th Gen Intel Core i7-12700", found["CPU"])
-        self.assertEqual([topic for topic in found if not found[topic].startswith("ok")], ["BPF"])
+        self.assertEqual([topic for topic in found if not found[topic].startswith("ok")],
+                         ["Event tables", "BPF"])
 
     def test_faults_of_the_pmu(self):
         found = doctor(sim.Machine("no_pmu"))

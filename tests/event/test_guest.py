@@ -52,7 +52,8 @@ class Guest(harness.TestCase):
     def test_the_doctors_remedies_work(self):
         self.assertRegex(self.out.text("doctor-before"), r"Access +FAIL perf_event_paranoid is 3")
         after = self.out.text("doctor-after")
-        self.assertNotRegex(after, r"FAIL|\$")
+        # The guest has no kernel source to take event tables from.
+        self.assertNotRegex(after, r"FAIL|\$(?! pmtop-tables\n)")
         for topic in ("Access", "Symbols"):
             self.assertRegex(after, rf"{topic} +ok")
         self.assertGreater(harness.count(self.out.recording("machine").rows("cpu")[0], "cycles"), 0)

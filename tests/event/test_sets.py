@@ -128,10 +128,11 @@ class TopDown(SetCase):
                            [(RAW, 0x10e), (RAW, 0x2c2), (RAW, 0x100030d)]])
 
     def test_skylake_with_smt_is_for_cores_only(self):
-        self.count("topdown", "skylake", smt=True, rows=("--per-core", "-P"))
+        self.count("topdown", "skylake", smt=True, rows=("--per-core", "-A", "-P"))
         self.assertIn([(RAW, 0x20003c), (RAW, 0x19c)], self.machine.groups(pid=-1, cpu=0))
         self.assertIn("--per-core", self.recording.notes["set_caveat"])
         self.assertIsNotNone(self.recording.rows("core", core=0)[0]["frontend_pct"])
+        self.assertIsNone(self.recording.rows("cpu", cpu=0)[0]["frontend_pct"])
         self.assertIsNone(self.recording.rows("process", pid=100)[0].get("frontend_pct"))
         self.assertFigures(self.recording.rows("process", pid=100)[0], ipc=2)
 

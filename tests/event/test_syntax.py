@@ -58,6 +58,42 @@ class Generic(SyntaxCase):
         self.assertIn("clock", row["events"])
         self.assertIn("ipc", row)
 
+    def test_perfs_other_spellings(self):
+        row = self.count("pair{cycles :u, instructions: u},cs//,faults:,"
+                         "branches/ period = 0x1000, name = 'a,b/c', metric-id=x /")
+        self.assertEqual(list(row["events"]),
+                         ["cycles :u", "instructions: u", "cs//", "faults:", "a,b/c"])
+        self.assertGroups([[CYCLES, INSTRUCTIONS], [(SOFTWARE, 3), (SOFTWARE, 2)],
+                           [(HARDWARE, 4)]])
+        self.assertEqual(set(self.opened("sample_period")), {(0,)})
+
+
+class Timers(SyntaxCase):
+    def test_they_are_the_frames_own_times(self):
+        row = self.count("duration_time,user_time,system_time")
+        self.assertEqual([round(event["count"] / 1e9, 2) for event in row["events"].values()],
+                         [1, 2.1, 0.2])
+        cpus = self.recording.rows("cpu")
+        self.assertWithin(sum(harness.count(cpu, "user_time") for cpu in cpus), 2.1e9, 0.1)
+
+    def test_they_cannot_be_sampled(self):
+        done = sim.busy().run("-S", "-e", "cycles,user_time", "-n", 1, status=2)
+        self.assertIn("cpu-clock", done.stderr)
+
+
+@harness.needs_own_events
+@unittest.skipUnless(platform.machine() == "x86_64", "emulators may lack debug registers")
+class Breakpoints(harness.TestCase):
+    @harness.needs_program("cc")
+    def test_writes_to_a_variable(self):
+        program = self.scratch() / "writes"
+        source = ("volatile long *const cell = (long *)0x10000000;\n#include <sys/mman.h>\n"
+                  "int main(void) { mmap((void *)cell, 8, 3, MAP_PRIVATE | MAP_ANON | MAP_FIXED,"
+                  " -1, 0); for (int i = 0; i < 100; i++) *cell = i; return *cell != 99; }")
+        harness.run("-x", "c", "-o", program, "-", program="cc", input=source)
+        total = harness.record("-e", "mem:0x10000000/8:w:u,mem:0x10000000:u", program).total()
+        self.assertEqual([event["count"] for event in total["events"].values()], [100, 101])
+
 
 class Sysfs(SyntaxCase):
     def test_raw_codes_and_terms(self):
@@ -73,8 +109,8 @@ class Sysfs(SyntaxCase):
         self.assertGroups([[(RAW, 0x100001ea0)]])
 
     def test_a_term_overrides_its_alias(self):
-        self.count("mem-loads,cpu/mem-loads,ldlat=30/")
-        self.assertEqual(self.opened("config", "config1"), [(0x1cd, 3), (0x1cd, 30)])
+        self.count("mem-loads,cpu/mem-loads,ldlat=30/,mem-loads/ldlat=9/")
+        self.assertEqual(self.opened("config", "config1"), [(0x1cd, 3), (0x1cd, 30), (0x1cd, 9)])
 
     def test_an_alias_keeps_its_role_until_terms_change_it(self):
         self.assertIn("ipc", self.count("cpu/cpu-cycles/,cpu/instructions/"))
@@ -143,6 +179,10 @@ class Tracepoints(SyntaxCase):
         self.assertEqual(list(row["events"]),
                          ["syscalls:sys_enter_read:k", "sched:sched_switch", "sched:sched_wakeup"])
 
+    def test_a_pattern_with_terms(self):
+        self.count("sched:*/period=1/")
+        self.assertGroups([[(TRACEPOINT, 316)], [(TRACEPOINT, 318)]])
+
     def test_unreadable_tracefs_is_named(self):
         self.assertRefused("sched:sched_switch", "read access to /sys/kernel/tracing", status=1,
                            machine=sim.Machine().unreadable("/sys/kernel/tracing"))
@@ -178,7 +218,9 @@ class Mistakes(SyntaxCase):
         for typed, word in (("cycles:x", "modifier"), ("{cycles}:z", "modifier"),
                             ("cpu/event=1/q", "modifier"), ("cycles:D", "other programs"),
                             ("cpu/event=0x100/", "fits"), ("cpu/event=-1/", "fits"),
-                            ("cycles/period=1000/", "-c or -F"), ("cycles/config=1/", "name="),
+                            ("cycles/period=0/", "fits"), ("cycles/config=1/", "name="),
+                            ("cycles/percore/", "--per-core"), ("mem:0x10:q", "mem:0x1000/8:w"),
+                            ("cycles/call-graph=fp/", "--call-graph"),
                             (",".join(["cs"] * 1025), "at most 1024")):
             with self.subTest(typed[:20]):
                 self.assertRefused(typed, word)

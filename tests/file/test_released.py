@@ -27,8 +27,13 @@ def read(name, *args):
     return harness.run("-i", FILES / name, *args).stdout
 
 
+def without_callers(rows):
+    """Functions that only call others have since gained rows, for their TOTAL%."""
+    return [row for row in rows if row.get("scope") != "symbol" or int(row["samples"])]
+
+
 def figures(text):
-    return [line for line in harness.Recording(text).lines if line["type"] != "note"]
+    return without_callers(line for line in harness.Recording(text).lines if line["type"] != "note")
 
 
 class Recordings(harness.TestCase):
@@ -51,7 +56,7 @@ class Recordings(harness.TestCase):
         self.assertFalse({"truncated", "damaged"} & harness.Recording(text).notes.keys())
         self.assertKept(figures(text), figures(stored(f"{name}.json")))
         tables = read(name, "-x", ",", *RECORDINGS[name]), stored(f"{name}.csv")
-        self.assertKept(*(list(csv.DictReader(io.StringIO(table))) for table in tables))
+        self.assertKept(*(without_callers(csv.DictReader(io.StringIO(table))) for table in tables))
 
     @harness.needs_library("JANSSON", "jansson")
     def test_counted_and_multiplexed(self):
@@ -69,7 +74,8 @@ class Recordings(harness.TestCase):
         self.assertReads("calls.data")
 
     def test_stacks_in_perf_data(self):
-        self.assertEqual(read("calls.data", "--folded"), stored("calls.data.folded"))
+        self.assertEqual(read("calls.data", "--folded"),
+                         stored("calls.data.folded").replace("[unknown]", "[truncated]"))
 
 
 class Interface(harness.TestCase):

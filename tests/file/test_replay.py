@@ -4,6 +4,7 @@ import re
 
 import harness
 import sim
+from terminal import Terminal, needs_tmux
 
 FORMAT_1 = harness.SOURCE / "tests/file/format-1.jsonl"
 ROWS = ("-A", "--per-core", "--per-socket", "-P", "-H", "--per-comm")
@@ -90,6 +91,16 @@ class Replay(harness.TestCase):
         totals = harness.Recording(replay(log).stdout).totals()
         self.assertEqual([round(total["interval"]) for total in totals], [3, 3])
 
+    @needs_tmux
+    def test_the_screen_does_not_add_up_appended_runs(self):
+        path = self.scratch() / "runs.jsonl"
+        line = "{}.000000000,{},,page-faults,9,100.00,,\n".format
+        runs = "".join(replay(line(1, faults) + line(2, faults), "-d", 1).stdout
+                       for faults in (100, 321))
+        path.write_text(re.sub('.*"type":"total".*\n', "", runs))
+        with Terminal(harness.PMTOP, "-i", path) as terminal:
+            self.assertNotIn("842", terminal.wait_for("642"))
+
     def test_the_last_of_appended_runs_is_the_baseline(self):
         log, path = sim.busy().run("-j", "-d", 1, "-n", 3).stdout, self.scratch() / "baseline"
         path.write_text(log * 2)
@@ -124,11 +135,25 @@ class Replay(harness.TestCase):
         self.assertSame(harness.Recording(replay(rows).stdout).total(),
                         harness.Recording(text).total())
 
+    def test_a_delay_that_cannot_apply_is_said(self):
+        log = self.simulated()
+        self.assertNotIn("own_intervals", harness.Recording(replay(log, "-d", 1).stdout).notes)
+        self.assertIn("of 1 s",
+                      harness.Recording(replay(log, "-d", 0.5).stdout).notes["own_intervals"])
+        self.assertIn("no_intervals",
+                      harness.Recording(replay(replay(log).stdout, "-d", 1).stdout).notes)
+
     def test_what_is_unknown_or_foreign_is_ignored(self):
         text = self.simulated()
         kept = ("\ufeffmake: {building}\n" + text.replace('"scope":', '"new":[1],"scope":')
-                .replace("\n", '\r\n{"type":"new"}\n{"type":"row","scope":"new"}\nprogress: '))
+                .replace("\n", '\r\n{"type":"new"}\nprogress: '))
         self.assertEqual(replay(kept).stdout, replay(text).stdout)
+
+    def test_rows_of_an_unknown_scope_are_skipped_with_a_note(self):
+        text = self.simulated()
+        again = harness.Recording(replay(text.replace('"scope":"cpu"', '"scope":"new"')).stdout)
+        self.assertSame(again.total(), harness.Recording(text).total())
+        self.assertIn("unknown_scope", again.notes)
 
     def test_a_cut_file_gives_what_it_holds(self):
         lines = self.simulated().splitlines(True)
@@ -147,8 +172,19 @@ class Replay(harness.TestCase):
 
     def test_damage_names_the_line(self):
         text = self.simulated()
-        for old, new, message in (('"format":1', '"format":2', "line 1: .*format"),
+        for old, new, message in (('"format":1', '"format":2', "line 1: .*use a newer pmtop"),
+                                  ('"format":1', '"format":"1"', "line 1: .*lacks the number"),
+                                  ('"format":1,', "", "line 1: .*lacks the number"),
                                   ('"scope":"all"', '"scope":all', r"line \d: invalid JSON"),
                                   ('"scope":"all"', '"scope":"cpu"', r"line \d: a row must follow"),
+                                  ('"scope":"all"', '"scope":"ALL"', r"line \d: a row must follow"),
+                                  ('"type":"row"', '"type":"ROW"', r"line \d: .*'ROW'"),
+                                  ('"type":"row",', "", r"line \d: a row's type"),
+                                  ('"name":"cycles"', '"name":"x"', r"line \d: .*does not name"),
+                                  ('1,"time":', '1,"time":"1s","y":', r"line \d: 'time' must"),
+                                  ('1,"time":', '1,"time":null,"y":', r"line \d: 'time' must"),
+                                  ('"interval":', '"interval":-', r"line \d: 'interval' must"),
+                                  ('"cpu_ns":', '"cpu_ns":"x","y":', r"line \d: 'cpu_ns' must"),
+                                  ('"raw":', '"raw":[],"y":', r"line \d: 'raw' must"),
                                   ('"count":', '"count":"x","y":', r"line \d: cycles lacks")):
             self.assertRegex(replay(text.replace(old, new, 1), status=1).stderr, message)

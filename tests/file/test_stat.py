@@ -1,5 +1,6 @@
 """Saved perf stat output, in each format and as people keep it."""
 
+import json
 import pathlib
 import re
 import unittest
@@ -59,7 +60,7 @@ def counts(row):
 
 
 class Forms(harness.TestCase):
-    def assertRead(self, text):
+    def assertRead(self, text, notes=()):
         recording = read(text)
         total = recording.total()
         self.assertEqual(counts(total), {"task-clock": 1234560000, "page-faults": 1500,
@@ -69,7 +70,7 @@ class Forms(harness.TestCase):
                          ["scaled", "exact", "not_supported"])
         self.assertEqual((total["ipc"], total["running_pct"], round(total["ghz"], 3)),
                          (1.5, 75, 1.62))
-        self.assertEqual(recording.notes, {})
+        self.assertCountEqual(recording.notes, notes)
 
     def test_text_in_any_locale(self):
         for text in TEXT, *map(regroup, ["", ".", " ", "\u202f", "\xa0", "'", "\u2019"]):
@@ -98,12 +99,59 @@ class Forms(harness.TestCase):
             self.assertRead(text.replace("75.00", "\033[1;31m75.00\033[m"))
             self.assertRead(re.sub("(?m)^ +", "", text))
             self.assertRead("$ perf stat -e cycles,instructions ./loop\n1000 cycles\n5,cycles\n"
-                            + text.replace("\n", "\n12 files copied\n5 out.txt\n7,8,9\n"))
+                            + text.replace("\n", "\n12 files copied\n5 out.txt\n7,8,9\n"),
+                            ["lines_skipped"])
+            self.assertRead("$ perf stat -e cycles ./loop\n12 files copied\n" + text)
         self.assertRead("".join('"' + line.replace(",", '","') + '"\n'
                                 for line in CSV.splitlines()))
         self.assertRead(CSV.replace(".00,", ","))
         self.assertRead(CSV.replace("000,", "000.0,"))
+        self.assertRead(CSV.replace("1500", "1.500E+03").replace("1234.56", "1.23456e+3")
+                        .replace(",0,100.00", ",0E+00,100.00"))
+        self.assertRead(f"```\n{CSV}```\n")
         self.assertRead("value,unit,event,time,percent\n" + CSV)
+
+    @harness.needs_library("JANSSON", "jansson")
+    def test_keys_may_have_any_order(self):
+        objects = [json.loads(line.replace("nan", "0")) for line in JSON.splitlines()]
+        self.assertRead("".join(json.dumps(one, sort_keys=True) + "\n" for one in objects))
+
+    def test_a_task_may_have_any_name(self):
+        forms = ["{}-12,5,,cs,9,100.00,,\n", "     1.000000000,{}-12,5,,cs,9,100.00,,\n",
+                 " Performance counter stats for process id '12':\n{0:>16}-12     5      cs\n"
+                 "{0:>16}-12                # 0.70 stalled cycles per insn\n",
+                 "     1.000000000 {:>16}-12     5      cs\n"]
+        if harness.built_with("JANSSON"):
+            forms.append('{{"thread" : "{}-12", "counter-value" : "5.000000", "unit" : "", '
+                         '"event" : "cs", "event-runtime" : 9, "pcnt-running" : 100.00}}\n')
+        for name in ("1,2;3", 'x"y\\n', "#7 cycles", "# started on x", "a-1 5 cs #", "CPU0", "12",
+                     "1.5,CPU0,5,,cs", "a-1,5,,cs,1,1,", '"a', "<not counted>", ",,x", "Topdown"):
+            for form in forms:
+                with self.subTest(form.format(name)):
+                    recording = read(form.format(name), "-H")
+                    row = recording.total("thread")
+                    self.assertEqual((row["comm"], row["tid"], counts(row), recording.notes),
+                                     (name, 12, {"cs": 5}, {}))
+
+    def test_a_report_without_counts_has_its_elapsed_time(self):
+        text = (" Performance counter stats for 'x' (2 runs):\n\n"
+                "   # Table of individual measurements:\n   0.4900 (-0.0100) #\n"
+                "   0.5100 (+0.0100) ##\n\n   # Final result:\n"
+                "   0.50000 +- 0.01000 seconds time elapsed  ( +-  2.00% )\n")
+        recording = read(text)
+        self.assertEqual((recording.total()["interval"], recording.total()["runs"],
+                          set(recording.notes)), (0.5, 2, {"means"}))
+
+    def test_the_share_of_a_metric_group_is_not_that_of_the_count_before(self):
+        self.assertRead(TEXT.replace("   <not supported>", """\
+             TopdownL1 (cpu_atom)                 #     32.3 %  tma_retiring
+                                                  #     45.7 %  tma_frontend_bound   (50.00%)
+   <not supported>"""))
+
+    def test_one_cgroup_may_be_split_by_cpu(self):
+        recording = read("CPU0,4,,cs,A,10,100.00,,\nCPU1,5,,cs,A,10,100.00,,\n", "-A")
+        self.assertEqual([count(row, "cs") for row in (recording.total("cpu", cpu=1),
+                                                       recording.total())], [5, 9])
 
     def test_run_time_and_percentage_get_their_names(self):
         cycles = read(CSV).total()["events"]["cycles"]
@@ -178,10 +226,16 @@ class Forms(harness.TestCase):
 
     def test_appended_reports_are_added_up_and_say_so(self):
         for text in TEXT, CSV, "# started on Sat Jan  1 00:00:00 2000\n\n" + CSV:
-            recording = read(text * 3, "-d", 1)
+            recording = read("".join(text.replace("1234560000", f"123456000{run}")
+                                     for run in range(3)), "-d", 1)
             self.assertEqual([count(row, "page-faults") for row in recording.rows()], [1500] * 3)
             self.assertEqual(count(recording.total(), "page-faults"), 4500)
             self.assertIn("3", recording.notes["several_reports"])
+
+    def test_an_event_that_is_given_twice_is_not_a_second_report(self):
+        recording = read("201.86,msec,task-clock,201858690,100.00,0.997,CPUs utilized\n" * 2)
+        self.assertEqual((counts(recording.total()), recording.notes),
+                         ({"task-clock": 201860000, "task-clock#2": 201860000}, {}))
 
     def test_unlike_reports_keep_their_own_rates_and_have_none_in_common(self):
         self.assertEqual(read(TEXT * 2).total()["cpu_pct"], read(TEXT).total()["cpu_pct"])
@@ -259,6 +313,54 @@ class Intervals(harness.TestCase):
         self.assertIn("no_start", recording.notes)
         self.assertEqual(read("# started on Sat Jan  1 00:00:00 2000\n" + tail).notes, {})
 
+    @staticmethod
+    def log(*intervals):
+        """Each has its end, and the seconds for which its counter was enabled."""
+        return "".join(f"{time:.9f},10,,cs,{round(enabled * 1e9)},100.00,,\n"
+                       for time, enabled in intervals)
+
+    def assertLengths(self, text, lengths, notes=()):
+        recording = read(text, "-d", 1)
+        self.assertEqual([row["interval"] for row in recording.rows()], lengths)
+        self.assertEqual(recording.total()["interval"], None if None in lengths else sum(lengths))
+        self.assertCountEqual(recording.notes.keys() - {"own_intervals"}, notes)
+
+    def test_counters_on_cpus_tell_a_gap_from_a_late_interval(self):
+        self.assertLengths(self.log((1, 4), (2, 4), (5, 4), (6, 4)), [1, 1, 1, 1])
+        self.assertLengths(self.log((1, 4), (2, 4), (5, 12), (6, 4)), [1, 1, 3, 1])
+        self.assertLengths(self.log((120, 4), (121, 4)), [1, 1])
+        self.assertLengths(self.log((5, 20), (7, 8)), [5, 2])
+
+    def test_a_tasks_interval_after_a_gap_has_no_length(self):
+        self.assertLengths(self.log((1, .3), (2, .4), (5, .3), (6, .2)), [1, 1, None, 1], ["gap"])
+        self.assertLengths(self.log((1, .3), (2, .4), (5.5, .1)), [1, 1, None], ["gap"])
+        self.assertLengths(self.log((1, .3), (2, .4), (4.5, .3), (5.5, .2)), [1, 1, 2.5, 1])
+
+    def test_a_lone_interval_has_a_length_only_if_it_can_be_the_first(self):
+        line = "{:.9f},4000.00,msec,cpu-clock,4000000000,100.00,{:.3f},CPUs utilized\n"
+        self.assertLengths(line.format(120, 4), [None], ["no_start"])
+        self.assertLengths(line.format(8, 0.5), [8])
+
+    def test_a_log_too_short_to_show_its_delay_begins_at_0(self):
+        self.assertLengths(self.log((2, .003), (2.25, .001)), [2, 0.25])
+        self.assertLengths(self.log((60, .003)), [60])
+
+    def test_a_summary_may_differ_by_what_its_intervals_lost_in_rounding(self):
+        text = "".join(f"{time}.000000000,0.04,msec,task-clock,44000,100.00,,\n" for time in (1, 2))
+        total = read(text + "0.09,msec,task-clock,88000,100.00,,\n").total()
+        self.assertEqual(count(total, "task-clock"), 80000)
+
+    def test_the_summary_of_a_tail_is_not_added(self):
+        text = self.log((7, .3), (8, .4), (9, .3)) + "90,,cs,1,100.00,,\n"
+        self.assertEqual(count(read(text).total(), "cs"), 30)
+
+    def test_a_second_metric_has_a_line_of_its_own(self):
+        for metric in ",,,,,0.20,stalled cycles per insn", ",900,100.00,,,,TopdownL1 (cpu_core)":
+            text = "".join(f"{time}.000000000,2000,,instructions,9,100.00,2.00,insn per cycle\n"
+                           f"{time}.000000000,{metric}\n" for time in (1, 2))
+            self.assertLengths(text, [1, 1])
+            self.assertEqual(counts(read(text).total()), {"instructions": 4000})
+
     def test_a_tail_that_starts_within_an_interval(self):
         recording = read(self.LINES.partition("\n")[2] + self.LINES, "-d", 1)
         self.assertEqual([(row["interval"], row["events"]["cs"]["state"])
@@ -298,8 +400,8 @@ class Pipelines(harness.TestCase):
         """The writer says when pmtop has begun to read: no pipe holds this many blank lines."""
         writer = (f"trap {writer_traps} INT; echo 1500,,cs,9,100.00,,; yes '' | head -n 2000000; "
                   "echo waiting >&2; sleep 600")
-        terminal = Terminal("sh", "-c", f'trap : INT; ({writer}) | "$0" -b -i -; echo status $?',
-                            harness.PMTOP)
+        script = f'trap : INT; ({writer}) | "$0" -b -i -; echo status $?; read -r _'
+        terminal = Terminal("sh", "-c", script, harness.PMTOP)
         self.addCleanup(terminal.close)
         terminal.wait_for("waiting")
         return terminal
@@ -339,6 +441,53 @@ class Hybrid(harness.TestCase):
                 "1.000000000,3000000000,,cpu_core/cycles/,1000000000,100.00,,\n")
         self.assertEqual(read(text).total()["running_pct"], 100)
 
+    def test_a_share_that_was_cut_to_whole_percents_does_not_make_a_task_a_machine(self):
+        total = read(self.lines((4000, 951, 95), (2000, 49, 4))).total()
+        self.assertEqual(count(total, "cycles"), 3902)
+
+    def test_a_tasks_intervals_in_text(self):
+        text = (" 1.000000000  400.00 msec task-clock\n"
+                " 1.000000000  4,000   cpu_core/cycles/  (75.00%)\n"
+                " 1.000000000  2,000   cpu_atom/cycles/  (25.00%)\n")
+        self.assertEqual(count(read(text).total(), "cycles"), 3500)
+
+    def test_the_title_of_perf_stat_report_does_not_say_what_was_counted(self):
+        text = (" Performance counter stats for '/usr/bin/perf stat record -a sleep 1':\n"
+                "  6,000   cpu_core/cycles/  (80.00%)\n  2,000   cpu_atom/cycles/  (60.00%)\n"
+                "  1.000000000 seconds time elapsed\n")
+        self.assertEqual(count(read(text).total(), "cycles"), 8000)
+
+    def test_any_named_event_is_added_but_no_code(self):
+        total = read("".join(f"{value},,cpu_{kind}/{event}/,800,100.00,,\n"
+                             for event in ("ref-cycles", "event=0x3c", "r3c")
+                             for kind, value in (("core", 4), ("atom", 2)))).total()
+        self.assertEqual({name: value for name, value in counts(total).items()
+                          if "/" not in name}, {"ref-cycles": 6})
+
+    def test_no_ratio_is_made_of_different_cores(self):
+        line = "{},,{},800,100.00,,\n".format
+        apart = read(line(4000, "cpu_core/cycles/") + line(1000, "cpu_atom/instructions/"))
+        self.assertNotIn("ipc", apart.total())
+        unnamed = read(self.lines((4000, 800, 100), (2000, 800, 100))
+                       + line(100, "L1-dcache-loads") + line(50, "L1-dcache-loads")
+                       + line(10, "L1-dcache-load-misses")
+                       + line("<not supported>", "L1-dcache-load-misses")).total()
+        self.assertEqual([count(unnamed, "L1-dcache-loads"), unnamed.get("l1d_miss_pct"),
+                          count(unnamed, "cpu_core/L1-dcache-load-misses/")], [150, None, 10])
+
+    def test_the_threads_of_perf_6_1_lack_their_pmus(self):
+        line = "a-1,{},,cycles,{},{:.2f},,\n".format
+        self.assertEqual(counts(read(line(4000, 750, 75) + line(2000, 250, 25)
+                                     + "a-1,1,,cs,1000,100.00,,\n").total()),
+                         {"cycles": 3500, "cpu_core/cycles/": 4000, "cpu_atom/cycles/": 2000,
+                          "cs": 1})
+
+    def test_a_cpu_is_not_missing_from_another_types_count(self):
+        total = read("CPU0,<not counted>,,cpu_atom/cycles/,0,100.00,,\n"
+                     "CPU1,2,,cpu_atom/cycles/,9,100.00,,\nCPU0,4,,cpu_core/cycles/,9,100.00,,\n"
+                     "CPU1,<not counted>,,cpu_core/cycles/,0,100.00,,\n").total()
+        self.assertEqual([event["state"] for event in total["events"].values()], ["exact"] * 3)
+
     def test_the_clock_decides_what_is_otherwise_unclear(self):
         halves = self.lines((4000, 500000, 50), (2000, 500000, 50))
         self.assertIsNone(count(read(halves).total(), "cycles"))
@@ -354,6 +503,36 @@ class Refusals(harness.TestCase):
         self.assertRegex(refusal(CSV.replace("2000000000", "2E+09")), r"line 3: .*2E\+09")
         self.assertRegex(refusal(TEXT.replace("2,000,000,000", "2,000,0,00")),
                          "line 6: .*2,000,0,00")
+
+    def test_no_damaged_line_is_dropped_or_read_in_another_way(self):
+        for head in "", "1.001159974,", "1.001159974,CPU0,", "1.001159974,S0,2,", "a-1,":
+            good = f"{head}5,,cs,9,100.00,,\n"
+            for bad in ("n/a,msec,task-clock,9,100.00,,", ",msec,task-clock,9,100.00,,",
+                        "1.2E+04,,faults,9,100.00,,", "#N/A,,my_event,9,100.00,,",
+                        "-5,,faults,9,100.00,,", "5,,faults,n/a,100.00,,"):
+                with self.subTest(head + bad):
+                    self.assertIn("line 1: cannot read", refusal(f"{head}{bad}\n{good}"))
+                    self.assertIn("line 2: cannot read", refusal(f"{good}{head}{bad}\n"))
+
+    @harness.needs_library("JANSSON", "jansson")
+    def test_json_without_a_count(self):
+        self.assertIn("line 2", refusal(JSON.replace('"counter-value" : "1500", ', "")))
+
+    def test_a_line_is_held_to_the_fields_of_the_first(self):
+        for line in "1.000000000,5,,cs,9,100.00,,", ",CPU1,5,,cs,9,100.00,,":
+            self.assertRegex(refusal(f"1.000000000,CPU0,5,,cs,9,100.00,,\n{line}\n"),
+                             "line 2: .* fields of line 1")
+
+    def test_a_prefix_on_every_line(self):
+        for text, line in (TEXT, 2), (CSV, 1), ("  1.000000000   300   page-faults\n", 1):
+            self.assertIn(f"line {line}: cannot read",
+                          refusal(re.sub("(?m)^", "1700000002 ", text)))
+
+    def test_other_tools_and_metrics_alone(self):
+        self.assertIn("line 1: cannot read",
+                      refusal("Performance counter statistics:\n  400  context-switches\n"))
+        self.assertRegex(refusal(" Performance counter stats for 'x':\n %  tma_retiring\n  19.2\n"
+                                 "  0.5 seconds time elapsed\n"), "line 2: .*--metric-only")
 
     def test_a_clock_in_an_unknown_unit(self):
         self.assertRegex(refusal(CSV.replace("msec", "sec")), "line 1: task-clock .*'sec'")

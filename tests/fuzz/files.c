@@ -5,6 +5,7 @@
 #include "file/input.h"
 #include "file/perfdata/format.h"
 #include "file/readers.h"
+#include "file/recorder/block.h"
 #include "fuzz.h"
 #include "lib/name_count.h"
 #include "report/report.h"
@@ -60,10 +61,14 @@ static void read_input(const struct buffer *input)
 	struct listing listing = { .emit = read_fields };
 	struct source_config config = {
 		.delay_ns = choice % 5 < 2 ? 10 * NS_PER_MS : 0,
+		.from = { choice % 17 < 3 ? MOMENT_FROM_END : MOMENT_NONE, 2 * NS_PER_S },
 		.samples = is_perfdata(input) && choice % 7 == 0 ? &listing : NULL,
 		.records = is_perfdata(input) && choice % 7 == 1 ? &listing : NULL,
 	};
-	struct demand demand = { .scopes = scopes[choice % 3], .focus = identity_of(SCOPE_ALL) };
+	struct demand demand = { .collector = choice % 3 ? COLLECTOR_COUNTING : COLLECTOR_SAMPLING,
+				 .scopes = scopes[choice % 3],
+				 .focus = identity_of(SCOPE_ALL),
+				 .regroup_ns = choice % 13 < 4 ? 2 * NS_PER_S : 0 };
 	CLEANUP(source_destroy) struct source *source = NULL;
 	CLEANUP(error_free) struct error *error = input_open(fuzz_file(input), &config, &source);
 
@@ -104,4 +109,22 @@ void fuzz_perfstat(const struct buffer *input)
 {
 	if (!is_perfdata(input))
 		read_and_count_names(input);
+}
+
+/* The input is read as a segment and, since checksums stop most changes, as a block's content. */
+void fuzz_recorder(const struct buffer *input)
+{
+	AUTO_VEC struct buffer segment = { 0 };
+
+	if (input->count >= BLOCK_MAGIC_SIZE &&
+	    !memcmp(input->items, BLOCK_MAGIC, BLOCK_MAGIC_SIZE)) {
+		read_and_count_names(input);
+		return;
+	}
+	for (enum collector id = 0; id < COLLECTOR_COUNT; id++)
+		block_pack(&segment,
+			   (struct block_header){ .collector = (uint16_t)id, .to_ns = INT64_MAX },
+			   input);
+	if (segment.count)
+		read_and_count_names(&segment);
 }

@@ -1,5 +1,4 @@
 #include "fuzz.h"
-#include "model/column_table.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -10,9 +9,13 @@ static const struct {
 	const char *name;
 	fuzz_fn *run;
 } targets[] = {
-	{ "perfdata", fuzz_perfdata }, { "perfstat", fuzz_perfstat }, { "replay", fuzz_replay },
-	{ "events", fuzz_events },     { "formula", fuzz_formula },   { "settings", fuzz_settings },
-	{ "proc", fuzz_proc },	       { "jit", fuzz_jit },	      { "elf", fuzz_elf },
+	{ "perfdata", fuzz_perfdata }, { "perfstat", fuzz_perfstat },
+	{ "replay", fuzz_replay },     { "recorder", fuzz_recorder },
+	{ "events", fuzz_events },     { "formula", fuzz_formula },
+	{ "settings", fuzz_settings }, { "proc", fuzz_proc },
+	{ "jit", fuzz_jit },	       { "elf", fuzz_elf },
+	{ "jitdump", fuzz_jitdump },   { "gopclntab", fuzz_gopclntab },
+	{ "dwarf", fuzz_dwarf },       { "tables", fuzz_tables },
 };
 
 static fuzz_fn *chosen_target(void)
@@ -57,7 +60,6 @@ struct frame *fuzz_frame(void)
 
 	event_list_add(events, &(struct event_info){ .name = "cycles" });
 	event_list_add(events, &(struct event_info){ .name = "a" });
-	event_list_finish(events);
 
 	struct frame *frame = frame_create(machine, events);
 

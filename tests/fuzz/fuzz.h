@@ -11,9 +11,10 @@
 
 typedef void fuzz_fn(const struct buffer *input);
 
-fuzz_fn fuzz_perfdata, fuzz_perfstat, fuzz_replay;
-fuzz_fn fuzz_events, fuzz_formula, fuzz_settings;
-fuzz_fn fuzz_proc, fuzz_jit, fuzz_elf;
+fuzz_fn fuzz_perfdata, fuzz_perfstat, fuzz_recorder, fuzz_replay;
+fuzz_fn fuzz_events, fuzz_formula, fuzz_settings, fuzz_tables;
+fuzz_fn fuzz_proc, fuzz_jit, fuzz_jitdump;
+fuzz_fn fuzz_elf, fuzz_gopclntab, fuzz_dwarf;
 
 /* Runs the target that $PMTOP_FUZZ names. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,12 +1,14 @@
 """The inputs that each fuzz target starts from: the other tests' fixtures, and what it found."""
 
+import json
 import pathlib
+import struct
 import subprocess
 import sys
 import tempfile
 
 TESTS = pathlib.Path(__file__).resolve().parents[1]
-sys.path += [str(TESTS / name) for name in ("lib", "file", "perfdata")]
+sys.path += [str(TESTS / name) for name in ("lib", "file", "perfdata", "symbol")]
 SIZE_MAX = 16 << 10
 
 TEXTS = {
@@ -19,6 +21,7 @@ TEXTS = {
     "formula": [
         "100 * [cycles] / max(1, [a])",
         "min(-[a] + 1.5e300, ([cycles] - 2) / seconds) * clock_ns",
+        "$1 = [a] % 3; d_ratio($1, [cycles]) if $1 >= 0 and [a] < 2 ^ 1 else #smt_on | f(x\\-y)",
     ],
     "settings": [
         "view = tasks\nrows = cgroup\nsort = ipc # why\nreverse = yes\ndelay = 0,5\ntheme=mono\n",
@@ -87,6 +90,30 @@ def _replay():
                 break
 
 
+def _recorder():
+    import blocks
+
+    for segment in _read("file/recorder-1/*.pmrec"):
+        yield segment
+        yield from (blocks.content(segment, block) for block in blocks.parse(segment))
+
+
+def _tables():
+    from event_tables import EVENTS, METRICS, UNCORE, event, metric, share
+
+    # Software events resolve on any machine.
+    own = [event("F", "0x0", ConfigCode="2", Unit="software", Filter="config1=1"),
+           {"ArchStdEvent": "CPU_CYCLES"},
+           share("a", r"F / task\-clock if has_event(F) else software@config\=3@", "G", "a > b"),
+           metric("b", "a * #num_cores + source_count(cs:u) / duration_time", "G;a_group"),
+           metric("b", "TSC if strcmp_cpuid_str(0x410fd493) else #slots", Unit="cpu_atom")]
+    listed = [{"Unit": "uncore_imc_0", "EventName": "rd", "EventType": "Kernel PMU event",
+               "Encoding": "uncore_imc_0/event=0x4,period=0x100,(null)=1/"},
+              metric("twice", "2 * cpu_core@rd@", "A"), metric("twice", "2 * cpu_core@rd@", "B")]
+    return [json.dumps(entries).encode()
+            for entries in (EVENTS[:6] + UNCORE + METRICS[:8], METRICS[8:13], own, listed)]
+
+
 def _library(options):
     with tempfile.NamedTemporaryFile() as library:
         subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code",
@@ -101,7 +128,39 @@ def _elf():
     yield _library("-gdwarf-5").replace(b".h\0", b".hh")
 
 
-MAKERS = {"perfdata": _perfdata, "perfstat": _perfstat, "replay": _replay, "elf": _elf}
+def _dwarf():
+    yield from map(_library, ("-O2 -g -D_FORTIFY_SOURCE=2", "-O2 -s", "-O2 -gdwarf-4 -gz",
+                              "-O2 -g -fno-asynchronous-unwind-tables"))
+
+
+def _gopclntab():
+    import go_tables
+
+    with tempfile.NamedTemporaryFile() as file:
+        path = pathlib.Path(file.name)
+        for layout in go_tables.MAGICS:
+            yield go_tables.library(path, go_tables.table(layout)).read_bytes()
+        yield go_tables.library(path, go_tables.table("1.20"), ".data.rel.ro").read_bytes()
+
+
+def _jitdump():
+    for order in "<>":
+        def record(kind, time, *fields, tail=b""):
+            size = 16 + 8 * len(fields) + len(tail)
+            return struct.pack(f"{order}2I{len(fields) + 1}Q", kind, size, time, *fields) + tail
+
+        yield b"".join([
+            struct.pack(f"{order}6I2Q", 0x4a695444, 1, 40, 62, 0, 7, 0, 0),
+            record(0, 1, 0, 0x10, 0x10, 32, 1, tail=b"JS:*spin\0" + bytes(32)),
+            record(2, 1, 0x10, 0),
+            record(1, 2, 0, 0x80, 0x10, 0x80, 32, 1),
+            record(0, 3, 0, 0x20, 0x20, 16, 2, tail=b"_ZN1a1bEv\0" + bytes(16)),
+            record(3, 3)])
+
+
+MAKERS = {"perfdata": _perfdata, "perfstat": _perfstat, "replay": _replay, "elf": _elf,
+          "dwarf": _dwarf, "gopclntab": _gopclntab, "jitdump": _jitdump, "recorder": _recorder,
+          "tables": _tables}
 TARGETS = [*MAKERS, *TEXTS]
 
 

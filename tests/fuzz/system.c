@@ -1,22 +1,17 @@
-/* What the kernel and other processes write: files in /proc, JIT maps and binaries. */
-#include <sys/param.h>
+/* What the kernel and other processes write: files in /proc, JIT maps and jitdump files. */
 #include <unistd.h>
 
 #include "base/write.h"
 #include "count/cpu_counters.h"
 #include "event/processor.h"
 #include "fuzz.h"
-#include "symbol/binary.h"
 #include "symbol/jit.h"
+#include "symbol/jitdump.h"
 #include "symbol/kallsyms.h"
 #include "symbol/mapping.h"
 #include "sys/fs.h"
 #include "task/cgroup.h"
 #include "task/proc.h"
-
-/* The seeds have their code before this offset, and no stub is shorter than the step. */
-#define CODE_END 4096
-#define CODE_STEP 8
 
 static const struct buffer *every_file;
 
@@ -77,8 +72,8 @@ static void read_cpu_times(void)
 	struct cpu_counters *cpus = cpu_counters_open(&groups, &target, CPUS_TIMES_ONLY);
 
 	frame_cpu_row(frame, 0)->capacity = quantity_exact(frame->interval_ns);
-	cpu_counters_sum(cpus, frame);
-	cpu_counters_sum(cpus, frame);
+	cpu_counters_sum(cpus, QUANTITY_BIT(IOWAIT) | QUANTITY_BIT(STEAL), frame);
+	cpu_counters_sum(cpus, QUANTITY_BIT(IOWAIT) | QUANTITY_BIT(STEAL), frame);
 	cpu_counters_close(cpus);
 }
 
@@ -141,23 +136,25 @@ void fuzz_jit(const struct buffer *input)
 	for_each_address(input, look_up_jit, object);
 }
 
-void fuzz_elf(const struct buffer *input)
+/* The seeds' code lies below 0x100, and their times below 4. */
+void fuzz_jitdump(const struct buffer *input)
 {
-	struct mapping mapping = { .path = fuzz_file(input) };
-	struct stat status;
+	struct regular_file file;
 
-	require(!stat(mapping.path, &status));
-	mapping.inode = status.st_ino;
+	require(!sys_regular_open(&file, fuzz_file(input), 0));
 
-	CLEANUP(object_unref) struct object *object = binary_create(&mapping, NULL);
+	CLEANUP(jitdump_destroy) struct jitdump *dump = jitdump_create(file);
 
-	binary_attach(object, 0, 0, input->count);
-	for (uint64_t offset = 0; offset < MIN(input->count, CODE_END); offset += CODE_STEP) {
-		struct symbol_info info = location_describe((struct location){ object, offset });
+	while (!jitdump_step(dump))
+		continue;
+	for (uint64_t address = 0; address < 0x100; address += 0x10) {
+		for (uint64_t time_ns = 0; time_ns < 4; time_ns++) {
+			struct time_span span = { time_ns, 2 * time_ns };
+			CLEANUP(name_unref) name_t name = jitdump_find(dump, address, span);
 
-		name_unref(info.symbol);
-		name_unref(info.dso);
-		if (info.named)
-			name_unref(location_line((struct location){ object, offset }));
+			require(!name || !jitdump_is_damaged(dump));
+			jitdump_replaces(dump, address, span);
+		}
+		name_unref(jitdump_find(dump, address, ANY_TIME));
 	}
 }

@@ -1,4 +1,4 @@
-/* What users type: event lists, formulas and the settings file. */
+/* What users type: event lists, formulas, vendor tables and the settings file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -10,6 +10,8 @@
 #include "base/write.h"
 #include "cli/settings.h"
 #include "event/evlist.h"
+#include "event/metrics.h"
+#include "event/tables.h"
 #include "fuzz.h"
 #include "model/formula.h"
 #include "sys/perf.h"
@@ -33,7 +35,7 @@ void __wrap_nearest_offer(struct nearest *nearest, const char *candidate)
 		__real_nearest_offer(nearest, candidate);
 }
 
-void fuzz_events(const struct buffer *input)
+static struct host *shared_host(void)
 {
 	static struct host *host;
 
@@ -42,12 +44,16 @@ void fuzz_events(const struct buffer *input)
 		setenv("LIBPFM_FORCE_PMU", "core", 1);
 		host = host_discover();
 	}
+	return host;
+}
 
+void fuzz_events(const struct buffer *input)
+{
 	free(picker_toggle(input->items, "cycles"));
 
 	CLEANUP(evlist_destroy) struct evlist *plan = NULL;
 	CLEANUP(error_free)
-	struct error *error = evlist_create(host, input->items, NULL, &plan);
+	struct error *error = evlist_create(shared_host(), input->items, NULL, &plan);
 
 	if (error)
 		return;
@@ -71,12 +77,36 @@ void fuzz_formula(const struct buffer *input)
 	free(formula);
 }
 
+static void count_metric(const char *name)
+{
+	CLEANUP(evlist_destroy) struct evlist *plan = NULL;
+	CLEANUP(error_free)
+	struct error *error =
+		evlist_create_for(shared_host(), &(struct event_request){ .metrics = name }, &plan);
+
+	if (!error)
+		event_list_unref(evlist_describe(plan));
+}
+
+/* One file of the kernel's tables, or the output of perf list -j. */
+void fuzz_tables(const struct buffer *input)
+{
+	struct tables_report report = { 0 };
+
+	tables_set_path(fuzz_file(input));
+	error_free(metrics_check_tables(shared_host(), &report));
+	string_list_deinit(&report.faults);
+	for (size_t i = 0; i < report.metrics; i++)
+		count_metric(tables_find(shared_host())->metrics.items[i]->name);
+	tables_set_path(NULL);
+}
+
 static char home[] = "/tmp/pmtop-fuzz.XXXXXX";
-static char *directory, *settings_path;
+static char *directory, *config_path;
 
 static void remove_home(void)
 {
-	unlink(settings_path);
+	unlink(config_path);
 	rmdir(directory);
 	rmdir(home);
 }
@@ -85,7 +115,7 @@ static void make_home(void)
 {
 	require(mkdtemp(home));
 	directory = xasprintf("%s/pmtop", home);
-	settings_path = xasprintf("%s/config", directory);
+	config_path = xasprintf("%s/config", directory);
 	require(!mkdir(directory, 0700) && !setenv("XDG_CONFIG_HOME", home, 1));
 	require(!atexit(remove_home));
 }
@@ -96,9 +126,9 @@ void fuzz_settings(const struct buffer *input)
 	struct note_list mistakes = { 0 };
 	AUTO_FREE char *saved = NULL;
 
-	if (!settings_path)
+	if (!config_path)
 		make_home();
-	require(!replace_file(settings_path, input, REPLACE_CACHED));
+	require(!replace_file(config_path, input, REPLACE_CACHED));
 	settings_load(&preferences, &mistakes);
 	require(view_names()[preferences.view] && preferences.theme < THEME_COUNT);
 	error_free(settings_save(&preferences, &saved));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "model/column_table.h"
+#include "model/binding.h"
 #include "model/frame.h"
 
 /* One second of these events, with nothing counted yet. */

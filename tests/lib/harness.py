@@ -15,6 +15,9 @@ PMTOP = BUILD / "pmtop"
 CORPUS = os.environ.get("PMTOP_CORPUS")
 PATIENCE_SECONDS = 90
 
+# Neither pmtop nor perf nor binutils may ask the user's servers.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 
 def workload(name):
     """The path of a program from tests/workloads."""

@@ -123,6 +123,21 @@ class Machine:
         later._time = _ns(seconds)
         return later
 
+    def pmu(self, pmu):
+        """Adds one from sim_pmus."""
+        self.pmus.append(pmu)
+        self._add_pmu(pmu)
+        return self
+
+    def count(self, pmu, config, quantity):
+        """Gives one of its PMUs a further event."""
+        pmu.count(config, quantity)
+        event = pmu.events[-1]._replace(quantity=self._quantity(quantity))
+        # An event belongs to the PMU before it.
+        declared = [words[:2] for _, words in self._script].index(("pmu", pmu.type))
+        self._script.insert(declared + 1, (0, ("event", *event)))
+        return self
+
     # Tasks
 
     def task(self, tid, comm, on=None, pid=None, ppid=1, user="root", sys=0.0, ghz=3.0, ipc=1.0,
@@ -224,6 +239,18 @@ class Machine:
         """As Arm kernels before 6.6 do."""
         return self._set("no_extended_types", 1)
 
+    def predate_extended_types(self):
+        """As before 5.13: they make a hardware event invalid, and are ignored in a cache event."""
+        return self._set("predates_extended_types", 1)
+
+    def nohz_full(self):
+        """The scheduler's CPU times move only once a second."""
+        return self._set("nohz_full", 1).file(f"{CPUS}/nohz_full", _list(self.cpus))
+
+    def slow_switches(self, seconds):
+        """The scheduler charges so much for each switch, while a task's counters stand still."""
+        return self._set("switch_ns", _ns(seconds))
+
     def refuse_format_lost(self):
         """As kernels before 6.0 do."""
         return self._set("no_format_lost", 1)
@@ -239,6 +266,10 @@ class Machine:
     def slow_reads(self, seconds):
         """Each read of a program, a JIT's map or /proc/kallsyms takes so long."""
         return self._set("read_ns", _ns(seconds))
+
+    def slow_listings(self, seconds):
+        """Each listing of processes or threads takes so long."""
+        return self._set("list_ns", _ns(seconds))
 
     def stall(self, seconds):
         """pmtop is stopped for so long."""
@@ -268,7 +299,8 @@ class Machine:
     def command(self, pace=STEPPED):
         """The words that start pmtop. With sim.REAL, intervals take as long as they say."""
         self._write(pace)
-        return ["env", f"PMTOP_SIM={self._path}", str(PROGRAM)]
+        return ["env", *(f"{name}={value}" for name, value in self._variables().items()),
+                str(PROGRAM)]
 
     def advance(self, seconds):
         """Lets so much time pass for a pmtop started with command(). Does not wait for it."""
@@ -366,7 +398,11 @@ class Machine:
 
     def _options(self, env):
         self._write(INSTANT)
-        return {"program": PROGRAM, "env": {"PMTOP_SIM": str(self._path), **(env or {})}}
+        return {"program": PROGRAM, "env": {**self._variables(), **(env or {})}}
+
+    def _variables(self):
+        """The vendor tables that the real machine has installed stay out of sight."""
+        return dict.fromkeys(("PMTOP_SIM", "XDG_DATA_HOME", "XDG_DATA_DIRS"), str(self._path))
 
     def _halves(self):
         middle = len(self.cpus) // 2
@@ -444,6 +480,9 @@ class Machine:
             self.file(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id", number)
         self.file("/proc/self/status", "Name:\tx\nSeccomp:\t0")
         self._do("file", "/sys/kernel/notes", sim_code.build_id_note(b"sim"))
+        self.file("/proc/meminfo", "MemFree: 4000000 kB\nCached: 900000 kB\nSwapTotal: 0 kB\n"
+                  "SwapFree: 0 kB\nSReclaimable: 100000 kB")
+        self.file("/proc/vmstat", "pgpgin 0\npgpgout 0\npswpin 0\npswpout 0")
         self.link("/proc/self/exe", "/usr/bin/pmtop")
         self.sysctl("hostname", "sim").sysctl("nmi_watchdog", 0).sysctl("kptr_restrict", 0)
         self.mlock_kb(516).max_sample_rate(100000).max_precise(2)

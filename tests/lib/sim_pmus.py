@@ -110,12 +110,31 @@ def power(readers, **watts):
     return pmu
 
 
+def cstate_core(readers):
+    """Each core's sleep advances it by 1,000 a second."""
+    pmu = Pmu("cstate_core", 13, PACKAGE, cpus=readers)
+    pmu.formats(event="config:0-63")
+    pmu.alias("c6-residency", "event=0x02", 2, wall_rate=1000)
+    return pmu
+
+
 def memory_controller(number, readers):
-    """Each reads 1,000 MiB a second on each socket."""
+    """Each reads 1,000 MiB a second on each socket, and writes 250."""
     pmu = Pmu(f"uncore_imc_{number}", 20 + number, PACKAGE, cpus=readers)
     pmu.formats(event="config:0-7", umask="config:8-15")
     pmu.alias("cas_count_read", "event=0x04,umask=0x0f", 0x0f04, scale="6.103515625e-5",
               unit="MiB", wall_rate=1000 * 2 ** 14)
+    pmu.alias("cas_count_write", "event=0x04,umask=0x30", 0x3004, scale="6.103515625e-5",
+              unit="MiB", wall_rate=250 * 2 ** 14)
+    return pmu
+
+
+def amd_memory_controller(number, reader):
+    """One socket's. It reads 3 million cache lines a second, and writes 1 million."""
+    pmu = Pmu(f"amd_umc_{number}", 30 + number, PACKAGE, cpus=(reader,))
+    pmu.formats(event="config:0-7", rdwrmask="config:8-9")
+    pmu.count(0x10a, "umc-reads", wall_rate=3e6)
+    pmu.count(0x20a, "umc-writes", wall_rate=1e6)
     return pmu
 
 
@@ -172,7 +191,11 @@ def zen():
     pmu.alias("cpu-cycles", "event=0x76", 0x76, "cycles")
     for config, name in ((0x1000001a0, "frontend-slots"), (0x100001ea0, "backend-slots"),
                          (0x729, "dTLB-loads"), (0x7aa, "dispatched-ops"),
-                         (0xc1, "retired-ops")):
+                         (0xc1, "retired-ops"), (0x1060001a0, "empty-cycles-of-6"),
+                         (0x1080001a0, "empty-cycles-of-8"), (0xc3, "branch-misses"),
+                         (0x96, "zen4-restarts"), (0x19f, "zen5-restarts"),
+                         (0x2d6, "backend-stalls"), (0xa2d6, "memory-stalls"),
+                         (0x1000000c2, "microcode-ops")):
         pmu.count(config, name)
     return pmu
 
@@ -188,6 +211,9 @@ def armv8(name, number, cpus, slots):
         aliases += [("op_retired", 0x3a, None), ("op_spec", 0x3b, None), ("stall_slot", 0x3f, None),
                     ("stall_slot_backend", 0x3d, None), ("stall_slot_frontend", 0x3e, None)]
         pmu.count(0x8162, "stall_frontend_flush")
+        pmu.count(0x24, "backend-stalls")
+        pmu.count(0x4005, "memory-stalls")
+        pmu.count(0x8164, "membound-stalls")
     for alias, code, quantity in aliases:
         pmu.alias(alias, f"event={code:#06x}", code, quantity)
     return pmu

@@ -2,6 +2,7 @@
 
 import importlib.util
 import pathlib
+import signal
 import sys
 import unittest
 
@@ -35,7 +36,17 @@ class TapResult(unittest.TestResult):
             self.addError(subtest, err)
 
 
+def hand_down_default_signals():
+    """Children inherit what nohup or a shell's & left ignored, but not a handler."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    for number in signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
+        signal.signal(number, signal.SIG_DFL)
+
+
 def main(path, *names):
+    hand_down_default_signals()
     path = pathlib.Path(path)
     sys.path.append(str(path.parent))
     spec = importlib.util.spec_from_file_location(path.stem, path)

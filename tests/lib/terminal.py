@@ -25,10 +25,13 @@ set -g remain-on-exit-format ""
 set -g default-shell /bin/sh
 set -g default-terminal tmux-256color
 """
+# A format of tmux that is false during a redraw: pmtop ends one with its cursor in the last cell.
+IS_WHOLE = ("#{||:#{cursor_flag},"
+            "#{==:#{e|-:#{pane_width},#{cursor_x}} #{e|-:#{pane_height},#{cursor_y}},1 1}}")
 
 
 class Terminal:
-    """Runs a program in a pane, which stays readable after the program has ended."""
+    """Runs a program in a pane. For what it prints as it ends, use printed()."""
 
     def __init__(self, *command, size=(80, 24), env=None):
         self._directory = tempfile.TemporaryDirectory()
@@ -74,15 +77,22 @@ class Terminal:
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 
-    def screen(self):
-        return self.tmux("capture-pane", "-p")
+    def _whole_screen(self, *options):
+        return self.tmux("if-shell", "-F", IS_WHOLE, shlex.join(["capture-pane", "-p", *options]))
+
+    def _eventually(self, attempt, what):
+        return eventually(attempt, lambda: f"{what}:\n{self.tmux('capture-pane', '-p')}")
+
+    def screen(self, *options):
+        """The options are those of capture-pane."""
+        return self._eventually(lambda: self._whole_screen(*options), "the end of a redraw")
 
     def wait_until(self, condition, what):
         """Returns the first screen for which condition(screen) is true."""
         def matching_screen():
-            screen = self.screen()
-            return condition(screen) and screen
-        return eventually(matching_screen, lambda: f"{what}:\n{self.screen()}")
+            screen = self._whole_screen()
+            return screen and condition(screen) and screen
+        return self._eventually(matching_screen, what)
 
     def wait_for(self, pattern):
         """Returns the first screen that matches; ^ and $ match at each line."""
@@ -100,6 +110,16 @@ class Terminal:
             # tmux 3.3 can lose the signal that tells it of the end.
             os.kill(server, signal.SIGCHLD)
             return self.query("pane_dead_status}/#{pane_dead_signal")
-        self.wait_until(lambda _: ending() != "/", "the program to end")
+        self._eventually(lambda: ending() != "/", "the program to end")
         status, number = ending().split("/")
         return int(status) if status else -int(number)
+
+
+def printed(*command):
+    """All that a command prints in a terminal, with wrapped lines joined. It must succeed."""
+    # tmux drops what it has not read when a pane's program ends, so the shell stays.
+    with Terminal("sh", "-c", '"$@"; echo "[status $?]"; read -r _', "sh", *command) as terminal:
+        screen = terminal.wait_for(r"\[status \d+\]")
+        if "[status 0]" not in screen:
+            raise AssertionError(f"{command} failed:\n{screen}")
+        return terminal.tmux("capture-pane", "-p", "-J", "-S", "-").split("[status 0]")[0]

@@ -1,4 +1,4 @@
-"""Runs shell scripts on the emulated PMUs. docs/testing.md has their known answers and limits.
+"""Runs shell scripts on the emulated PMUs. docs/architecture.md has their answers and limits.
 
     @vm.needs_guest("arm")
     class Loop(harness.TestCase):
@@ -15,12 +15,28 @@ import tempfile
 import unittest
 
 import harness
+import terminal
 
 PMU_VM = harness.SOURCE / "tests/vm/pmu-vm"
 CANNOT_RUN_HERE = 77
-PRELUDE = r"""
+PRELUDE = f"is_whole='{terminal.IS_WHOLE}'" + r"""
 # Copies of pmtop that a script gives capabilities go in /inst.
 as_user() { su user -c "PATH=/inst:$PATH; $1"; }
+
+# within CGROUP COMMAND... makes the cgroup if need be, and runs the command in it.
+within() {
+    local group=/sys/fs/cgroup/$1; shift
+    mkdir -p $group && sh -c "echo 0 >$group/cgroup.procs; exec $*"
+}
+
+# In the cgroup "slow", /dev/ram0 takes 4 MiB a second each way. "small" has 8 MiB, and then swaps.
+add_disks() {
+    local cg=/sys/fs/cgroup
+    insmod /brd.ko rd_nr=2 rd_size=65536 && mkswap /dev/ram1 >/dev/null && swapon /dev/ram1 &&
+        echo +io +memory >$cg/cgroup.subtree_control && mkdir $cg/slow $cg/small &&
+        echo "1:0 rbps=$((4 << 20)) wbps=$((4 << 20))" >$cg/slow/io.max &&
+        echo 8M >$cg/small/memory.high || exit
+}
 
 # await COMMAND... runs it until it succeeds. After a minute it ends the script instead.
 await() {
@@ -36,16 +52,13 @@ await() {
     done
 }
 
-# A capture can fall in the middle of a repaint, so this takes two that are alike.
 screen_shows() {
-    local captured=$1 before=$(tmux capture-pane -p) pattern; shift
-    sleep 0.02
-    tmux capture-pane -p >"$captured"
-    [ "$before" = "$(cat "$captured")" ] || return
+    local captured=$1 pattern; shift
+    tmux if-shell -F "$is_whole" 'capture-pane -p' >"$captured"
     for pattern; do grep -q -- "$pattern" "$captured" || return; done
 }
 
-# capture NAME PATTERN... leaves in /out/NAME the first screen of tmux that has every pattern.
+# capture NAME PATTERN... leaves in /out/NAME the first whole screen that has every pattern.
 capture() { local name=$1; shift; await screen_shows "/out/$name" "$@"; }
 """
 

@@ -1,4 +1,5 @@
 /* Scaling, states, metrics and how numbers are shown. */
+#include "model/expression.h"
 #include "model/formula.h"
 #include "model/frames.h"
 
@@ -131,6 +132,56 @@ TEST(formulas_follow_arithmetic)
 		assert_null(formula_compile(malformed[i], frame->events));
 }
 
+static char *look_up_name(void *context UNUSED, const char *name)
+{
+	if (!strcmp(name, "sum"))
+		return xstrdup("a + b");
+	if (*name == '#')
+		return strcmp(name, "#off") == 0 ? xstrdup("0") : NULL;
+	return xasprintf("[%s]", name);
+}
+
+TEST(expressions_follow_perfs_grammar)
+{
+	static const char *const cases[][2] = {
+		{ "1 + 2 * 3 - 7 % 4", "4" },
+		{ "a <= 1 or order >= 2 and f(x-y)", "[a] <= 1 | [order] >= 2 & [f(x-y)]" },
+		{ "1 | 0 ^ 1 & 2 > 1", "1" },
+		{ "-a * -2", "(0 - [a]) * -2" },
+		{ "a - (b - c) - d / (e * f)", "[a] - ([b] - [c]) - [d] / ([e] * [f])" },
+		{ "#unknown * a if #off else maximum", "[maximum]" },
+		{ "a if b > 0 else c if d else 1e3", "[a] if [b] > 0 else [c] if [d] else 1000" },
+		{ "d_ratio(cpu@x\\,cmask\\=1@k, top\\-down)", "[cpu/x,cmask=1/k] / [top-down]" },
+		{ "min(sum, 1) / sum", "$1 = [a] + [b]; min($1, 1) / $1" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		for (size_t side = 0; side < 2; side++) {
+			AUTO_EXPRESSION struct expression parsed = { 0 };
+
+			assert_null(expression_parse(cases[i][side], side ? NULL : look_up_name,
+						     NULL, &parsed));
+
+			AUTO_FREE char *text = expression_text(&parsed);
+
+			assert_string_equal(text, cases[i][1]);
+		}
+	}
+}
+
+TEST(a_choice_needs_only_the_branch_that_it_takes)
+{
+	CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+	const struct row *row = add_process(frame, 1, "a", 1000, 40, 0);
+	AUTO_FREE struct formula *guarded = formula_compile(
+		"[cycles] / [instructions] if [instructions] > 0 else 7", frame->events);
+	AUTO_FREE struct formula *bare =
+		formula_compile("d_ratio([cycles], [instructions])", frame->events);
+
+	assert_near(formula_evaluate(guarded, frame, row).number, 7, 0);
+	assert_int_equal(formula_evaluate(bare, frame, row).state, VALUE_NOT_COUNTED);
+}
+
 TEST(numbers_fit_their_columns)
 {
 	CLEANUP(frame_unref) struct frame *frame = ipc_frame();
@@ -154,6 +205,15 @@ TEST(numbers_fit_their_columns)
 	assert_string_equal(text, "99");
 }
 
+TEST(a_kernel_time_says_when_it_lacks_an_orphans)
+{
+	struct quantity second = quantity_exact(1000000000);
+
+	assert_int_equal(quantity_kernel_part(second, 990000000, 1000).state, VALUE_EXACT);
+	assert_int_equal(quantity_kernel_part(second, 500000000, 1000).state, VALUE_PARTIAL);
+	assert_int_equal(quantity_kernel_part(second, 1000, 0).state, VALUE_NOT_COUNTED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,7 +225,10 @@ int main(void)
 		cmocka_unit_test(a_sleeper_has_a_true_zero_and_no_ratio),
 		cmocka_unit_test(a_ratio_needs_one_mode),
 		cmocka_unit_test(a_ratio_covers_every_core_type),
+		cmocka_unit_test(a_kernel_time_says_when_it_lacks_an_orphans),
 		cmocka_unit_test(formulas_follow_arithmetic),
+		cmocka_unit_test(expressions_follow_perfs_grammar),
+		cmocka_unit_test(a_choice_needs_only_the_branch_that_it_takes),
 		cmocka_unit_test(numbers_fit_their_columns),
 	};
 

@@ -1,8 +1,8 @@
 /* Choosing, sorting and adding up rows. */
 #include "lib/name_count.h"
+#include "model/compare.h"
 #include "model/frames.h"
 #include "model/layout.h"
-#include "model/runs.h"
 #include "model/selection.h"
 #include "model/total.h"
 
@@ -132,21 +132,26 @@ static struct frame *mean_of(uint64_t first, uint64_t second, uint64_t third)
 	return mean;
 }
 
+static struct change change_of_cycles(struct frame *before, struct frame *now)
+{
+	struct comparison comparison = { .before.total = before, .now.total = now };
+
+	return compare_row(&comparison, frame_all(now), column_find(now->events, "cycles"));
+}
+
 TEST(a_change_is_noise_until_it_passes_the_spread)
 {
 	CLEANUP(frame_unref) struct frame *before = mean_of(90, 100, 110);
-	CLEANUP(frame_unref) struct frame *similar = mean_of(110, 120, 130);
-	CLEANUP(frame_unref) struct frame *worse = mean_of(115, 125, 135);
-	const struct column *cycles = column_find(worse->events, "cycles");
-	struct change change = runs_compare(before, worse, frame_all(worse), cycles);
+	CLEANUP(frame_unref) struct frame *similar = mean_of(119, 129, 139);
+	CLEANUP(frame_unref) struct frame *worse = mean_of(121, 131, 141);
+	struct change change = change_of_cycles(before, worse);
 
 	assert_near(frame_all(before)->spread[CYCLES].stddev, 10, 1e-9);
 	assert_near(frame_all(before)->spread[CYCLES].max, 110, 0);
-	assert_near(change.percent.number, 25, 1e-9);
-	/* t is 3.06 and 2.45, against 2.776 for four degrees of freedom. */
+	assert_near(change.percent.number, 31, 1e-9);
+	/* With the drift, t is 2.85 and 2.67, against 2.75 for 4.09 degrees of freedom. */
 	assert_int_equal(change.significance, SIGNIFICANCE_REAL);
-	assert_int_equal(runs_compare(before, similar, frame_all(similar), cycles).significance,
-			 SIGNIFICANCE_NOISE);
+	assert_int_equal(change_of_cycles(before, similar).significance, SIGNIFICANCE_NOISE);
 }
 
 int main(void)

@@ -8,7 +8,7 @@ USUAL = IDENTIFIER | IP | TID | TIME | CPU | PERIOD
 TIMES, FORMAT_ID, GROUP = 3, 4, 8
 HARDWARE, SOFTWARE, TRACEPOINT = 0, 1, 2
 FLAG_BITS = {"inherit": 1, "exclude_kernel": 5, "freq": 10, "inherit_stat": 11, "id_all": 18}
-USER_MODE = 2
+KERNEL_MODE, USER_MODE = 1, 2
 SECOND = 10**9
 
 
@@ -63,7 +63,7 @@ class Forge:
         return self.record(kind, body, misc)
 
     def sample(self, event_id, time, period=0, pid=10, tid=None, cpu=0, ip=0x1000, reads=(),
-               chain=(), raw=bytes(4)):
+               chain=(), raw=bytes(4), mode=USER_MODE):
         fields = self.event_of(event_id).fields
         parts = ((IDENTIFIER, self.pack("Q", event_id)), (IP, self.pack("Q", ip)),
                  (TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)),
@@ -71,7 +71,7 @@ class Forge:
                  (PERIOD, self.pack("Q", period)), (READ, self.words(reads)),
                  (CALLCHAIN, self.words([len(chain), *chain])),
                  (RAW, self.pack("I", len(raw)) + raw))
-        return self.record(9, b"".join(data for bit, data in parts if fields & bit), USER_MODE)
+        return self.record(9, b"".join(data for bit, data in parts if fields & bit), mode)
 
     def comm(self, pid, name, time=0, tid=None):
         body = self.pack("ii", pid, tid or pid) + padded(name)
@@ -84,6 +84,13 @@ class Forge:
     def fork(self, parent, pid, time, tid=None):
         body = self.pack("iiiiQ", pid, parent, tid or pid, parent, time)
         return self.kernel_record(7, body, time, parent)
+
+    def exit(self, pid, time, tid=None):
+        return self.kernel_record(4, self.pack("iiiiQ", pid, 1, tid or pid, 1, time), time, pid)
+
+    def module(self, start, length, name):
+        body = self.pack("iiQQQ", -1, 0, start, length, 0) + padded(name)
+        return self.kernel_record(1, body, misc=KERNEL_MODE)
 
     def lost(self, event_id, count, time):
         return self.kernel_record(2, self.words([event_id, count]), time, event_id=event_id)

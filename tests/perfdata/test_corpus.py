@@ -21,6 +21,16 @@ class Corpus(harness.TestCase):
             if harness.built_with("ZSTD") or not compressed:
                 yield str(path)[:-len(SUFFIX)], expected
 
+    def read(self, path, expected, *args):
+        """The figures are for each core type, whose events are apart only if they are named."""
+        names = [event["name"] for event in expected["events"]]
+        if any(str(name).startswith("cpu_atom/") for name in names):
+            joined = harness.record("-i", path).total()["events"].values()
+            self.assertEqual(sum(event["count"] for event in joined),
+                             sum(event["period_sum"] for event in expected["events"]))
+            args += "-e", ",".join(names)
+        return harness.record("-i", path, *args)
+
     def check(self, out, expected):
         total = out.total()
         self.assertEqual(total["records"], expected["records"])
@@ -38,12 +48,12 @@ class Corpus(harness.TestCase):
     def test_totals(self):
         for path, expected in self.recordings():
             with self.subTest(path):
-                self.check(harness.record("-i", path), expected)
+                self.check(self.read(path, expected), expected)
 
     def test_intervals_and_rows_add_up_to_the_totals(self):
         for path, expected in self.recordings():
             with self.subTest(path):
-                out = harness.record("-i", path, "-d", 0.5, "-P", "--per-dso")
+                out = self.read(path, expected, "-d", 0.5, "-P", "--per-dso")
                 self.check(out, expected)
                 for rows in (out.rows(), out.totals("process"), out.totals("dso")):
                     for name, event in out.total()["events"].items():

@@ -185,16 +185,6 @@ class Figures(Case):
         self.assertEqual(list(self.read(data, "-e", "cpu-cycles").total()["events"]), ["cycles:P"])
         self.assertIn("cycles:P", harness.run("-i", self.save(data), "-e", "cs", status=2).stderr)
 
-    def test_a_hybrid_cpus_ratios_are_those_of_all_core_types(self):
-        f = Forge(*(Event(f"{pmu}/{name}/P", [2 * config + kind], config=kind << 32 | config)
-                    for config, name in enumerate(("cycles", "instructions"))
-                    for kind, pmu in ((8, "cpu_atom"), (7, "cpu_core"))))
-        data = f.file([f.sample(8, 1, 100), f.sample(7, 2, 300),
-                       f.sample(10, 3, 50), f.sample(9, 4, 750)])
-        total = self.read(data).total()
-        self.assertEqual((count(total, "cpu_atom/cycles/P"), total["ipc"]), (100, 2))
-        self.assertEqual(count(self.read(data, "-e", "cycles").total(), "cycles"), 400)
-
     def test_what_the_samples_lack_is_said(self):
         f = Forge(Event("cycles", [1], fields=forge.IP | forge.TID))
         out = self.read(f.file([f.sample(1, 0)] * 3), "-A", "-d", 1)
@@ -221,6 +211,34 @@ class Figures(Case):
                          [("cycles", "1000", "10"), ("instructions", "500", "10"),
                           ("cycles", "2000", "11"), ("instructions", "500", "11"),
                           ("cycles", "4000", "11")])
+
+
+class RecordedCpu(Case):
+    def test_the_dtlb_loads_of_amd_give_no_miss_ratio(self):
+        cache, dtlb, miss = 3, 3, 1 << 16
+        f = Forge(Event("dTLB-loads", [1], cache, dtlb),
+                  Event("dTLB-load-misses", [2], cache, dtlb | miss))
+        records = [f.sample(1, START, 4000), f.sample(2, START + 1, 1000)]
+        for model, ratio in ("Intel(R) Xeon(R)", 25), ("AMD EPYC 9R14", None):
+            total = self.read(f.file(records, {8: f.string(model)})).total()
+            self.assertEqual(total.get("dtlb_miss_pct"), ratio)
+
+
+class LargeRounds(Case):
+    def read_late_mapping(self, cpus):
+        """The mapping is in the ring that is read last, behind 40 MB of other rings' samples."""
+        f = two_events()
+        samples = [f.sample(3, START + 1, chain=[0x5010] * 4000, ip=0x5010)] * 1250
+        records = [*samples, f.mmap(10, 0x5000, 0x1000, "/nonexistent/lib.so", START), f.round()]
+        return self.read(f.file(records, {7: f.pack("II", cpus, cpus)}), "--per-dso")
+
+    def test_a_round_of_many_cpus_is_sorted_whole(self):
+        out = self.read_late_mapping(64)
+        self.assertEqual([row["dso"] for row in out.totals("dso")], ["lib.so"])
+        self.assertNotIn("out_of_order", out.notes)
+
+    def test_a_record_that_comes_too_late_is_noted(self):
+        self.assertIn("(1)", self.read_late_mapping(1).notes["out_of_order"])
 
 
 class ThreadCounts(Case):
@@ -294,7 +312,7 @@ class StatRecord(Case):
     def test_a_task_that_moves_between_core_types_is_not_scaled_for_that(self):
         f = Forge(Event("cpu_atom/cycles/", [1], config=8 << 32, period=0),
                   Event("cpu_core/cycles/", [2], config=4 << 32, period=0))
-        for core_ns, expected in ((90, [10, 270]), (40, [20, 540])):
+        for core_ns, expected in ((90, [280, 10, 270]), (40, [560, 20, 540])):
             total = self.read(f.file([f.stat(1, -1, 10, 100, 10), f.stat(2, -1, 270, 100, core_ns),
                                       f.stat_round(100, final=True)])).total()
             self.assertEqual([event["count"] for event in total["events"].values()], expected)
@@ -305,6 +323,143 @@ class StatRecord(Case):
                             flags=["exclude_kernel"]))
             record = f.sample(1, START, period) if period else f.stat(1, -1, 10, 10, 10)
             self.assertEqual(self.read(f.file([record])).header["events"][0]["mode"], mode)
+
+
+class Hybrid(Case):
+    ATOM, CORE = 8, 7
+
+    def forged(self, *names):
+        """Ids count from 1. A name is that of a generic event, or else a vendor's."""
+        events = []
+        for name in names:
+            pmu = self.ATOM if name.startswith("cpu_atom") else self.CORE
+            generic = [config for config, word in enumerate(("cycles", "instructions"))
+                       if word in name]
+            events.append(Event(name, [len(events) + 1], kind=0 if generic else pmu,
+                                config=pmu << 32 | generic[0] if generic else 0xc4,
+                                flags=["freq"]))
+        return Forge(*events)
+
+    def test_both_core_types_are_one_event(self):
+        for spelling, name in ("{}/{}/P", "{}:P"), ("{}/{}:ppp/", "{}:ppp"), ("{}/{}/", "{}"):
+            f = self.forged(*(spelling.format(pmu, event) for event in ("cycles", "instructions")
+                              for pmu in ("cpu_atom", "cpu_core")))
+            data = f.file([f.sample(1, 1, 100), f.sample(2, 2, 300),
+                           f.sample(3, 3, 50), f.sample(4, 4, 750)])
+            total = self.read(data).total()
+            self.assertEqual({key: event["count"] for key, event in total["events"].items()},
+                             {name.format("cycles"): 400, name.format("instructions"): 800})
+            self.assertEqual(total["ipc"], 2)
+            self.assertEqual(count(self.read(data, "-e", "cycles").total(), "cycles"), 400)
+            one = spelling.format("cpu_atom", "cycles")
+            self.assertEqual(count(self.read(data, "-e", one).total(), one), 100)
+
+    def test_a_vendors_event_is_joined_by_its_name_but_not_by_its_code(self):
+        f = self.forged("cpu_atom/br_inst_retired.all/", "cpu_core/br_inst_retired.all/",
+                        "cpu_atom/event=0xc4/", "cpu_core/event=0xc4/")
+        total = self.read(f.file([f.sample(n, n, 10 * n) for n in (1, 2, 3, 4)])).total()
+        self.assertEqual([event["count"] for event in total["events"].values()], [30, 30, 40])
+
+    def test_a_ratio_takes_both_terms_from_the_same_cores(self):
+        f = self.forged("cpu_atom/cycles/", "cpu_core/cycles/", "cpu_core/instructions/")
+        data = f.file([f.sample(1, 1, 100), f.sample(2, 2, 300), f.sample(3, 3, 900)])
+        for args in (), ("-e", "cycles,instructions"):
+            self.assertEqual(self.read(data, *args).total()["ipc"], 3)
+
+    def test_stacks_and_the_sampling_ratio_have_both(self):
+        for more in (), ("cpu_core/instructions/",):
+            f = self.forged("cpu_atom/cycles/", "cpu_core/cycles/", *more)
+            data = f.file([f.sample(1 + (ms >= 100), START + ms * 10**6, 7) for ms in range(1001)])
+            self.assertWithin(self.read(data).total()["sampling_ratio_pct"], 100, 0.2)
+            folded = harness.run("--folded", "-i", self.save(data)).stdout
+            self.assertEqual(sum(int(line.split()[-1]) for line in folded.splitlines()), 7007)
+
+
+class MissingFields(Case):
+    def test_a_clocks_period_follows_from_its_frequency(self):
+        f = Forge(Event("cpu-clock", [1], kind=forge.SOFTWARE, period=1000, flags=["freq"],
+                        fields=forge.USUAL & ~forge.PERIOD))
+        out = self.read(f.file([f.sample(1, START + n) for n in range(3)]))
+        self.assertEqual(count(out.total(), "cpu-clock"), 3 * 10**6)
+
+    def test_other_events_have_samples_and_shares_but_no_count(self):
+        f = Forge(*(Event(name, [config + 1], config=config, flags=["freq"],
+                          fields=forge.USUAL & ~forge.PERIOD)
+                    for config, name in enumerate(("cycles", "instructions"))))
+        data = f.file([f.sample(1, START + n, pid=10 + n // 3) for n in range(4)]
+                      + [f.sample(2, START + 5)])
+        for args in (), ("-d", 1):
+            out = self.read(data, "-P", *args)
+            cycles = out.total()["events"]["cycles"]
+            self.assertEqual((cycles["count"], cycles["samples"], out.total()["ipc"]),
+                             (None, 4, None))
+            self.assertEqual([row["share_pct"] for row in out.totals("process")], [75, 25])
+            self.assertIn("no_periods", out.notes)
+        folded = harness.run("--folded", "-i", self.save(data)).stdout
+        self.assertEqual(sum(int(line.split()[-1]) for line in folded.splitlines()), 4)
+
+    def test_an_event_has_no_figure_in_rows_that_it_lacks_the_field_for(self):
+        f = Forge(Event("cycles", [1]),
+                  Event("instructions", [2], config=1, fields=forge.IDENTIFIER | forge.PERIOD))
+        out = self.read(f.file([f.sample(1, START, 10), f.sample(2, 0, 30),
+                                f.sample(1, START + 2 * SECOND, 10)]), "-A", "-P", "-S", "-d", 1)
+        self.assertEqual(count(out.total(), "instructions"), 30)
+        for row in (*out.rows(), out.total("cpu"), out.total("process", pid=10),
+                    *out.totals("symbol")):
+            self.assertEqual(harness.state(row, "instructions"), "not_counted", row)
+        self.assertIn("no_times", out.notes)
+
+
+class OffCpu(Case):
+    def test_perfs_sums_at_the_end_are_no_part_of_the_time_sampled(self):
+        f = Forge(Event("cpu-clock", [1], kind=forge.SOFTWARE),
+                  Event("offcpu-time", [2], kind=forge.SOFTWARE, config=10))
+        data = f.file([f.sample(1, START + n * SECOND, SECOND) for n in range(3)]
+                      + [f.sample(2, 0xffffffff << 32, SECOND // 2)])
+        out = self.read(data, "-d", 1)
+        self.assertEqual((out.total()["time_sampled"], count(out.total(), "offcpu-time")),
+                         (2, SECOND // 2))
+        self.assertEqual([count(row, "offcpu-time") for row in out.rows()], [None, None])
+
+
+class Mappings(Case):
+    def test_a_module_does_not_cover_its_neighbour_in_either_order(self):
+        f = Forge(Event("cycles", [1]))
+        modules = [f.module(0xf000, 0x8000, "[high]"), f.module(0xc000, 0x9000, "[low]")]
+        samples = [f.sample(1, START, period, ip=ip, mode=forge.KERNEL_MODE)
+                   for ip, period in ((0xc100, 1), (0xf100, 2))]
+        for order in modules, modules[::-1]:
+            out = self.read(f.file(order + samples), "--per-dso")
+            self.assertEqual(self.counts(out.totals("dso"), "dso"), {"[low]": 1, "[high]": 2})
+
+    def test_maps_last_until_the_last_thread_has_ended(self):
+        f = Forge(Event("cycles", [1]))
+        others = [record for pid in range(100, 4100)
+                  for record in (f.fork(10, pid, START + pid), f.exit(pid, START + pid))]
+        out = self.read(f.file([
+            f.comm(10, "app"), f.mmap(10, 0x1000, 0x1000, "/nonexistent/app"),
+            f.fork(10, 10, START, tid=11), f.exit(10, START + 1), *others,
+            f.sample(1, START + SECOND, 5, tid=11)]), "--per-dso")
+        self.assertEqual(self.counts(out.totals("dso"), "dso"), {"app": 5})
+
+
+class Directory(Case):
+    """As perf record --threads writes it."""
+
+    def setUp(self):
+        self.forge = f = two_events()
+        self.directory = self.scratch()
+        (self.directory / "data").write_bytes(f.file(story(f)[:2], {24: f.words([1])}))
+
+    def test_the_parts_are_merged_by_time(self):
+        records = [record for record in story(self.forge)[2:] if record != self.forge.round()]
+        for number, part in enumerate((records[1::2], [], records[2::2] + records[:1])):
+            (self.directory / f"data.{5 * number}").write_bytes(b"".join(part))
+        for path in self.directory, self.directory / "data":
+            self.assertStory(harness.record("-i", path, "-A", "-P", "--per-comm", "--per-dso"))
+
+    def test_the_main_file_alone_is_refused(self):
+        self.assertIn("data.0", harness.run("-b", "-i", self.directory, status=1).stderr)
 
 
 class Damage(Case):

@@ -85,6 +85,10 @@ class Reading(Case):
             perf("record", "-q", "-o", "-", "-e", CLOCK, *WORK, stdout=pipe)
         self.assertAgreesWithPerf()
 
+    def test_a_file_for_each_thread(self):
+        self.perf_record("--threads", "-e", CLOCK, *WORK)
+        self.assertAgreesWithPerf()
+
     def test_a_fixed_period_gives_perf_stats_total(self):
         event, work = "page-faults:u", (workload("pages"), 30000)
         self.perf_record("-e", event, "-c", 20, *work)

@@ -1,5 +1,21 @@
 """Reading and checking the sampled rows of a Recording."""
 
+import platform
+import unittest
+
+import harness
+
+can_unwind = unittest.skipUnless(
+    harness.built_with("DW") and platform.machine() in ("x86_64", "aarch64"),
+    "unwinding needs libdw, and x86-64 or arm64")
+
+
+def build(path, *arguments, compiler=("gcc",)):
+    """Compiles a program as distributions do, without frame pointers."""
+    harness.run(*compiler[1:], "-O2", "-g", "-fomit-frame-pointer", *arguments, "-o", path,
+                program=compiler[0])
+    return path
+
 
 def value(row, event=None):
     """A row's value of the event, by default the first."""

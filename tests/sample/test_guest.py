@@ -1,5 +1,7 @@
 """Sampling hardware events, on the emulated PMU."""
 
+import collections
+
 import harness
 import vm
 from profiles import assert_split_by_caller, folded, sampled_events, shares, value
@@ -13,6 +15,20 @@ pin 6 pmtop -j -o /out/starved --per-dso -- loop 50000000
 pmtop -j -o /out/crowded --per-dso -F 200 -e cycles$(printf ',cycles%.0s' $(seq 11)) \
     -- loop 30000000
 pmtop -o /out/stacks --call-graph --folded -- calls 30
+
+naps='for nap in $(seq 40); do usleep 2000; done'
+pmtop -j -o /out/switches -a -e context-switches -- \
+    pmtop -w /tmp/switches -o /dev/null -a -e context-switches -c 1 -- sh -c "$naps"
+pmtop -j -o /out/switches-sampled -i /tmp/switches --per-comm
+pages 1 1 & waker=$!
+pmtop -j -o /out/idle -a -S -P -e cpu-clock -F 20000 -w /tmp/idle -- sleep 5
+kill $waker
+pmtop -j -o /out/asleep -a -S -e cpu-clock -- sleep 3
+pmtop -j -o /out/idle-stored -i /tmp/idle -P
+pmtop -w /tmp/traced -j -o /out/traced -e 'sched:sched_process_e*,raw_syscalls:sys_enter' -c 1 \
+    -- sleep 0
+perf script -i /tmp/traced -F event >/out/traced-by-perf
+
 echo 1000000 >/proc/sys/kernel/perf_event_max_sample_rate
 pmtop -j -o /out/too-fast -S -e cpu-clock -F 1000000 -- loop 2000000
 
@@ -44,6 +60,16 @@ pmtop -j -o /out/default -S -d 0.1 -- spin 1 fast:500
 pmtop -j -a -S -e cycles -c 6180339 -d 1 -n 5 | tee /out/hotplug | {
     grep -q '"frame":1,'
     for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
+    taskset 2 spin 0 slow:1000 &
+    cat >/dev/null
+    kill $!
+}
+limit=/proc/sys/kernel/perf_event_max_sample_rate
+echo 0 >/sys/devices/system/cpu/cpu1/online
+pmtop -j -a -A -S -e cpu-clock -d 0.2 -n 8 | tee /out/lowered | {
+    grep -q '"frame":1,'
+    echo 500 >$limit
+    echo 1 >/sys/devices/system/cpu/cpu1/online
     taskset 2 spin 0 slow:1000 &
     cat >/dev/null
     kill $!
@@ -80,6 +106,33 @@ class OneCpu(harness.TestCase):
         self.assertEqual(run.total()["frequency_hz"], 100_000)
         self.assertIn("10000 ns", run.notes["period_clamped"])
         self.assertWithin(value(run.total())["count"] / 1e9, run.total()["interval"], 25)
+
+    def test_the_idle_tasks_switches_are_sampled_and_saved(self):
+        run = self.out.recording("switches-sampled")
+        self.assertGreaterEqual(value(run.total("comm", comm="swapper"))["count"], 40)
+        self.assertLess(value(run.total())["count"],
+                        value(self.out.recording("switches").total())["count"])
+
+    def test_a_clock_samples_the_interrupts_of_an_idle_cpu_but_not_its_waiting(self):
+        run = self.out.recording("idle")
+        (idle,) = (value(row)["count"] for row in run.totals("process")
+                   if row.get("kind") == "idle")
+        self.assertGreater(idle, 0)
+        self.assertLess(idle / 1e9, run.total()["interval"] / 20)
+
+    def test_a_clock_is_not_throttled_while_its_cpu_is_idle(self):
+        self.assertEqual(value(self.out.recording("asleep").total())["throttled"], 0)
+
+    def test_a_file_has_the_idle_tasks_samples_in_the_clocks_event(self):
+        live, stored = (self.out.recording(name).total() for name in ("idle", "idle-stored"))
+        self.assertEqual(list(stored["events"]), ["cpu-clock"])
+        self.assertEqual(value(stored)["count"], value(live)["count"])
+
+    def test_perf_reads_a_recording_of_tracepoints(self):
+        ours = {f"{name}:": event["count"]
+                for name, event in self.out.recording("traced").total()["events"].items()}
+        self.assertEqual(collections.Counter(self.out.text("traced-by-perf").split()),
+                         +collections.Counter(ours))
 
     def test_an_event_that_the_pmu_lacks_is_named_and_never_zero(self):
         run = self.out.recording("partial")
@@ -140,3 +193,8 @@ class TwoCpus(harness.TestCase):
             self.assertWithin(value(row)["count"], 3e9 * row["interval"], 2)
         self.assertIn("CPU 1", run.notes["cpu_offline"])
         self.assertNotIn("cpu_offline", self.out.recording("unwatched").notes)
+
+    def test_a_cpu_is_sampled_after_the_kernel_has_lowered_its_limit(self):
+        run = self.out.recording("lowered")
+        self.assertIn("to 500,", run.notes["frequency_clamped"])
+        self.assertWithin(value(run.rows("cpu", cpu=1)[-1])["count"], 0.2e9, 5)

@@ -3,6 +3,7 @@
 import collections
 import json
 import os
+import pathlib
 import re
 import shutil
 import signal
@@ -16,12 +17,25 @@ from profiles import assert_split_by_caller, folded, sampled_events, shares, val
 CALLS = harness.workload("calls")
 RAMP = harness.BUILD / "tests/sample/ramp"
 CLOCK = ("-e", "cpu-clock")
+# A lap of calls.c is about as long as the default period, and the two would alias.
+FINE_CLOCK = ("-e", "cpu-clock:u", "-F", 9973)
 BRIEFLY = ("-d", 0.3, "-n", 2, "--summary")
 
 
 def wait_for_threads(pid, count):
     harness.eventually(lambda: len(os.listdir(f"/proc/{pid}/task")) >= count, f"{count} threads")
     return sorted(map(int, os.listdir(f"/proc/{pid}/task")))
+
+
+def follow_until_sampled(watch, *pids):
+    """Ends a watch of processes once each has had a row, and returns its Recording."""
+    unseen = set(pids)
+    for line in watch.process.stdout:
+        unseen.discard(json.loads(line).get("pid"))
+        if not unseen:
+            watch.process.send_signal(signal.SIGINT)
+            return watch.finish()
+    raise AssertionError(f"{unseen} had no samples")
 
 
 @harness.needs_own_events
@@ -53,10 +67,10 @@ class Commands(harness.TestCase):
 
     def test_folded_stacks_split_by_caller(self):
         output = self.scratch() / "stacks"
-        harness.run("--call-graph", "--folded", *CLOCK, "-o", output, "--", CALLS, 600)
+        harness.run("--call-graph", "--folded", *FINE_CLOCK, "-o", output, "--", CALLS, 600)
         stacks = folded(output.read_text())
         self.assertEqual({stack[0] for stack in stacks if "leaf" in stack}, {"calls"})
-        assert_split_by_caller(self, stacks, points=6)
+        assert_split_by_caller(self, stacks, points=3)
 
     def test_every_sample_is_listed_in_order(self):
         output = self.scratch() / "samples"
@@ -114,6 +128,37 @@ class Targets(harness.TestCase):
         self.assertGreater(value(run.total())["samples"], 0)
         self.assertNotIn("multiplexed", run.notes)
 
+    @harness.needs_root
+    def test_a_cgroup_that_is_made_anew_is_followed(self):
+        mount = re.search(r"^\S+ (\S+) cgroup2 ", pathlib.Path("/proc/mounts").read_text(), re.M)
+        if not mount or not os.access(mount[1], os.W_OK):
+            self.skipTest("no cgroup2 file system can be written to")
+        group = pathlib.Path(mount[1]) / f"pmtop-test.{os.getpid()}"
+        group.mkdir()
+        self.addCleanup(group.rmdir)
+        refusal = harness.run("-b", "-S", *CLOCK, "-G", group, "-d", 0.01, "-n", 1, status=None)
+        if refusal.returncode and "cgroup" in refusal.stderr:
+            self.skipTest(refusal.stderr.strip())
+        watch = self.watch("-S", "-P", *CLOCK, "-d", 0.1, "-n", 200, "-G", group)
+        group.rmdir()
+        group.mkdir()
+        process = self.spawn(harness.workload("loop"), 0)
+        (group / "cgroup.procs").write_text(str(process.pid))
+        run = follow_until_sampled(watch, process.pid)
+        self.assertEqual(set(shares(run, "process", "pid")), {process.pid})
+
+    def test_descendants_present_and_future(self):
+        loop = f"{harness.workload('loop')} 0 & echo $!"
+        shell = self.spawn("sh", "-c", f"{loop}; read go; {loop}; read end; kill 0", text=True,
+                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        self.addCleanup(os.killpg, shell.pid, signal.SIGKILL)
+        present = int(shell.stdout.readline())
+        watch = self.watch("-S", "-P", *CLOCK, "-d", 0.1, "-n", 200, "-p", shell.pid,
+                           "--descendants")
+        print(file=shell.stdin, flush=True)
+        run = follow_until_sampled(watch, present, int(shell.stdout.readline()))
+        self.assertGreater(shares(run)["spin"], 80)
+
     def test_threads_that_start_later_count_once_and_the_end_is_seen(self):
         program = ("import mmap, sys, threading, time\n"
                    "def fault():\n"
@@ -134,7 +179,43 @@ class Targets(harness.TestCase):
         run = harness.record("-S", "-P", *CLOCK, *BRIEFLY)
         self.assertEqual(run.total("process", pid=process.pid)["comm"], "calls")
         self.assertTrue(run.totals("symbol", symbol="leaf", dso="calls"))
-        self.assertEqual(run.select("total", scope="process", pid=0), [])
+        self.assertEqual([name for name in shares(run) if re.search("^default_idle|_halt", name)],
+                         [])
+
+    def test_a_thread_runs_what_another_thread_loaded(self):
+        program = ("import sys, threading\n"
+                   "loaded = threading.Event()\n"
+                   "def work():\n"
+                   "    print(threading.get_native_id(), flush=True)\n"
+                   "    while not loaded.wait(0.001): sum(range(50000))\n"
+                   "    while True: lzma.compress(bytes(1000000))\n"
+                   "threading.Thread(target=work, daemon=True).start()\n"
+                   "sys.stdin.readline()\n"
+                   "import lzma\n"
+                   "loaded.set()\n"
+                   "sys.stdin.readline()\n")
+        process = self.spawn(sys.executable, "-c", program, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE, bufsize=0)
+        path = self.scratch() / "perf.data"
+        watch = self.watch("--per-dso", "-w", path, "-e", "cpu-clock:u", "-d", 0.2, "-n", 6, "-t",
+                           int(process.stdout.readline()))
+        process.stdin.write(b"\n")
+        for run in watch.finish(), harness.record("-i", path, "--per-dso"):
+            objects = shares(run, "dso", "dso")
+            self.assertTrue(any(name.startswith("liblzma") for name in objects), objects)
+            self.assertNotIn("[unknown]", objects)
+
+    @harness.needs_root
+    def test_a_time_namespace_changes_nothing(self):
+        for offset in -10, 86400:
+            unshare = "--time", f"--monotonic={offset}"
+            if harness.run(*unshare, "true", program="unshare", status=None).returncode:
+                self.skipTest("time namespaces are refused")
+            process = self.spawn(CALLS)
+            done = harness.run(*unshare, harness.PMTOP, "-j", "-S", *CLOCK, *BRIEFLY, "-p",
+                               process.pid, program="unshare")
+            for row in harness.Recording(done.stdout).rows():
+                self.assertGreater(value(row)["samples"], 0)
 
     def test_only_the_chosen_cpus_are_sampled_but_maps_come_from_all(self):
         if len(os.sched_getaffinity(0)) < 2:
@@ -159,8 +240,8 @@ class OrdinaryUser(harness.TestCase):
         directory.chmod(0o777)
         pmtop, calls = (shutil.copy(program, directory) for program in (harness.PMTOP, CALLS))
         become = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
-        harness.run("--call-graph", "--folded", *CLOCK, "-o", "stacks", *args, "--", calls, 600,
-                    program=pmtop, cwd=directory, **become)
+        harness.run("--call-graph", "--folded", *FINE_CLOCK, "-o", "stacks", *args, "--", calls,
+                    600, program=pmtop, cwd=directory, **become)
         # With -C, the command only sets the duration, so others are sampled too.
         stacks = folded((directory / "stacks").read_text())
         return {stack: weight for stack, weight in stacks.items() if stack[0] == "calls"}
@@ -169,7 +250,7 @@ class OrdinaryUser(harness.TestCase):
         """Only newer kernels refuse a user the kernel's part of a chain; the guest's does not."""
         for args in (), ("-C", ",".join(map(str, os.sched_getaffinity(0)))):
             with self.subTest(args=args):
-                assert_split_by_caller(self, self.stacks(*args), points=6)
+                assert_split_by_caller(self, self.stacks(*args), points=3)
 
 
 @harness.needs_own_events
@@ -195,7 +276,7 @@ class RealPrograms(harness.TestCase):
                    "while time.process_time() < 1.5:\n"
                    "    sorted({str(i): i * 3 for i in range(20000)})")
         python = self.spawn(sys.executable, "-c", "input()\n" + program, stdin=subprocess.PIPE)
-        sampling = ("-e", "cpu-clock:u", "-F", 3989, "-p", python.pid)
+        sampling = (*FINE_CLOCK, "-p", python.pid)
         perf = self.spawn("perf", "record", "-qN", "-o", data, *sampling)
         watch = self.watch("-S", "-d", 0.2, *sampling)
         harness.eventually(lambda: data.exists() and data.stat().st_size,

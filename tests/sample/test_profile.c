@@ -3,7 +3,8 @@
 
 #include "lib/name_count.h"
 #include "lib/unit.h"
-#include "model/column_table.h"
+#include "model/binding.h"
+#include "model/stacks.h"
 #include "model/total.h"
 #include "records.h"
 #include "sample/profile.h"
@@ -258,7 +259,7 @@ TEST(callers_are_those_of_the_chosen_function_and_end_at_the_call)
 	CLEANUP(name_unref) name_t symbol = name_new("0x10");
 	struct demand demand = demand_for(SCOPE_BIT(SCOPE_CALLER) | SCOPE_BIT(SCOPE_STACK));
 
-	demand.symbol = symbol;
+	demand.function.symbol = symbol;
 	profile_configure(profile, &demand);
 	name(10, 10, "a;b", 0);
 	feed_chain(ONE + 0x10, 3, (uint64_t[]){ PERF_CONTEXT_USER, ONE + 0x10, TWO + 0x31 }, 3);
@@ -270,15 +271,35 @@ TEST(callers_are_those_of_the_chosen_function_and_end_at_the_call)
 	const struct call *first = frame->rows[SCOPE_STACK].items[0]->id.call;
 	const struct call *third = frame->rows[SCOPE_STACK].items[2]->id.call;
 
-	assert_int_equal(first->address, 0x10);
-	assert_int_equal(third->address, 0x20);
+	assert_string_equal(first->symbol, "0x10");
+	assert_string_equal(third->symbol, "0x20");
 	assert_ptr_equal(first->parent, third->parent);
-	assert_int_equal(first->parent->address, 0x30);
+	assert_string_equal(first->parent->symbol, "0x30");
 	assert_string_equal(first->parent->parent->symbol, "a;b");
 	assert_int_equal(sum_of(frame, SCOPE_CALLER, "0x30"), 3);
 	assert_int_equal(sum_of(frame, SCOPE_CALLER, "[unknown]"), 5);
 	assert_int_equal(sum_of(folded, SCOPE_STACK, "a:b;[two];[one]"), 12);
 	assert_int_equal(sum_of(folded, SCOPE_STACK, "a:b;[one]"), 5);
+}
+
+static bool notes_truncation(uint64_t truncated_period, uint64_t whole_period, int whole_samples)
+{
+	feed_chain(ONE, truncated_period, (uint64_t[]){ PERF_CONTEXT_USER, ONE, 1 }, 3);
+	for (int i = 0; i < whole_samples; i++)
+		feed_chain(ONE, whole_period, (uint64_t[]){ PERF_CONTEXT_USER, ONE }, 2);
+
+	AUTO_FRAME frame = take();
+
+	vec_foreach (note, &frame->notes)
+		if (!strcmp(note->code, "stacks_truncated"))
+			return strstr(note->text, "record again");
+	return false;
+}
+
+TEST(truncation_is_noted_by_weight)
+{
+	assert_true(notes_truncation(1000, 1, 99));
+	assert_false(notes_truncation(1, 1000, 1));
 }
 
 TEST(a_total_gives_up_addresses_before_it_gives_up_stacks)
@@ -359,6 +380,7 @@ int main(void)
 		CASE(tasks_that_have_gone_are_forgotten),
 		CASE(a_focus_narrows_everything),
 		CASE(callers_are_those_of_the_chosen_function_and_end_at_the_call),
+		CASE(truncation_is_noted_by_weight),
 		CASE(a_total_gives_up_addresses_before_it_gives_up_stacks),
 		CASE(a_group_read_gives_each_member_its_growth),
 		CASE(a_loss_that_is_told_twice_counts_once),

@@ -401,7 +401,8 @@ class Recordings(harness.TestCase):
                 path, machine = self.scratch() / "perf.data", app(model)
                 machine.at(0.5).task(200, "late", {3: 0.2}, ipc=3)
                 live = machine.record(*KHZ, "-P", "--call-graph", "-w", path, *for_seconds(1))
-                self.assertEqual(totals(live, "symbol"), {**APP_SAMPLES, "main": 100})
+                sampled = [row for row in live.totals("symbol") if row["samples"]]
+                self.assertEqual(samples(sampled, "symbol"), {**APP_SAMPLES, "main": 100})
                 stored = machine.record("-S", "-P", "-e", "cycles,instructions", "-i", path)
                 self.assertEqual(figures(stored), figures(live))
                 stacks = folded(machine.run("--folded", "-i", path).stdout)
@@ -410,9 +411,12 @@ class Recordings(harness.TestCase):
     def test_a_hybrids_events_are_named_after_their_pmus(self):
         path, machine = self.scratch() / "perf.data", app("alderlake")
         machine.run("-w", path, "-e", "cycles,branches:u", "-n", 1)
-        self.assertCountEqual(sampled_events(machine.record("-S", "-i", path)), [
-            "cpu_core/cycles/", "cpu_atom/cycles/", "cpu_core/branches/u", "cpu_atom/branches/u",
-            "dummy:u"])
+        names = [f"{pmu}/{event}" for pmu in ("cpu_core", "cpu_atom")
+                 for event in ("cycles/", "branches/u")]
+        apart = machine.record("-i", path, "-e", ",".join(names))
+        self.assertCountEqual(sampled_events(apart), names)
+        self.assertCountEqual(sampled_events(machine.record("-i", path)),
+                              ["cycles", "branches:u", "dummy:u"])
 
 
 class SetUp(harness.TestCase):
@@ -432,7 +436,7 @@ class SetUp(harness.TestCase):
                 and call["path"].endswith(path) and (call["offset"] or path == KALLSYMS)}
 
     def test_a_total_is_named_after_the_end(self):
-        for target in (), ("-a",), ("--folded",):
+        for target in (), ("--folded",):
             with self.subTest(target):
                 machine = self.command()
                 machine.run(*KHZ, *target, "--", "app")
@@ -441,7 +445,7 @@ class SetUp(harness.TestCase):
 
     def test_the_kernel_is_read_first_where_it_cannot_wait(self):
         for args in (("-S", "-d", 1), ("--per-dso", "-d", 1, "-a"), ("--dump-samples",),
-                     ("-S", "-w", self.scratch() / "perf.data")):
+                     ("-S", "-a"), ("-S", "-w", self.scratch() / "perf.data")):
             with self.subTest(args):
                 machine = self.command()
                 machine.run(*args, "--", "app")
@@ -506,9 +510,9 @@ class SetUp(harness.TestCase):
         for number in range(70):
             machine.task(200 + number, f"t{number}", {number % 4: 0.05}, pid=100,
                          code={f"root{branch};{deep}": 1 for branch in range(10)})
-        done = machine.run("--folded", "-a", "-e", "cycles", "-c", 3000000, "--", "app")
+        done = machine.run("--folded", "-o", "-", "-a", "-e", "cycles", "-c", 3000000, "--", "app")
         self.assertEqual(self.phases(machine, "/app"), {"during"})
-        self.assertEqual(list(folded(done.stderr).values()), [12 * 3e6] * 700)
+        self.assertEqual(list(folded(done.stdout).values()), [12 * 3e6] * 700)
 
     def test_a_total_ends_with_the_process_that_it_is_of(self):
         machine = self.command(9).task(200, "other", {1: 1})

@@ -18,6 +18,7 @@ from harness import PATIENCE_SECONDS, eventually
 
 RULES = harness.SOURCE / "contrib/prometheus/pmtop.rules.yml"
 UNIT = harness.SOURCE / "contrib/systemd/pmtop-prometheus.service"
+RECORDER_UNIT = UNIT.with_name("pmtop-record.service")
 
 # Where ./quickstart unpacks them, rather than install servers that start by themselves.
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
@@ -142,6 +143,31 @@ class UnderSystemd(FleetCase):
             'cgroup:pmtop_ipc:rate5m{name="load.service"}': 1 / 8})
 
 
+@vm.needs_guest("arm")
+@harness.needs_library("ZSTD", "libzstd")
+class RecorderUnderSystemd(harness.TestCase):
+    SCRIPT = r"""
+        mkdir -p /var/tmp /var/log /etc/default
+        cp pmtop /usr/bin
+        echo 'PMTOP_RECORD_OPTIONS="--delay 0.02 --freq 499"' >/etc/default/pmtop
+        container=other SYSTEMD_UNIT_PATH=/job unshare -pf --mount-proc \
+            $(find /lib /usr/lib -maxdepth 2 -name systemd -type f) \
+            --unit=load.service --default-standard-output=inherit &
+        until pmtop -i /var/log/pmtop -j -o /out/counts --per-cgroup 2>/dev/null; do sleep 0.1; done
+        pmtop -i /var/log/pmtop --folded -p loop >/out/stacks
+        stat -c %a /var/log/pmtop >/out/mode"""
+
+    def test_the_unit_records_counts_and_stacks_in_its_sandbox(self):
+        load = UnderSystemd.LOAD.replace(UNIT.name, RECORDER_UNIT.name)
+        out = vm.run(self.SCRIPT, {RECORDER_UNIT.name: RECORDER_UNIT, "load.service": load,
+                                   "sysinit.target": "[Unit]\n"}, shift=3)
+        groups = harness.Recording(out.text("counts")).totals("cgroup")
+        (loop,) = (row for row in groups if (row["cgroup"] or "").endswith("load.service"))
+        self.assertWithin(loop["ipc"], 1 / 8, 1)
+        self.assertRegex(out.text("stacks"), r"(?m)^loop;.*;main")
+        self.assertEqual(out.text("mode"), "700\n")
+
+
 def stop_after_faults(process, least):
     """Lets it run until it has had so many page faults, and returns how many it has had."""
     def faults():
@@ -218,13 +244,14 @@ class Loopback(FleetCase):
 
 @harness.needs_program("systemd-analyze")
 class Unit(harness.TestCase):
-    def analyze(self, *args):
-        unit = self.scratch() / UNIT.name
-        unit.write_text(UNIT.read_text().replace("ExecStart=pmtop", f"ExecStart={harness.PMTOP}"))
+    def analyze(self, *args, shipped=UNIT):
+        unit = self.scratch() / shipped.name
+        unit.write_text(shipped.read_text().replace("=pmtop ", f"={harness.PMTOP} "))
         return harness.run("--man=no", *args, unit, program="systemd-analyze")
 
     def test_systemd_has_no_complaint(self):
-        self.assertNotIn(UNIT.name, self.analyze("verify").stderr)
+        for unit in UNIT, RECORDER_UNIT:
+            self.assertNotIn(unit.name, self.analyze("verify", shipped=unit).stderr)
 
     def test_exposure_is_low(self):
         self.analyze("security", "--offline=yes", "--threshold=25")

@@ -48,7 +48,7 @@ int sys_process_cpu_ns(pid_t pid, uint64_t *out)
 
 	struct usage usage = process_usage(thread);
 
-	*out = (uint64_t)round(usage.user_ns + usage.kernel_ns);
+	*out = (uint64_t)round(fmax(usage.user_ns + usage.kernel_ns - usage.unaccounted_ns, 0));
 	return 0;
 }
 

@@ -63,8 +63,11 @@ int __wrap_sys_command_finish(struct command *command, uint64_t *sys_ns)
 {
 	if (!is_simulated(command->pid))
 		return __real_sys_command_finish(command, sys_ns);
-	*sys_ns = (uint64_t)round(process_usage(world.command).kernel_ns);
-	*command = (struct command){ 0 };
+
+	struct usage usage = process_usage(world.command);
+
+	*sys_ns = (uint64_t)round(usage.kernel_ns);
+	*command = (struct command){ .reaped_ns = *sys_ns + (uint64_t)round(usage.user_ns) };
 	return 0;
 }
 

@@ -59,7 +59,7 @@ static void add_once(struct string_list *names, const char *name, size_t length)
 
 static int list_directory(const char *path, struct string_list *out)
 {
-	size_t length = strlen(path);
+	size_t length = strlen(path) - (path[strlen(path) - 1] == '/');
 	int result = -ENOENT;
 
 	table_foreach (const struct sim_file *, file, &world.files) {
@@ -87,6 +87,8 @@ int sys_list_ids(struct id_list *out, const char *path, ...)
 	out->count = 0;
 	if (failure)
 		return failure;
+	if (world.list_ns)
+		world_stall((uint64_t)world.list_ns);
 	return proc_list(full, out) ? 0 : -ENOENT;
 }
 
@@ -100,9 +102,13 @@ int sys_stat(struct stat *out, const char *path, ...)
 	if (check_access(full))
 		return -EACCES;
 	*out = (struct stat){ .st_mode = S_IFDIR, .st_uid = owner ? owner->uid : 0 };
-	if (!read_content(full, &content))
+	/* The script's /proc/stat is mounted over the generated one. */
+	out->st_dev = !strcmp(full, "/proc/stat") &&
+		      table_get(&world.files, hash_bytes(full, strlen(full)));
+	if (!read_content(full, &content)) {
 		out->st_mode = S_IFREG;
-	else if (!owner)
-		return list_directory(full, &names);
-	return 0;
+		return 0;
+	}
+	out->st_ino = hash_bytes(full, strlen(full));
+	return owner ? 0 : list_directory(full, &names);
 }

@@ -46,6 +46,8 @@ static const struct sim_pmu *find_pmu(const struct perf_event_attr *attr, int cp
 
 	if (is_generic(attr->type) && extended && world.no_extended_types)
 		return NULL;
+	if (attr->type == PERF_TYPE_HW_CACHE && world.predates_extended_types)
+		type = 0;
 	vec_foreach (pmu, &world.pmus)
 		if ((*pmu)->type == type)
 			return *pmu;
@@ -62,6 +64,9 @@ static int find_event(struct descriptor *new)
 	bool generic = is_generic(attr->type);
 	uint64_t config = generic ? attr->config & PERF_HW_EVENT_MASK : attr->config;
 
+	if (attr->type == PERF_TYPE_HARDWARE && config != attr->config &&
+	    world.predates_extended_types)
+		return -EINVAL;
 	new->pmu = find_pmu(attr, new->cpu);
 	if (!new->pmu || !pmu_accepts(new->pmu, new->cpu))
 		return -ENOENT;

@@ -47,6 +47,7 @@ struct usage process_usage(const struct thread *member)
 		if (thread == leader || (thread->creator == leader && thread->pid == member->pid)) {
 			sum.user_ns += thread->user_ns;
 			sum.kernel_ns += thread->kernel_ns;
+			sum.unaccounted_ns += thread->unaccounted_ns;
 			sum.threads += !thread->exited;
 		}
 	}
@@ -72,12 +73,13 @@ static void print_status(struct buffer *out, const struct thread *thread)
 {
 	uid_t id = thread->uid;
 
-	buffer_printf(out,
-		      "Name:\ttask\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nUid:\t%u\t%u\t%u\t%u\n"
-		      "Gid:\t%u\t%u\t%u\t%u\nThreads:\t%d\nvoluntary_ctxt_switches:\t%.0f\n"
-		      "nonvoluntary_ctxt_switches:\t0\n",
-		      thread->pid, thread->tid, thread->ppid, id, id, id, id, id, id, id, id,
-		      process_usage(thread).threads, thread->switches);
+	buffer_printf(
+		out,
+		"Name:\ttask\nState:\t%c\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nUid:\t%u\t%u\t%u\t%u\n"
+		"Gid:\t%u\t%u\t%u\t%u\nThreads:\t%d\nvoluntary_ctxt_switches:\t%.0f\n"
+		"nonvoluntary_ctxt_switches:\t0\n",
+		thread->shares.count ? 'R' : 'S', thread->pid, thread->tid, thread->ppid, id, id,
+		id, id, id, id, id, id, process_usage(thread).threads, thread->switches);
 }
 
 static void print_mapping(struct buffer *out, uint64_t start, uint64_t inode, const char *path)
@@ -127,8 +129,11 @@ static bool generate_task_file(const char *path, struct buffer *out)
 	else if (!strcmp(path, "/status"))
 		print_status(out, thread);
 	else if (!strcmp(path, "/schedstat"))
-		buffer_printf(out, "%.0f 0 %.0f\n", thread->user_ns + thread->kernel_ns,
+		buffer_printf(out, "%.0f 0 %.0f\n",
+			      fmax(thread->user_ns + thread->kernel_ns - thread->unaccounted_ns, 0),
 			      thread->switches);
+	else if (!strcmp(path, "/io"))
+		buffer_puts(out, "read_bytes: 0\nwrite_bytes: 0\n");
 	else if (!strcmp(path, "/maps"))
 		print_maps(out, thread);
 	else if (!strcmp(path, "/comm"))

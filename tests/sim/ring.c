@@ -17,6 +17,7 @@ struct sim_ring {
 	struct perf_event_mmap_page control;
 	size_t size;
 	int alarm_fd;
+	bool paused;
 	uint64_t woken_at; /* a position, which moves by half the ring */
 	uint64_t lost;	   /* since the last PERF_RECORD_LOST */
 	unsigned char data[];
@@ -87,6 +88,16 @@ int sys_ring_redirect(int fd, int ring_fd)
 	return 0;
 }
 
+int sys_ring_pause(int ring_fd, bool paused)
+{
+	const struct descriptor *owner = world_descriptor(ring_fd);
+
+	if (!owner || !owner->ring)
+		return -EINVAL;
+	owner->ring->paused = paused;
+	return 0;
+}
+
 int sys_ring_event_id(int fd, uint64_t *out)
 {
 	const struct descriptor *descriptor = world_descriptor(fd);
@@ -147,7 +158,7 @@ void ring_write(const struct origin *origin, const struct buffer *record)
 	uint64_t used = ring->control.data_head - ring->control.data_tail;
 
 	/* The kernel leaves one byte free. */
-	if (used + lost.count + record->count >= ring->size) {
+	if (ring->paused || used + lost.count + record->count >= ring->size) {
 		ring->lost++;
 		origin->descriptor->lost++;
 		return;

@@ -143,11 +143,15 @@ static void account(struct thread *thread, struct sim_cpu *cpu, double ns)
 	vec_foreach (stack, &thread->stacks) {
 		bool kernel = stack_is_in_kernel(stack);
 		double part_ns = ns * stack->part;
+		double switches = stack->rates[QUANTITY_SWITCHES] * part_ns / (double)NS_PER_S;
 
 		*(kernel ? &thread->kernel_ns : &thread->user_ns) += part_ns;
 		*(kernel ? &cpu->kernel_ns : &cpu->user_ns) += part_ns;
-		thread->switches += stack->rates[QUANTITY_SWITCHES] * part_ns / (double)NS_PER_S;
+		thread->switches += switches;
+		thread->kernel_ns += switches * (double)world.switch_ns;
 	}
+	if (world.nohz_full)
+		thread->unaccounted_ns += ns;
 	cpu->idle_ns -= ns;
 }
 
@@ -282,8 +286,13 @@ void world_advance(uint64_t until_ns)
 		next_ns = MIN(MIN(next_ns, command_ns), until_ns);
 		if (is_sampling())
 			next_ns = MIN(next_ns, (world.now_ns / TICK_NS + 1) * TICK_NS);
+		if (world.nohz_full)
+			next_ns = MIN(next_ns, (world.now_ns / NS_PER_S + 1) * NS_PER_S);
 		world.step_ns = next_ns - world.now_ns;
 		pass_time((double)world.step_ns);
 		world.now_ns = next_ns;
+		if (world.now_ns % NS_PER_S == 0)
+			vec_foreach (thread, &world.threads)
+				(*thread)->unaccounted_ns = 0;
 	}
 }

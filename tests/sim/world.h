@@ -88,6 +88,7 @@ struct thread {
 	VEC(struct share) shares;
 	VEC(struct stack) stacks;
 	double user_ns, kernel_ns, switches;
+	double unaccounted_ns; /* the part of those times that the scheduler has yet to see */
 };
 
 struct sim_cpu {
@@ -155,8 +156,9 @@ struct world {
 	/* What the script can set by name; all have one type for that reason. */
 	long pace, uid, capabilities, paranoid, seccomp_errno;
 	long soft_limit, hard_limit, locked_limit, mlock_kb;
-	long max_sample_rate, max_precise, no_format_lost, read_ns;
-	long held_general, held_fixed, silent, no_extended_types;
+	long max_sample_rate, max_precise, no_format_lost, read_ns, list_ns;
+	long held_general, held_fixed, silent, no_extended_types, predates_extended_types;
+	long nohz_full, switch_ns;
 	long refusals[QUANTITIES]; /* an errno */
 	long starved[QUANTITIES];
 };
@@ -232,7 +234,7 @@ bool proc_list(const char *path, struct id_list *out);
 const struct thread *proc_owner(const char *path);
 
 struct usage {
-	double user_ns, kernel_ns;
+	double user_ns, kernel_ns, unaccounted_ns;
 	int threads; /* that live */
 };
 

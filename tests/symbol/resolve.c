@@ -24,11 +24,14 @@ static void resolve(const char *path, const struct offsets *offsets)
 	vec_foreach (offset, offsets) {
 		struct location location = symbolizer_locate(symbolizer, 0, BASE + *offset, false);
 		struct symbol_info info = location_describe(location);
-		CLEANUP(name_unref) name_t line = location_line(location);
+		struct source_line line;
 
-		printf("%s\t%s\n", info.symbol, line ? line : "");
-		name_unref(info.symbol);
-		name_unref(info.dso);
+		if (location_line(location, &line))
+			printf("%s\t%s:%d\n", info.symbol, basename(line.path), line.number);
+		else
+			printf("%s\t\n", info.symbol);
+		source_line_release(&line);
+		symbol_info_release(&info);
 	}
 }
 

@@ -61,6 +61,31 @@ class Checks:
         self.assertEqual(self.name_at("bfd-pie", self.hot), "hot_function")
         self.assertEqual(self.name_at("bfd-pie", self.hot + 60), hex(self.hot + 60))
 
+    def test_a_symbol_without_a_size_reaches_to_the_next(self):
+        (self.directory / "labels.s").write_text("""
+            .text
+            .globl typed
+            .type typed, %function
+            typed: .fill 16
+            bare: nop; .balign 16; .word 0; .balign 16; nop; .balign 16
+            .type sized, %function
+            sized: .fill 8
+            inner: .fill 8
+            .size sized, 16
+            .fill 16
+            last: .fill 16
+            .section other, "ax"
+            .fill 16
+            """)
+        self.kinds.tool("gcc", "-shared", "-nostdlib", "-o", "labels", "labels.s")
+        self.kinds.tool("objcopy", "--strip-all", "labels", "labels-stripped")
+        start = self.labels("labels")["typed"]
+        offsets = range(start + 12, start + 128, 16)
+        names = [name for name, _ in resolve(offsets, self.directory / "labels")]
+        self.assertEqual(names, ["typed", "bare", "bare", "bare", "sized", hex(offsets[5]),
+                                 "last", hex(offsets[7])])
+        self.assertEqual(self.name_at("labels-stripped", offsets[1]), hex(offsets[1]))
+
     @harness.needs_library("DW", "libdw")
     def test_source_lines_agree_with_addr2line(self):
         offsets = range(self.hot, self.hot + 8, 4)

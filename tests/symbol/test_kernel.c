@@ -3,6 +3,7 @@
 
 #include "places.h"
 #include "symbol/kallsyms.h"
+#include "symbol/kernel.h"
 
 static struct kallsyms *load_kallsyms(const char *text)
 {
@@ -21,7 +22,7 @@ static struct kallsyms *load_kallsyms(const char *text)
 
 static void assert_function(const struct kallsyms *symbols, uint64_t address, const char *expected)
 {
-	struct kernel_function function = { "", NULL };
+	struct kernel_function function = { .name = "" };
 
 	kallsyms_find(symbols, address, &function);
 
@@ -95,7 +96,7 @@ TEST(the_same_kernel_is_named_wherever_it_was_loaded)
 
 	mappings_of_kernel(keep_kernel, &kernel);
 
-	uint64_t end = symbolizer_load_kernel(live), moved = 0x200000;
+	uint64_t end = kernel_text_end(symbolizer_kernel(live)), moved = 0x200000;
 	uint64_t address = kernel.start + (end - kernel.start) / 2;
 	struct symbol_info today = location_describe(symbolizer_locate(live, 0, address, true));
 

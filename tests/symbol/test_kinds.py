@@ -89,9 +89,6 @@ class Checks:
         names = [row["symbol"] for row in self.symbols("vdso") if row["dso"] == "[vdso]"]
         self.assertRegex(" ".join(names), "clock_getres")
 
-    def test_plt(self):
-        self.assertIn("cold_function@plt", [row["symbol"] for row in self.symbols("plt")])
-
 
 @harness.needs_own_events
 @harness.needs_program("gcc")
@@ -130,6 +127,10 @@ class EmulatedPmu(Checks, harness.TestCase):
         files = kinds.Kinds(cls.class_scratch(), kinds.GUEST_PREFIX).files()
         out = vm.run(GUEST_SCRIPT, files={**files, "kinds.sh": kinds.HERE / "kinds.sh"})
         cls.outputs = {name: out.text(name) for name in out.files}
+
+    def test_plt(self):
+        """Only here, as a real CPU's skid may leave a stub of one instruction without a sample."""
+        self.assertIn("cold_function@plt", [row["symbol"] for row in self.symbols("plt")])
 
     def test_kernel(self):
         rows = [row for row in self.symbols("kernel") if row["dso"] == "[kernel]"]

@@ -15,31 +15,51 @@
 /* Above any pid_max. */
 #define NO_SUCH_PID 0x7ffffff0
 
-TEST(overlapping_maps_agree_with_a_table_of_pages)
+#define PAGES 64
+
+struct checked_space {
+	struct space space;
+	uint64_t offsets[PAGES]; /* 0 where nothing is mapped */
+};
+
+static void assert_agrees(const struct checked_space *checked)
+{
+	for (uint64_t page = 0; page < PAGES; page++) {
+		const struct region *found = space_find(&checked->space, page);
+
+		assert_int_equal(found ? found->offset + page - found->start : 0,
+				 checked->offsets[page]);
+	}
+}
+
+TEST(overlapping_maps_and_forks_agree_with_a_table_of_pages)
 {
 	CLEANUP(object_unref) struct object *object = object_create_plain("a", NULL, false);
-	uint64_t offsets[64] = { 0 }, seed = 1;
-	struct space space = { 0 };
+	struct checked_space spaces[3] = { 0 };
+	uint64_t seed = 1;
 
-	for (uint64_t round = 1; round < 2000; round++) {
+	for (uint64_t round = 1; round < 4000; round++) {
 		uint64_t start = random_next(&seed) % 48, end = start + random_next(&seed) % 16;
+		struct checked_space *one = &spaces[random_next(&seed) % 3];
 		bool unmap = round % 4 == 0;
 
-		if (unmap)
-			space_unmap(&space, start, end);
-		else
-			space_map(&space, (struct region){ start, end, round * 100, object });
-		for (uint64_t page = 0; page < ARRAY_SIZE(offsets); page++) {
-			const struct region *found = space_find(&space, page);
-
-			if (page >= start && page < end)
-				offsets[page] = unmap ? 0 : round * 100 + page - start;
-			assert_int_equal(found ? found->offset + page - found->start : 0,
-					 offsets[page]);
+		if (round % 16 == 1 && one != spaces) {
+			space_deinit(&one->space);
+			space_copy(&one->space, &spaces[0].space);
+			memcpy(one->offsets, spaces[0].offsets, sizeof(one->offsets));
 		}
-		assert_int_equal(object->references, 1 + space.count);
+		if (unmap)
+			space_unmap(&one->space, start, end);
+		else
+			space_map(&one->space, (struct region){ start, end, round * 100, object });
+		for (uint64_t page = start; page < end; page++)
+			one->offsets[page] = unmap ? 0 : round * 100 + page - start;
+		for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+			assert_agrees(&spaces[i]);
 	}
-	space_deinit(&space);
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		space_deinit(&spaces[i].space);
+	assert_int_equal(object->references, 1);
 }
 
 static void add_name(const struct range *range, void *sum)
@@ -85,6 +105,21 @@ TEST(fork_copies_maps_and_exec_clears_them)
 	assert_user(11, 0x1810, "[unknown]", "0x1810");
 }
 
+TEST(anonymous_memory_replaces_a_library_but_not_the_program)
+{
+	SYMBOLIZER(SYMBOLS_RECORDED);
+
+	symbolizer_exec(symbolizer, 10);
+	map(symbolizer, 10, 0x2000, "/missing/program");
+	map(symbolizer, 10, 0x4000, "/missing/library");
+	symbolizer_fork(symbolizer, 10, 11);
+	symbolizer_map(symbolizer, 11, &(struct mapping){ 0x1000, 0x5000, .path = "//anon" });
+	assert_user(11, 0x1010, "[jit]", "0x1010");
+	assert_user(11, 0x2010, "program", "0x10");
+	assert_user(11, 0x3010, "[jit]", "0x3010");
+	assert_user(11, 0x4010, "[jit]", "0x4010");
+}
+
 TEST(what_ended_processes_left_is_freed)
 {
 	SYMBOLIZER(SYMBOLS_LIVE);
@@ -96,7 +131,7 @@ TEST(what_ended_processes_left_is_freed)
 		symbolizer_exec(symbolizer, pid);
 		map(symbolizer, pid, 0x1000, path);
 		if (pid % 100)
-			symbolizer_exit(symbolizer, pid, pid);
+			symbolizer_exit(symbolizer, pid);
 	}
 	assert_in_range(name_count(), names + 1, 16000);
 	for (int i = 0; i < 30; i++)
@@ -110,7 +145,7 @@ TEST(a_process_outlives_its_first_thread)
 
 	symbolizer_exec(symbolizer, getpid());
 	map(symbolizer, getpid(), 0x1000, "/missing/program");
-	symbolizer_exit(symbolizer, getpid(), getpid());
+	symbolizer_exit(symbolizer, getpid());
 	for (int i = 0; i < 30; i++)
 		symbolizer_tick(symbolizer);
 	assert_user(getpid(), 0x1001, "program", "0x1");
@@ -177,7 +212,7 @@ TEST(a_file_that_shrinks_loses_its_names)
 	assert_int_equal(truncate(path, 100), 0);
 	unlink(path);
 	assert_named(after, basename(path), offset);
-	assert_null(location_line(after));
+	assert_false(location_line(after, &(struct source_line){ 0 }));
 	symbolizer_map(symbolizer, 0, &own.mapping);
 	assert_ptr_not_equal(symbolizer_locate(symbolizer, 0, own.address, false).object,
 			     after.object);
@@ -203,9 +238,10 @@ TEST(a_name_that_would_expand_without_end_stays_mangled)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(overlapping_maps_agree_with_a_table_of_pages),
+		cmocka_unit_test(overlapping_maps_and_forks_agree_with_a_table_of_pages),
 		cmocka_unit_test(ranges_agree_with_a_linear_search),
 		cmocka_unit_test(fork_copies_maps_and_exec_clears_them),
+		cmocka_unit_test(anonymous_memory_replaces_a_library_but_not_the_program),
 		cmocka_unit_test(what_ended_processes_left_is_freed),
 		cmocka_unit_test(a_process_outlives_its_first_thread),
 		cmocka_unit_test(maps_are_read_again_after_a_loss_and_symbols_load_in_slices),

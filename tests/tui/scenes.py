@@ -23,6 +23,13 @@ def crowd(model, cpus, **options):
     return machine
 
 
+def click(terminal, text, button=0, offset=0):
+    lines = terminal.wait_for(re.escape(text)).splitlines()
+    line = next(number for number, line in enumerate(lines) if text in line)
+    place = f"{button};{lines[line].index(text) + offset + 1};{line + 1}"
+    terminal.type(f"\033[<{place}M" + (f"\033[<{place}m" if button == 0 else ""))
+
+
 class Session(Terminal):
     """The dashboard on a simulated machine, where time passes only in tick()."""
 

@@ -4,6 +4,7 @@ import re
 
 import scenes
 import sim
+from scenes import click
 from terminal import needs_tmux
 
 NAMES = "postgres|cc1|nginx-io|nginx|init"
@@ -11,13 +12,6 @@ NAMES = "postgres|cc1|nginx-io|nginx|init"
 
 def order(screen):
     return re.findall(rf" ({NAMES})$", screen, re.M)
-
-
-def click(terminal, text, button=0, offset=0):
-    lines = terminal.wait_for(re.escape(text)).splitlines()
-    line = next(number for number, line in enumerate(lines) if text in line)
-    place = f"{button};{lines[line].index(text) + offset + 1};{line + 1}"
-    terminal.type(f"\033[<{place}M" + (f"\033[<{place}m" if button == 0 else ""))
 
 
 @needs_tmux
@@ -125,7 +119,7 @@ class Tables(scenes.TestCase):
         self.assertEqual(terminal.wait_exit(), 0)
 
     def test_help_explains_every_column(self):
-        terminal = self.open(scenes.office(), size=(120, 100))
+        terminal = self.open(scenes.office(), size=(120, 150))
         headings = {word for line in terminal.screen().splitlines() if "MUX%" in line
                     for word in re.split("[ ▴▾]+", line) if word}
         for key in "?", "h", "F1":
@@ -137,12 +131,73 @@ class Tables(scenes.TestCase):
         for heading in headings:
             self.assertRegex(screen, rf"\n {re.escape(heading)} +[A-Z].*\.\n")
 
+    def test_help_begins_with_the_columns_on_show_each_in_its_own_words(self):
+        settings = self.scratch()
+        (settings / "pmtop").mkdir()
+        (settings / "pmtop/config").write_text("column cpi = cycles / instructions\n")
+        terminal = self.open(scenes.office(), "-P", "-e", "cycles,instructions,cs,alignment-faults",
+                             "--columns", "cpi,cycles/s,instructions/s,instructions,cs/s,"
+                             "alignment-faults/s,comm", size=(120, 150),
+                             env={"XDG_CONFIG_HOME": settings})
+        terminal.press("?")
+        shown = terminal.wait_for("Other columns").split("Columns shown\n")[1].split(" - ~ +")[0]
+        entries = dict(re.findall(r"^ (\S+)\s+(.*)", shown, re.M))
+        self.assertEqual(list(entries)[:7], ["cpi", "CYC/s", "INSN/s", "INSN", "CS/s",
+                                             "alignment-faults/s", "COMMAND"])
+        self.assertIn("BUSY%", entries)
+        self.assertNotIn("PID", entries)
+        self.assertEqual(len(set(entries.values())), len(entries), entries)
+        self.assertIn("cycles / instructions", entries["cpi"])
+        self.assertIn("Context switches", entries["CS/s"])
+        self.assertNotIn("How often", entries["alignment-faults/s"])
+
     def test_advice_rests_on_counted_values(self):
         terminal = self.open(scenes.office(), until="postgres$")
-        terminal.wait_for("└ 18.00 misses per 1,000 instructions.*Enter: functions")
+        terminal.wait_for("└ 18.00 misses per 1,000 instructions.*Enter: cache-misses")
         terminal = self.open(scenes.office().starve("cache-misses"), "-s", "cpu_pct",
                              until="postgres$")
         terminal.tick("postgres\n └ An IPC of 0.50 is low")
+
+
+@needs_tmux
+class FromTop(scenes.TestCase):
+    """The keys of top and htop. Those that mean something else here have their own tests."""
+
+    def test_their_usual_jobs(self):
+        terminal = self.open(scenes.office(sockets=2), "-P", until="postgres$")
+        for key in "/", "F3", "F4", "\\", "L", "O":
+            terminal.press(key, "c", "c", "Enter")
+            terminal.wait_until(lambda screen: order(screen) == ["cc1"], key)
+            terminal.press("=")
+            terminal.wait_for("postgres$")
+        for key, shown in [("u", "User"), ("U", "User"), ("d", "Delay"), ("h", "Keys"),
+                           ("F1", "Keys")]:
+            terminal.press(key)
+            terminal.wait_for(shown)
+            terminal.press("Escape")
+            terminal.wait_for_no(shown)
+        for key, shown in [("Z", "FROZEN"), ("p", "cc1 -O2"), ("c", "cc1 -O2"), ("V", "▾ init"),
+                           ("F5", "▾ init"), ("1", "CPU▴"), ("2", "NODE▴"), ("H", "TID"),
+                           ("i", " init$"), ("R", "▴")]:
+            terminal.press(key)
+            terminal.tick(shown)
+            terminal.press(key)
+            terminal.wait_for_no(shown)
+        terminal.press("F10")
+        self.assertEqual(terminal.wait_exit(), 0)
+
+    def test_the_others_say_in_one_line_what_does(self):
+        terminal = self.open(scenes.office(), until="postgres$")
+        for keys, answer in [("k F9", "kill"), ("r F7 F8", "renice"), ("T S", "z shows"),
+                             ("F6 , .", "< and >"), ("f", "--columns"), ("F", "follows"),
+                             ("F2 C A B J j X y 0 4", "settings file"), ("K", "u and /"),
+                             ("l", "vmstat"), ("Y", "v shows"), ("n #", "--top"), ("&", "Down"),
+                             ("+ - *", "F5"), ("2 3", "1 shows")]:
+            for key in keys.split():
+                terminal.press(key)
+                terminal.wait_for(rf"^ (?=[A-Za-z</]).*(?<={re.escape(answer)}).*\.\n \? Help")
+                terminal.press("Home")
+                terminal.wait_for(r"\A(?!(.|\n)*\.\n \? Help)")
 
 
 @needs_tmux
@@ -200,7 +255,7 @@ class Events(scenes.TestCase):
         while seen.count(seen[0]) < 2:
             terminal.press("e")
             seen.append(re.search(r"events: (\w+)", terminal.tick(rf"events: (?!{seen[-1]})"))[1])
-        self.assertEqual(set(seen) - {"software"}, {"sched", "faults"})
+        self.assertEqual(set(seen) - {"software"}, {"sched", "faults", "wait", "vmstat"})
 
     def test_picker(self):
         terminal = self.open(scenes.office("zen4"), "-e", "cycles,instructions,branches,"

@@ -41,7 +41,7 @@ class Together(scenes.TestCase):
         machine.at(3.7).task(200, "other", {1: 1})
         self.start("-P", machine=machine)
         self.assertRegex(self.terminal.screen(), r"BUSY% 25\.0")
-        self.press("Enter", "app 100 › +Functions")
+        self.press("Enter", "app 100 › +Waiting +Functions")
         screen = self.advance(4, 15)
         self.assertRegex(screen, r"BUSY% 50\.0  ▃▃▃▃▅▅ .*\n Sampling cycles, instructions")
         self.assertRegex(screen, FUNCTIONS)
@@ -63,10 +63,9 @@ class Together(scenes.TestCase):
     def test_the_functions_go_on_under_their_callers(self):
         self.start("-S", "--call-graph", until=FUNCTIONS)
         self.press("Enter", "fast › +Callers")
-        self.assertRegex(self.advance(3, 14), r" 75\.0 .* main\n")
-        self.assertRegex(self.press("Escape", "Functions"), "14:02:14(.|\n)*" + FUNCTIONS)
-        # All but the 0.3 s of the interval that was under way when Enter changed the demand.
-        self.assertRegex(self.press("z", "TOTAL"), r"TOTAL 4\.4s(.|\n)*" + FUNCTIONS)
+        self.assertRegex(self.advance(3, 15), r" 75\.0 .* main\n")
+        self.assertRegex(self.press("Escape", "Functions"), "14:02:15(.|\n)*" + FUNCTIONS)
+        self.assertRegex(self.press("z", "TOTAL"), r"TOTAL 5\.2s(.|\n)*" + FUNCTIONS)
 
     def test_another_tab_leaves_no_hole_in_the_history_of_processes(self):
         self.start("-P")

@@ -64,6 +64,13 @@ class Settings(scenes.TestCase):
         self.assertRegex(terminal.screen(), r"events: mine1 +every 0\.5s(.|\n)*Charts\n +PID.*IPC▴")
 
     @needs_tmux
+    def test_idle_rows_that_a_target_implies_are_not_saved(self):
+        terminal = self.open(scenes.office(), "-p", 812, env=self.env)
+        terminal.type("W")
+        terminal.wait_for("Saved")
+        self.assertIn("\nidle = no\n", self.path.read_text())
+
+    @needs_tmux
     def test_saving_keeps_what_the_user_wrote(self):
         self.write("sort = ghz  # why not\noops\nevents = gone\n" + DEFINITIONS)
         target = self.path.rename(self.path.with_name("dotfile"))

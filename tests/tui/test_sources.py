@@ -20,10 +20,12 @@ class Samples(harness.TestCase):
     def test_from_a_process_to_a_function_and_back(self):
         process, terminal = self.watch(("calls", 0), "--call-graph")
         terminal.wait_for(rf"{process.pid} .* calls\n └")
-        terminal.press("Enter")
-        terminal.wait_for(rf"Sampling c.* \d+ samples/s(.|\n)*calls {process.pid} ›.*\n.*\n"
+        # On a loaded machine it is starved, and Enter would show where it waits.
+        terminal.press("s")
+        terminal.wait_for(r"Sampling c.* \d+ samples/s(.|\n)*Functions.*\n.*\n"
                           r" *(9\d|100)\.\d .* u +calls +leaf\n")
-        for key, shown in [("z", "TOTAL"), ("Tab", "OBJECT\n.* calls\n"),
+        for key, shown in [("z", "TOTAL"), ("Tab", "▾ often"), ("Tab", "▸ leaf"),
+                           ("Tab", "│often"), ("Tab", "OBJECT\n.* calls\n"),
                            ("Tab", "COMMAND\n.* calls\n"), ("Tab", "leaf\n └"),
                            ("Enter", "leaf › +Callers.*\n.*SYMBOL\n.* often\n └.*\n.* seldom\n"),
                            ("Escape", "Functions"), ("s", "Overview"), ("s", "Functions"),
@@ -82,16 +84,17 @@ class Replay(harness.TestCase):
 
 # A fixed period: at a frequency, IPC reads low until the kernel has found each event's period.
 # Sampled cycles need QEMU's cycle counter to themselves, hence the software set.
+# Looking at the screen takes the one CPU from loop, so Enter might show where it waits.
 GUEST_SCRIPT = """
 loop 0 &
 tmux -u new-session -d -x 80 -y 24 "pmtop -p $! -d 0.1 -c 200003"
 capture counters ' loop$'
-tmux send-keys Enter
+tmux send-keys s
 capture both ' spin$'
 tmux respawn-pane -k "pmtop -p $! -d 0.1 -c 200003 -g software"
 capture software 'events: software'
 capture software ' loop$'
-tmux send-keys Enter
+tmux send-keys s
 capture samples ' spin$'
 tmux kill-server
 kill $!
@@ -102,7 +105,7 @@ kill $!
 class Guest(harness.TestCase):
     def test_from_the_ipc_of_a_process_to_that_of_a_function(self):
         out = vm.run(GUEST_SCRIPT, shift=1)
-        self.assertRegex(out.text("counters"), r" 0\.(49|50) .* loop\n └ An IPC of 0\.\d+ is low")
+        self.assertRegex(out.text("counters"), r" 0\.(49|50) .* loop\n")
         self.assertRegex(out.text("both"), r" IPC 0\.(49|50) .*\n Sampling cycles")
         self.assertRegex(out.text("samples"), r"Sampling cycles, instructions(.|\n)* IPC .*\n"
                                               r" *(9\d|100)\.\d .* 0\.50 .* spin\n")

@@ -8,6 +8,7 @@ from bare_terminal import BareTerminal
 
 ESCAPE = b"\x1b\x0c"  # Ctrl-L tells it from the start of a sequence
 KEYS = [*(bytes([key]) for key in b"?hesEvt<>IPMRHNG/uicmd []{}bz!W\t\t\t\r\r\r\r\x7f\x15\x1515x"),
+        *(bytes([key]) for key in b"gaan+-w^()@||V12=Zk"),
         *(b"\x1bO" + bytes([key]) for key in b"AAABBBCDHF"), b"\x1b[5~", b"\x1b[6~", b"\x1b[Z",
         b"\x1b[99;9z", *[ESCAPE] * 10, "ü数".encode()]
 WIDTHS = 1, 2, 7, 20, 40, 80, 200
@@ -25,11 +26,11 @@ def random_key(dice):
 
 
 class Storm(harness.TestCase):
-    def storm(self, count, *command, advance=lambda seconds: None):
+    def storm(self, count, *command, advance=lambda seconds: None, until=b"COMMAND"):
         dice = random.Random(6)
         with BareTerminal(*command, env={"XDG_CONFIG_HOME": str(self.scratch())}) as terminal:
             advance(1)
-            terminal.wait_for(b"COMMAND")
+            terminal.wait_for(until)
             for _ in range(count // KEYS_PER_RESIZE):
                 terminal.resize(dice.choice(WIDTHS), dice.choice(HEIGHTS))
                 terminal.send(b"".join(random_key(dice) for _ in range(KEYS_PER_RESIZE)))
@@ -43,6 +44,20 @@ class Storm(harness.TestCase):
         machine.at(40).exit(4711).offline(3)
         machine.at(80).online(3)
         self.storm(10000, *machine.command(), advance=machine.advance)
+
+    def test_among_live_stacks(self):
+        machine = scenes.office().task(100, "app", {0: 0.1}, code={
+            "main;parse;lex": 2, "main;run;run;lex": 3, "main;read;vfs_read_[k]": 1})
+        self.storm(2000, *machine.command(), "-S", "--call-graph", "-F", 200,
+                   advance=machine.advance, until=b"SYMBOL")
+
+    @harness.needs_library("ZSTD", "libzstd")
+    def test_on_a_recording(self):
+        directory = self.scratch()
+        machine = scenes.office().task(100, "app", {0: 0.1}, code={"main;parse;lex": 2})
+        machine.at(40).exit(4711)
+        machine.run("--record", directory, "-n", 90)
+        self.storm(1600, harness.PMTOP, "-i", directory)
 
     @harness.needs_own_events
     def test_on_a_file_of_samples(self):

@@ -5,6 +5,7 @@ import shlex
 import signal
 import termios
 
+import harness
 import scenes
 from bare_terminal import BareTerminal
 from terminal import Terminal, needs_tmux
@@ -87,3 +88,14 @@ class Endings(scenes.TestCase):
             terminal.wait_for("cc1\n └")
             terminal.press("q")
             terminal.wait_for_no("COMMAND")
+
+
+class Redraws(scenes.TestCase):
+    @needs_tmux
+    @harness.needs_program("strace")
+    def test_the_cursor_shows_when_a_screen_is_whole(self):
+        machine = scenes.office()
+        slowly = 'exec strace -o /dev/null -P "$(tty)" -e inject=write:delay_exit=200000 "$@"'
+        with Terminal("sh", "-c", slowly, "sh", *machine.command(), size=(80, 12)) as terminal:
+            machine.advance(1)
+            self.assertIn("nginx", terminal.wait_for(r"BUSY% 60\.0"))

@@ -2,6 +2,7 @@
 #include "lib/empty_frame.h"
 #include "lib/unit.h"
 #include "model/history.h"
+#include "model/stacks.h"
 #include "tui/timeline.h"
 
 #define PERIOD 1000
@@ -53,7 +54,7 @@ static void add_intervals(struct history *history, uint64_t count)
 
 TEST(the_oldest_frames_and_idle_tasks_are_forgotten)
 {
-	struct history history = { .budget = 100000 };
+	struct history history = { .budget = 400 * sizeof(struct row) };
 
 	add_intervals(&history, 500);
 	assert_in_range(history.count, 10, 100);
@@ -131,6 +132,92 @@ TEST(decay_goes_by_time_whatever_the_delay)
 	}
 }
 
+/* One sample in a function that main calls. */
+static void add_call(struct frame *frame, const char *symbol)
+{
+	CLEANUP(name_unref) name_t outer = name_new("main");
+	CLEANUP(name_unref) name_t inner = name_new(symbol);
+	const struct call *caller = call_intern(&(struct call){ .symbol = outer, .named = true });
+	struct value value = { .count = PERIOD, .samples = 1, .state = VALUE_SAMPLED };
+	struct identity id = identity_of(SCOPE_STACK);
+
+	id.call = call_intern(&(struct call){ .parent = caller, .symbol = inner, .named = true });
+	value_add(&frame_all(frame)->values[0], &value);
+	value_add(&frame_row(frame, &id)->values[0], &value);
+	for (const struct call *call = id.call; call; call = call->parent) {
+		struct identity function = identity_of_call(SCOPE_SYMBOL, call);
+
+		value_add(&frame_inclusive(frame, frame_row(frame, &function))->values[0], &value);
+	}
+	call_unref(id.call);
+	call_unref(caller);
+}
+
+static void check_rare_stacks(size_t budget)
+{
+	struct timeline timeline = { .history.budget = budget };
+
+	for (uint64_t number = 1; number <= 40; number++) {
+		CLEANUP(frame_unref) struct frame *frame = new_frame(number, NS_PER_S);
+
+		for (uint64_t i = 0; i < 100; i++) {
+			AUTO_FREE char *symbol = xasprintf("f%d", (int)(100 * number + i));
+
+			add_call(frame, symbol);
+		}
+		timeline_add_samples(&timeline, frame, EVERY_SCOPE);
+	}
+
+	const struct frame *shown = timeline_shown(&timeline);
+	CLEANUP(frame_unref) struct frame *tree = frame_call_tree(shown, TREE_TOP_DOWN, 0);
+	const struct identity *root = &tree->rows[SCOPE_CALL].items[0]->id;
+	struct identity function = identity_of_call(SCOPE_SYMBOL, root->call);
+
+	assert_near(frame_cell(tree, root, "total_pct").number, 100, 0.5);
+	assert_near(frame_cell(shown, &function, "total_pct").number, 100, 1e-6);
+	assert_in_range(shown->rows[SCOPE_STACK].count, 100, 1500);
+	timeline_clear(&timeline);
+}
+
+TEST(a_caller_of_rare_stacks_keeps_its_share_as_they_decay)
+{
+	check_rare_stacks(SIZE_MAX);
+	check_rare_stacks(1);
+}
+
+TEST(a_frozen_frame_does_not_decay)
+{
+	struct timeline timeline = { .history.budget = 1 };
+
+	for (uint64_t number = 1; number <= 3; number++) {
+		CLEANUP(frame_unref) struct frame *frame = new_frame(number, NS_PER_S);
+
+		add_call(frame, "leaf");
+		timeline_add_samples(&timeline, frame, EVERY_SCOPE);
+		timeline_freeze(&timeline);
+	}
+	assert_near(frame_all(timeline_shown(&timeline))->values[0].count, PERIOD, 0);
+	timeline_clear(&timeline);
+}
+
+TEST(only_totals_keep_what_had_no_names_yet)
+{
+	struct timeline timeline = { 0 };
+
+	for (uint64_t number = 1; number <= 3; number++) {
+		CLEANUP(frame_unref) struct frame *frame = new_frame(number, NS_PER_S);
+
+		add_call(frame, number == 1 ? SYMBOL_LOADING : "named");
+		timeline_add_samples(&timeline, frame, EVERY_SCOPE);
+		timeline_freeze(&timeline);
+		timeline_thaw(&timeline);
+	}
+	assert_int_equal(timeline_total(&timeline)->interval_ns, 3 * NS_PER_S);
+	assert_int_equal(timeline_total(&timeline)->rows[SCOPE_STACK].count, 2);
+	assert_int_equal(timeline_shown(&timeline)->rows[SCOPE_STACK].count, 1);
+	timeline_clear(&timeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +225,9 @@ int main(void)
 		cmocka_unit_test(the_newest_frame_outlives_any_budget),
 		cmocka_unit_test(coarsening_loses_neither_time_nor_counts),
 		cmocka_unit_test(decay_goes_by_time_whatever_the_delay),
+		cmocka_unit_test(a_caller_of_rare_stacks_keeps_its_share_as_they_decay),
+		cmocka_unit_test(a_frozen_frame_does_not_decay),
+		cmocka_unit_test(only_totals_keep_what_had_no_names_yet),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

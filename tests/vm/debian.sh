@@ -55,10 +55,12 @@ fetch_kernel() (
 	dpkg -x ./*.deb .
 	if [[ $2 == amd64 ]]; then
 		unpack_kernel boot/vmlinuz-* >"$1/kernel"
-		find . -name 'rapl.ko*' -exec xz -dcf {} + >"$1/root/rapl.ko"
 	else
 		cp boot/vmlinuz-* "$1/kernel"
 	fi
+	for module in rapl brd; do
+		find . -name "$module.ko*" -exec xz -dcf {} + >"$1/root/$module.ko"
+	done
 )
 
 # fetch_guest DIRECTORY SUITE ARCHITECTURE [PACKAGE...]

@@ -58,7 +58,8 @@ class Scenarios(OnMachine):
             "alderlake": ",".join(f"cpu_atom/{part}/" for part in parts.split(",")),
             "zen4": "cpu/config=0x1000001a0,name=frontend-slots/,cpu/config=0xc1,name=retired-ops/",
         }.get(machine.model, f"{{slots,{parts}}}")
-        # How many samples fall in the kernel is chance, so it is left out, except that IBS cannot.
+        # How many samples fall in interrupts is chance. IBS cannot leave them out, so stacks
+        # give them back to the function.
         precise = "cycles:p" if machine.amd and not machine.cloud else "cycles:pu"
         return {**super().variables(), "outer": outer, "loads": loads, "topdown": topdown,
                 "precise": precise}
@@ -374,7 +375,7 @@ class Scenarios(OnMachine):
     @scenario("""
         start $last slow:100
         for set in default cache tlb topdown power; do
-            record cloud-$set -g $set -A -P --summary -d 0.1 -n 2 || echo refused
+            record cloud-$set -g $set -A -P --summary -d 0.1 -n 2 || touch /out/cloud-$set
         done
         record cloud-command -- spin 1 slow:10
         record cloud-samples -e cache-misses --per-dso -- spin 1 slow:200""", in_cloud)
@@ -409,7 +410,8 @@ class Scenarios(OnMachine):
         """Returns the samples of the functions that LAPS runs for 0.5 s each."""
         samples = {}
         for function in "fast", "slow":
-            samples[function] = run.total("symbol", symbol=function)["events"][event]["samples"]
+            row = run.total("symbol", symbol=function)
+            samples[function] = row.get("inclusive_events", row["events"])[event]["samples"]
             # The guest's sampling interrupts add up to 1% to a function's cycles.
             self.assertWithin(samples[function] * PERIOD,
                               1.005 * 0.5e9 * self.machine.figures(function)["ghz"], 1)
@@ -448,8 +450,9 @@ class Scenarios(OnMachine):
 
     @scenario(f"""
         strace -o /out/opens -e perf_event_open pmtop -o /dev/null -a -S -e cycles:p -- true
-        on $last pmtop -j -o /out/precise -a -S -e $precise -c {PERIOD} -- {LAPS}
-        on $last pmtop -j -o /out/precise-task -S -e $precise -c {PERIOD} -- {LAPS}""")
+        on $last pmtop -j -o /out/precise -a -S --call-graph=fp -e $precise -c {PERIOD} -- {LAPS}
+        on $last pmtop -j -o /out/precise-task -S --call-graph=fp -e $precise -c {PERIOD} \\
+            -- {LAPS}""")
     def test_precise_sampling(self):
         """AMD sends it to IBS. Elsewhere there is no PEBS, and pmtop steps down."""
         for name in "precise", "precise-task":
@@ -501,7 +504,7 @@ class Scenarios(OnMachine):
                              self.out.text("overview")).groups()
         self.assertWithin(float(ghz), known["ghz"], 1)
         self.assertWithin(float(ipc), known["ipc"], 1)
-        share, sampled_ipc = re.search(r"(\S+) +\d+ +(\S+) +u +spin +fast\n",
+        share, sampled_ipc = re.search(r"(\S+) +\S+ +(\S+) +u +spin +fast\n",
                                        self.out.text("functions")).groups()
         self.assertGreater(float(share), 95)
         # The first interval has some 50 samples of cycles.

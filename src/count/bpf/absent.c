@@ -7,3 +7,8 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup UNUSED,
 {
 	return error_new(ERROR_UNSUPPORTED, _("pmtop was built without libbpf"));
 }
+
+void bpf_attribution_follow(struct attribution *attribution UNUSED,
+			    const struct id_list *processes UNUSED)
+{
+}

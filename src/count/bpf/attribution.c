@@ -1,10 +1,16 @@
 /* Turns what the BPF program charged into each thread's usage of the events. */
 #include "count/attribution.h"
 
+#include <sys/param.h>
+
 #include "base/nls.h"
 #include "base/units.h"
 #include "count/bpf/cgroup_ids.h"
 #include "count/bpf/task_counts.h"
+#include "sys/clock.h"
+
+/* A wait this long is checked against /proc, as a switch can pass without its tracepoint. */
+#define LONG_WAIT_NS (50 * NS_PER_MS)
 
 /* Where a task's value of an event comes from. A read costs some 300 instructions a switch. */
 enum origin {
@@ -21,6 +27,10 @@ struct charge {
 	uint64_t time_ns, last_ns;
 	uint64_t cgroup;
 	size_t first_value;
+	struct task_counts_waits waits;
+	uint32_t switches, sleeps;
+	bool only_waited; /* it stands for a wait that has not ended, and its task has only ids */
+	bool is_last;	  /* of its thread's */
 };
 
 struct bpf_attribution {
@@ -32,6 +42,11 @@ struct bpf_attribution {
 	uint32_t counter_count;
 	bool lacks_room;
 	bool started;
+	bool gives_steps;
+	uint64_t attached_at_ns;
+	uint64_t latest_unknown_ns, told_until_ns; /* when waiters without an id were woken */
+	struct table
+		cmdlines; /* names, by the serial number of a task that has yet to be reported */
 	struct task_counts *counts;
 	struct cgroup_ids cgroups;
 	/* These three serve one collect. */
@@ -122,7 +137,7 @@ static struct value counter_value(const struct task_counts_entry *entry, uint32_
 				  const struct evsel *event)
 {
 	const struct bpf_perf_event_value *deltas = &entry->counters[counter];
-	bool unread = entry->unread & 1U << counter;
+	bool unread = entry->unread & UINT64_C(1) << counter;
 
 	if (!deltas->enabled && unread)
 		return not_counted(entry);
@@ -173,8 +188,47 @@ static void take_task(void *context, const struct task_counts_entry *entry)
 {
 	struct bpf_attribution *self = context;
 
-	vec_push(&self->charges, (struct charge){ entry->task, entry->time_ns, entry->last_ns,
-						  entry->task.cgroup, push_values(self, entry) });
+	vec_push(&self->charges,
+		 (struct charge){ entry->task, entry->time_ns, entry->last_ns, entry->task.cgroup,
+				  push_values(self, entry), entry->waits, entry->switches,
+				  .sleeps = entry->sleeps });
+}
+
+static void take_waiter(void *context, const struct task_state *task,
+			struct task_counts_waits waits)
+{
+	static const struct task_counts_entry nothing;
+	struct bpf_attribution *self = context;
+	bool is_long = waits.wait_ns + waits.disk_wait_ns >= LONG_WAIT_NS;
+
+	/* Once for each, as one of another PID namespace is never found. */
+	if (!task->tid && is_long && task->ready_ns > self->told_until_ns) {
+		self->base.has_unknown_waiter = true;
+		self->latest_unknown_ns = MAX(self->latest_unknown_ns, task->ready_ns);
+	}
+	if (!task->tid || task->exiting)
+		return;
+	vec_push(&self->charges, (struct charge){ .task = { .birth = task->birth,
+							    .process_birth = task->process_birth,
+							    .serial = task->serial,
+							    .pid = task->pid,
+							    .tid = task->tid,
+							    .ppid = task->ppid,
+							    .uid = NO_UID },
+						  .first_value = push_values(self, &nothing),
+						  .waits = waits,
+						  .only_waited = true });
+}
+
+static void take_arguments(void *context, const struct task_counts_arguments *arguments)
+{
+	struct bpf_attribution *self = context;
+	struct task_counts_arguments copy = *arguments;
+	name_t cmdline = cmdline_from_arguments(copy.text, MIN(copy.length, sizeof(copy.text)));
+
+	name_unref(table_take(&self->cmdlines, copy.serial));
+	if (cmdline)
+		table_add(&self->cmdlines, copy.serial, (void *)cmdline);
 }
 
 static void take_bucket(void *context, enum cpu_bucket bucket,
@@ -220,10 +274,29 @@ static int compare_for_report(const void *left, const void *right)
 	return order ? order : ORDER(a->last_ns, b->last_ns);
 }
 
+/* The program sees only the unified hierarchy. If v1 may differ, /proc is asked while it can be. */
+static const char *cgroup_of(struct bpf_attribution *self, const struct charge *charge)
+{
+	const struct task_counts_task *task = &charge->task;
+
+	if (charge->only_waited && !charge->cgroup)
+		return NULL;
+	if (self->cgroups.has_v1 && task->life == LIFE_RUNNING)
+		return NULL;
+
+	const char *path =
+		cgroup_ids_path(&self->cgroups, charge->cgroup, (pid_t)task->pid, (pid_t)task->tid);
+
+	return self->cgroups.has_v1 && path && !strcmp(path, "/") ? NULL : path;
+}
+
 static void report_charge(struct bpf_attribution *self, const struct charge *charge)
 {
 	const struct task_counts_task *task = &charge->task;
 	pid_t pid = (pid_t)task->pid, tid = (pid_t)task->tid;
+	bool has_tick_times = self->gives_steps && task->life != LIFE_RUNNING;
+	bool adds_tick_times = has_tick_times && task->life == LIFE_ENDED && charge->is_last;
+	CLEANUP(name_unref) name_t cmdline = table_take(&self->cmdlines, task->serial);
 	const struct task_usage usage = {
 		.kind = ROW_NORMAL,
 		.pid = pid,
@@ -232,17 +305,40 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 		.process_serial = task->process_birth,
 		.start_ns = task->birth,
 		.process_start_ns = task->process_birth,
+		.born_by_ns = task->birth ? task->birth : self->attached_at_ns,
+		.process_born_by_ns =
+			task->process_birth ? task->process_birth : self->attached_at_ns,
 		.exited = task->life != LIFE_RUNNING,
 		.lingering = task->life == LIFE_LINGERING,
 		.ppid = task->ppid ? (pid_t)task->ppid : NO_ID,
 		.uid = task->uid,
-		.comm = task->comm,
-		.cgroup = cgroup_ids_path(&self->cgroups, charge->cgroup, pid, tid),
+		.only_waited = charge->only_waited,
+		.comm = *task->comm || !charge->only_waited ? task->comm : NULL,
+		.cmdline = cmdline,
+		.cgroup = cgroup_of(self, charge),
 		.cpu_ns = charge->time_ns,
+		.wait_ns = charge->waits.wait_ns,
+		.disk_wait_ns = charge->waits.disk_wait_ns,
+		.voluntary = charge->sleeps,
+		.involuntary = charge->switches - charge->sleeps,
+		.end_ns = task->life == LIFE_RUNNING ? 0 : charge->last_ns,
+		.has_tick_times = has_tick_times,
+		.tick_user_ns = adds_tick_times ? task->utime : 0,
+		.tick_sys_ns = adds_tick_times ? task->stime : 0,
 		.values = &self->values.items[charge->first_value],
 	};
 
 	self->sink->add(self->sink, &usage);
+}
+
+/* Whether /proc agrees that a task which did not run is waiting, or has got a CPU since. */
+static bool is_still_waiting(const struct charge *charge)
+{
+	struct task_stat stat;
+
+	return charge->waits.wait_ns + charge->waits.disk_wait_ns < LONG_WAIT_NS ||
+	       (!task_read_stat((pid_t)charge->task.pid, (pid_t)charge->task.tid, &stat) &&
+		(stat.state == 'R' || stat.state == 'D'));
 }
 
 /*
@@ -254,24 +350,34 @@ static void report_charges(struct bpf_attribution *self)
 	struct charge *charges = self->charges.items;
 
 	vec_sort(&self->charges, compare_by_thread);
-	for (size_t i = self->charges.count; i-- > 1;)
-		if (charges[i - 1].task.serial == charges[i].task.serial)
-			charges[i - 1].task = charges[i].task;
+	for (size_t i = self->charges.count; i-- > 0;) {
+		charges[i].is_last = i + 1 == self->charges.count ||
+				     charges[i].task.serial != charges[i + 1].task.serial;
+		if (charges[i].is_last)
+			continue;
+		charges[i].task = charges[i + 1].task;
+		if (charges[i].only_waited)
+			charges[i].cgroup = charges[i].task.cgroup;
+	}
 	vec_sort(&self->charges, compare_for_report);
 	vec_foreach (charge, &self->charges)
-		report_charge(self, charge);
+		if (!charge->only_waited || !charge->is_last || is_still_waiting(charge))
+			report_charge(self, charge);
 }
 
 static struct error *collect(struct attribution *attribution, struct usage_sink *sink)
 {
 	struct bpf_attribution *self = self_of(attribution);
-	const struct task_counts_reader reader = { take_task, take_bucket, self };
+	const struct task_counts_reader reader = { take_task, take_bucket, take_waiter,
+						   take_arguments, self };
 
 	if (!self->started) {
 		self->started = true;
 		return task_counts_read(self->counts, NULL);
 	}
 	self->sink = sink;
+	attribution->has_unknown_waiter = false;
+	self->told_until_ns = self->latest_unknown_ns;
 	self->charges.count = self->values.count = 0;
 	TRY(task_counts_read(self->counts, &reader));
 	report_charges(self);
@@ -289,6 +395,9 @@ static void destroy(struct attribution *attribution)
 
 	task_counts_close(self->counts);
 	cgroup_ids_deinit(&self->cgroups);
+	table_foreach (name_t, cmdline, &self->cmdlines)
+		name_unref(cmdline);
+	table_deinit(&self->cmdlines);
 	vec_free(&self->charges);
 	vec_free(&self->values);
 	free(self->origins);
@@ -301,10 +410,15 @@ static const struct attribution_ops ops = {
 	.destroy = destroy,
 };
 
+void bpf_attribution_follow(struct attribution *attribution, const struct id_list *processes)
+{
+	vec_foreach (pid, processes)
+		task_counts_follow(self_of(attribution)->counts, (uint32_t)*pid);
+}
+
 struct error *bpf_attribution_open(const struct attribution_setup *setup, struct attribution **out)
 {
 	struct bpf_attribution *self = xcalloc(1, sizeof(*self));
-	uint32_t ancestor = setup->ancestor == NO_ID ? 0 : (uint32_t)setup->ancestor;
 
 	self->base.ops = &ops;
 	self->evlist = setup->evlist;
@@ -312,12 +426,25 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup, struct
 	self->only_cpu = setup->only_cpu;
 	choose_origins(self);
 
-	struct error *error = task_counts_open(self->counter_count, ancestor, &self->counts);
+	struct task_counts_setup program = {
+		.counter_count = self->counter_count,
+		.ancestor = setup->ancestor == NO_ID ? 0 : (uint32_t)setup->ancestor,
+		.only_named = setup->processes != NULL,
+		.descendants = setup->descendants,
+		.waits = setup->wants_waits,
+		.steps = setup->wants_steps,
+	};
+	struct error *error = task_counts_open(&program, &self->counts);
 
 	if (error) {
 		destroy(&self->base);
 		return error;
 	}
+	if (setup->processes)
+		bpf_attribution_follow(&self->base, setup->processes);
+	self->base.gives_waits = program.waits;
+	self->gives_steps = program.steps;
+	self->attached_at_ns = sys_now_ns();
 	cgroup_ids_init(&self->cgroups);
 	*out = &self->base;
 	return NULL;

@@ -17,7 +17,7 @@ void cgroup_ids_init(struct cgroup_ids *ids)
 	AUTO_FREE char *mount = cgroup_mount();
 	struct stat status;
 
-	*ids = (struct cgroup_ids){ 0 };
+	*ids = (struct cgroup_ids){ .has_v1 = cgroup_has_v1() };
 	if (mount && !sys_stat(&status, "%s/cgroup.controllers", mount))
 		ids->mount = steal(mount);
 }
@@ -90,7 +90,7 @@ const char *cgroup_ids_path(struct cgroup_ids *ids, uint64_t id, pid_t pid, pid_
 
 	CLEANUP(name_unref) name_t current = task_read_cgroup(pid, tid);
 
-	if (current)
+	if (current && cgroup_contains("/", current))
 		learn(ids, current);
 	if (!known->path && !ids->walked) {
 		ids->walked = true;

@@ -7,6 +7,7 @@
 
 struct cgroup_ids {
 	char *mount; /* NULL unless perf events use the unified hierarchy, which has the ids */
+	bool has_v1;
 	struct table known;
 	uint64_t interval;
 	bool walked; /* in this interval */

@@ -1,8 +1,9 @@
 /*
  * Charges what a CPU's counters advanced by to the task that is leaving it.
  *
- * Only helpers are used, and task pointers are opaque keys, so the kernel needs no BTF. Entries
- * change only where nothing else on the CPU can interrupt: at a switch, and in pmtop_flush.
+ * Only helpers are used, and task pointers are opaque keys, so the kernel needs no BTF; the few
+ * fields that a command's steps need are read at offsets that user space finds. Entries change
+ * only where nothing else on the CPU can interrupt: at a switch, and in pmtop_flush.
  */
 #include "shared.h"
 
@@ -17,17 +18,10 @@ const volatile struct task_counts_setup setup SEC(".rodata.setup") = {};
 /* A CPU whose epoch is older missed a flush, as by being offline, and its baseline is stale. */
 __u64 oldest_epoch = 1;
 
-/* What outlasts an interval. */
-struct task_state {
-	__u64 birth;
-	__u64 process_birth;
-	__u64 serial;
-	__u64 ended_epoch; /* the interval in which its exit was recorded */
-	__u32 pid, tid, ppid;
-	bool followed; /* descends from setup.ancestor */
-	bool exiting;
-	bool changed; /* its name, ids or life must be read again */
-};
+/* Of a task's state. Idle kernel threads and frozen tasks are uninterruptible, but add no load. */
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_NOLOAD 0x400
+#define TASK_FROZEN 0x8000
 
 struct cpu_state {
 	struct task_counts_flush flush;
@@ -52,6 +46,17 @@ MAP(tasks, HASH, __u64, struct task_state, 1);
 MAP(even_entries, HASH, __u64, struct task_counts_entry, 1);
 MAP(odd_entries, HASH, __u64, struct task_counts_entry, 1);
 MAP(buckets, PERCPU_ARRAY, __u32, struct task_counts_entry, 2 * BUCKET_COUNT);
+/* From a pid to a time by which its process had started. */
+MAP(named, HASH, __u32, __u64, 1);
+MAP(scratch, PERCPU_ARRAY, __u32, struct task_counts_arguments, 1);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(key_size, sizeof(__u64));
+	__uint(value_size, sizeof(struct task_counts_arguments));
+	__uint(max_entries, 1);
+} arguments SEC(".maps");
 
 static const struct task_counts_entry blank_entry;
 
@@ -84,6 +89,9 @@ static __always_inline struct task_state *current_state(__u64 key)
 {
 	struct task_state *known = bpf_map_lookup_elem(&tasks, &key);
 
+	/* Its creation and a wakeup happen in another task, which cannot read its ids. */
+	if (known && (setup.waits || setup.only_named) && !known->tid)
+		read_ids(known);
 	if (known)
 		return known;
 
@@ -94,6 +102,25 @@ static __always_inline struct task_state *current_state(__u64 key)
 	return bpf_map_lookup_elem(&tasks, &key);
 }
 
+static __always_inline bool is_followed(struct task_state *task)
+{
+	if (setup.only_named && !task->followed) {
+		__u32 pid = task->pid;
+		const __u64 *born_by = bpf_map_lookup_elem(&named, &pid);
+
+		task->followed = born_by && task->process_birth <= *born_by;
+	}
+	return task->followed || !(setup.ancestor || setup.only_named);
+}
+
+static __always_inline __u64 read_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
+	return word;
+}
+
 static __always_inline void identify(struct task_counts_task *out, struct task_state *task,
 				     __u64 epoch)
 {
@@ -102,6 +129,11 @@ static __always_inline void identify(struct task_counts_task *out, struct task_s
 		task->ended_epoch = epoch;
 	if (task->exiting)
 		out->life = task->ended_epoch == epoch ? LIFE_ENDED : LIFE_LINGERING;
+	if (setup.steps && task->exiting) {
+		out->utime = read_word(bpf_get_current_task() + setup.task_utime);
+		out->stime = read_word(bpf_get_current_task() + setup.task_stime);
+		task->changed = true;
+	}
 	out->birth = task->birth;
 	out->serial = task->serial;
 	out->process_birth = task->process_birth;
@@ -143,8 +175,23 @@ static __always_inline struct task_counts_entry *task_entry(const struct cpu_sta
 	return entry;
 }
 
-/* Where the running task's counts go; NULL for nowhere. */
-static __always_inline struct task_counts_entry *current_entry(struct cpu_state *cpu, __u64 address)
+/* The task got the CPU when that was last charged, so switching in needs no lookup of its own. */
+static __always_inline void end_wait(const struct cpu_state *cpu, struct task_state *task,
+				     struct task_counts_entry *entry)
+{
+	struct task_counts_waits waits =
+		task_waits_between(task, cpu->flush.start_ns, cpu->since_ns);
+
+	task->place = PLACE_ON_CPU;
+	if (!entry)
+		return;
+	entry->waits.wait_ns += waits.wait_ns;
+	entry->waits.disk_wait_ns += waits.disk_wait_ns;
+}
+
+/* Where the running task's counts go; NULL for nowhere. Gives its state, if it is followed. */
+static __always_inline struct task_counts_entry *current_entry(struct cpu_state *cpu, __u64 address,
+							       struct task_state **state)
 {
 	if (!cpu->idle && !bpf_get_current_pid_tgid())
 		cpu->idle = address;
@@ -155,12 +202,20 @@ static __always_inline struct task_counts_entry *current_entry(struct cpu_state 
 
 	if (!task)
 		return bucket_entry(cpu, BUCKET_OVERFLOW);
-	if (setup.ancestor && !task->followed)
+	if (!is_followed(task))
 		return NULL;
+
+	struct task_counts_entry *entry;
+
 	/* With a constant map in each branch, the kernel inlines the lookups. */
 	if (cpu->flush.epoch & 1)
-		return task_entry(cpu, &odd_entries, task);
-	return task_entry(cpu, &even_entries, task);
+		entry = task_entry(cpu, &odd_entries, task);
+	else
+		entry = task_entry(cpu, &even_entries, task);
+	if (setup.waits)
+		end_wait(cpu, task, entry);
+	*state = task;
+	return entry;
 }
 
 /* Moves the baseline whether or not there is an entry, or the next task would get a spike. */
@@ -176,8 +231,8 @@ static __always_inline void charge(struct cpu_state *cpu, struct task_counts_ent
 	cpu->since_ns = now;
 	for (__u32 i = 0; i < TASK_COUNTS_COUNTERS_MAX && i < setup.counter_count; i++) {
 		struct bpf_perf_event_value *baseline = &cpu->baseline[i];
-		__u32 slot = cpu->flush.first_slot + i, bit = 1U << i;
-		__u64 before = baseline->counter;
+		__u32 slot = cpu->flush.first_slot + i;
+		__u64 bit = 1ULL << i, before = baseline->counter;
 
 		if (cpu->flush.timed & bit) {
 			enabled = baseline->enabled;
@@ -210,20 +265,64 @@ static __always_inline struct cpu_state *this_cpu(void)
 	return bpf_map_lookup_elem(&cpus, &zero);
 }
 
-/* The second argument is the task that leaves. */
+/* Returns whether it went to sleep. */
+static __always_inline bool leave(struct task_state *task, __u64 now, bool preempted, __u32 state)
+{
+	bool sleeps = !preempted && state;
+
+	task->left_ns = now;
+	task->ready_ns = sleeps ? 0 : now;
+	if (!sleeps)
+		task->place = PLACE_PREEMPTED;
+	else if ((state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD | TASK_FROZEN)) ==
+		 TASK_UNINTERRUPTIBLE)
+		task->place = PLACE_UNINTERRUPTIBLE;
+	else
+		task->place = PLACE_ASLEEP;
+	return sleeps;
+}
+
+/* Its arguments: whether it is a preemption, the two tasks, and from Linux 5.18 the first's state.
+ */
 SEC("raw_tp/sched_switch")
 int pmtop_switch(struct bpf_raw_tracepoint_args *context)
 {
 	struct cpu_state *cpu = this_cpu();
+	struct task_counts_entry *entry = NULL;
+	struct task_state *task = NULL;
+	__u64 address = context->args[1];
 
-	if (!cpu || cpu->flush.epoch < oldest_epoch)
+	if (!cpu)
 		return 0;
-
-	struct task_counts_entry *entry = current_entry(cpu, context->args[1]);
-
-	charge(cpu, entry);
+	if (cpu->flush.epoch >= oldest_epoch) {
+		entry = current_entry(cpu, address, &task);
+		charge(cpu, entry);
+	} else if (setup.waits) {
+		/* Or a task that ran here would seem to be waiting still. */
+		task = current_state(address);
+		cpu->since_ns = bpf_ktime_get_ns();
+	}
 	if (entry)
 		entry->switches++;
+	if (setup.waits && task &&
+	    leave(task, cpu->since_ns, context->args[0] & 1, (__u32)context->args[3]) && entry)
+		entry->sleeps++;
+	return 0;
+}
+
+SEC("raw_tp/sched_wakeup")
+int pmtop_wake(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 key = context->args[0], now = bpf_ktime_get_ns();
+	struct task_state *task = bpf_map_lookup_elem(&tasks, &key);
+
+	if (task && !task->ready_ns) {
+		task->ready_ns = now;
+	} else if (!task && !setup.ancestor) {
+		struct task_state unseen = { .serial = mix(key, now), .ready_ns = now };
+
+		bpf_map_update_elem(&tasks, &key, &unseen, BPF_NOEXIST);
+	}
 	return 0;
 }
 
@@ -232,12 +331,42 @@ SEC("raw_tp")
 int pmtop_flush(const struct task_counts_flush *flush)
 {
 	struct cpu_state *cpu = this_cpu();
+	struct task_state *task;
 
 	if (!cpu)
 		return 0;
-	charge(cpu,
-	       cpu->flush.epoch < oldest_epoch ? NULL : current_entry(cpu, bpf_get_current_task()));
+	charge(cpu, cpu->flush.epoch < oldest_epoch
+			    ? NULL
+			    : current_entry(cpu, bpf_get_current_task(), &task));
 	cpu->flush = *flush;
+	return 0;
+}
+
+/* Stores the running process's arguments, for the task with the serial number. */
+static __always_inline void keep_arguments(__u64 serial)
+{
+	__u32 zero = 0;
+	struct task_counts_arguments *kept = bpf_map_lookup_elem(&scratch, &zero);
+	__u64 mm = read_word(bpf_get_current_task() + setup.task_mm);
+	__u64 start = read_word(mm + setup.mm_arg_start);
+	__u64 length = read_word(mm + setup.mm_arg_end) - start;
+
+	if (length > TASK_COUNTS_ARGUMENTS_SIZE)
+		length = TASK_COUNTS_ARGUMENTS_SIZE;
+	if (!kept || bpf_probe_read_user(kept->text, length, (const void *)start))
+		return;
+	kept->serial = serial;
+	kept->length = length;
+	bpf_map_update_elem(&arguments, &serial, kept, BPF_ANY);
+}
+
+SEC("raw_tp/sched_process_exec")
+int pmtop_exec(void)
+{
+	struct task_state *task = current_state(bpf_get_current_task());
+
+	if (setup.steps && task && task->followed)
+		keep_arguments(task->serial);
 	return 0;
 }
 
@@ -249,14 +378,16 @@ int pmtop_create(struct bpf_raw_tracepoint_args *context)
 	struct task_state child = { .birth = bpf_ktime_get_ns() };
 	__u64 key = context->args[0], flags = context->args[1];
 
-	child.process_birth = child.birth;
+	child.process_birth = child.ready_ns = child.birth;
 	child.serial = mix(key, child.birth);
 	if (parent) {
 		read_ids(parent);
-		child.followed = parent->followed;
+		child.followed = is_followed(parent) && (setup.descendants || flags & CLONE_THREAD);
 		child.ppid = flags & (CLONE_THREAD | CLONE_PARENT) ? parent->ppid : parent->pid;
 		if (flags & CLONE_THREAD)
 			child.process_birth = parent->process_birth;
+		else if (setup.steps && child.followed)
+			keep_arguments(child.serial);
 	}
 	bpf_map_update_elem(&tasks, &key, &child, BPF_ANY);
 	return 0;
@@ -272,6 +403,7 @@ static __always_inline void follow_if_ancestor(void)
 		return;
 	charge(cpu, NULL);
 	task->followed = true;
+	task->place = PLACE_ON_CPU;
 }
 
 /* Exec comes through here too, after it has given a thread its leader's id. */

@@ -4,8 +4,12 @@
 #include <linux/capability.h>
 
 #include "base/nls.h"
+#include "base/text.h"
+#include "event/open.h"
 #include "sys/attribute.h"
 #include "sys/bpf.h"
+#include "sys/clock.h"
+#include "sys/limit.h"
 #include "sys/privilege.h"
 #include "task/proc.h"
 
@@ -17,6 +21,12 @@
 #define SPARE_ENTRIES 4096
 #define SPARE_ENTRIES_PER_CPU 1024
 
+/* Allocated as they are needed. */
+#define MOST_ARGUMENTS 16384
+
+/* For its maps, programs and links. */
+#define DESCRIPTORS 29
+
 /* The kernel lets this errno of its own escape from BPF calls. */
 #define KERNEL_ENOTSUPP 524
 
@@ -26,7 +36,8 @@ static const unsigned char image[] = {
 
 struct task_counts {
 	struct sys_bpf *bpf;
-	uint64_t epoch;
+	struct task_counts_setup setup;
+	uint64_t epoch, start_ns;
 	uint32_t counter_count;
 	uint32_t entry_size;
 	size_t possible_cpus;
@@ -64,6 +75,14 @@ static void find_namespace(struct task_counts_setup *setup)
 	setup->namespace_inode = status.st_ino;
 }
 
+/* Later kernels charge maps to the memory cgroup. */
+static bool maps_are_locked_memory(void)
+{
+	AUTO_FREE char *release = sys_read_string("/proc/sys/kernel/osrelease");
+
+	return release && starts_with(release, "5.10.");
+}
+
 static struct error *explain_refusal(int errnum)
 {
 	bool capable = sys_has_capability(CAP_SYS_ADMIN) ||
@@ -71,6 +90,13 @@ static struct error *explain_refusal(int errnum)
 
 	if (errnum == -EPERM && !capable)
 		return error_new(ERROR_DENIED, _("it needs root, or CAP_BPF and CAP_PERFMON"));
+	if (errnum == -EPERM && maps_are_locked_memory() && !sys_has_capability(CAP_SYS_RESOURCE) &&
+	    sys_locked_memory_limit() != SIZE_MAX)
+		return error_new(ERROR_DENIED,
+				 _("on Linux 5.10 it needs more locked memory; raise ulimit -l"));
+	if (errnum == -EMFILE)
+		return error_new(ERROR_SYSTEM,
+				 _("too few file descriptors are left; raise ulimit -n"));
 	if (errnum == -EPERM)
 		return error_new(ERROR_DENIED, _("a container or security policy forbids it"));
 	if (errnum == -EINVAL || errnum == -ENOSYS || errnum == -ENOENT ||
@@ -85,16 +111,57 @@ static int load(struct task_counts *counts, const struct task_counts_setup *setu
 	uint32_t threads = thread_count();
 	uint32_t entries = threads + SPARE_ENTRIES +
 			   SPARE_ENTRIES_PER_CPU * (uint32_t)count_cpus("online", NULL);
-	const struct sys_bpf_map maps[] = {
+	struct sys_bpf_map maps[] = {
 		{ ".rodata.setup", .value = setup, .value_size = sizeof(*setup) },
 		{ "counters", .entries = (uint32_t)counts->cpu_limit * counts->counter_count },
 		{ "tasks", .entries = threads + entries + SPARE_TASKS },
 		{ "even_entries", .entries = entries, .value_size = counts->entry_size },
 		{ "odd_entries", .entries = entries, .value_size = counts->entry_size },
 		{ "buckets", .value_size = counts->entry_size },
+		{ "named", .entries = setup->only_named ? entries : 1 },
+		{ "arguments", .entries = setup->steps ? MOST_ARGUMENTS : 1 },
+		{ 0 },
+		{ 0 },
+	};
+	size_t count = ARRAY_SIZE(maps) - 2;
+
+	if (!setup->waits)
+		maps[count++] = (struct sys_bpf_map){ "pmtop_wake", .is_unused_program = true };
+	if (!setup->steps)
+		maps[count++] = (struct sys_bpf_map){ "pmtop_exec", .is_unused_program = true };
+	return sys_bpf_load(image, sizeof(image), maps, count, &counts->bpf);
+}
+
+static bool find_offsets(struct task_counts_setup *setup)
+{
+	const struct sys_kernel_field fields[] = {
+		{ "task_struct", "utime", &setup->task_utime },
+		{ "task_struct", "stime", &setup->task_stime },
+		{ "task_struct", "mm", &setup->task_mm },
+		{ "mm_struct", "arg_start", &setup->mm_arg_start },
+		{ "mm_struct", "arg_end", &setup->mm_arg_end },
 	};
 
-	return sys_bpf_load(image, sizeof(image), maps, ARRAY_SIZE(maps), &counts->bpf);
+	/* The program reads pointers of 64 bits. */
+	return sizeof(long) == sizeof(uint64_t) && sys_has_capability(CAP_PERFMON) &&
+	       !sys_bpf_find_fields(fields, ARRAY_SIZE(fields));
+}
+
+/* Waits need Linux 5.18, and a kernel in lockdown refuses to have its memory read. */
+static int load_what_works(struct task_counts *counts, struct task_counts_setup *setup)
+{
+	bool waits = setup->waits, steps = setup->steps && find_offsets(setup);
+	int result = -EINVAL;
+
+	for (int with_steps = steps; with_steps >= 0 && result; with_steps--) {
+		for (int with_waits = waits; with_waits >= 0 && result; with_waits--) {
+			setup->steps = (uint32_t)with_steps;
+			setup->waits = (uint32_t)with_waits;
+			result = load(counts, setup);
+		}
+	}
+	counts->setup = *setup;
+	return result;
 }
 
 static int flush(struct task_counts *counts, int cpu, uint64_t epoch)
@@ -102,21 +169,26 @@ static int flush(struct task_counts *counts, int cpu, uint64_t epoch)
 	struct task_counts_flush *argument = &counts->flushes[cpu];
 
 	argument->epoch = epoch;
+	argument->start_ns = counts->start_ns;
 
 	int result = sys_bpf_run(counts->bpf, "pmtop_flush", cpu, argument, sizeof(*argument));
 
 	return result == -ENXIO ? 0 : result;
 }
 
-struct error *task_counts_open(uint32_t counter_count, uint32_t ancestor, struct task_counts **out)
+struct error *task_counts_open(struct task_counts_setup *setup, struct task_counts **out)
 {
-	struct task_counts_setup setup = { .counter_count = counter_count, .ancestor = ancestor };
+	if (!event_reserve_descriptors(DESCRIPTORS))
+		return explain_refusal(-EMFILE);
+
+	uint32_t counter_count = setup->counter_count;
 	int highest = 0;
 	size_t possible_cpus = count_cpus("possible", &highest);
 	struct task_counts *counts = xcalloc(1, sizeof(*counts));
 
 	*counts = (struct task_counts){
 		.epoch = 1,
+		.start_ns = sys_now_ns(),
 		.counter_count = counter_count,
 		.entry_size = (uint32_t)(offsetof(struct task_counts_entry, counters) +
 					 counter_count * sizeof(struct bpf_perf_event_value)),
@@ -124,9 +196,9 @@ struct error *task_counts_open(uint32_t counter_count, uint32_t ancestor, struct
 		.cpu_limit = highest + 1,
 		.flushes = xcalloc((size_t)highest + 1, sizeof(struct task_counts_flush)),
 	};
-	find_namespace(&setup);
+	find_namespace(setup);
 
-	int result = load(counts, &setup);
+	int result = load_what_works(counts, setup);
 
 	/* Running a program on a chosen CPU is the newest thing that the kernel must offer. */
 	if (!result)
@@ -139,6 +211,13 @@ struct error *task_counts_open(uint32_t counter_count, uint32_t ancestor, struct
 	return NULL;
 }
 
+void task_counts_follow(struct task_counts *counts, uint32_t pid)
+{
+	uint64_t now_ns = sys_now_ns();
+
+	sys_bpf_set(counts->bpf, "named", pid, &now_ns);
+}
+
 void task_counts_close(struct task_counts *counts)
 {
 	if (!counts)
@@ -147,6 +226,7 @@ void task_counts_close(struct task_counts *counts)
 	for (int cpu = 0; cpu < counts->cpu_limit; cpu++)
 		task_counts_remove_cpu(counts, cpu);
 	sys_bpf_unload(counts->bpf);
+	event_release_descriptors(DESCRIPTORS);
 	free(counts->flushes);
 	free(counts);
 }
@@ -167,12 +247,12 @@ void task_counts_add_cpu(struct task_counts *counts, int cpu, uint32_t pmu_type,
 
 		if (counter->fd < 0 ||
 		    sys_bpf_set(counts->bpf, "counters", added.first_slot + i, &counter->fd)) {
-			added.missing |= (uint32_t)counter->expected << i;
+			added.missing |= (uint64_t)counter->expected << i;
 			continue;
 		}
-		added.open |= 1U << i;
+		added.open |= UINT64_C(1) << i;
 		if (!last_open || last_open->group != counter->group)
-			added.timed |= 1U << i;
+			added.timed |= UINT64_C(1) << i;
 		last_open = counter;
 	}
 	counts->flushes[cpu] = added;
@@ -217,8 +297,34 @@ static void take_entry(const void *value, void *context)
 		reader->task(reader->context, value);
 }
 
+static void take_arguments(const void *value, void *context)
+{
+	const struct task_counts_reader *reader = context;
+
+	reader->arguments(reader->context, value);
+}
+
+struct waiter_search {
+	const struct task_counts_reader *reader;
+	uint64_t start_ns, end_ns;
+	bool is_filtered;
+};
+
+static void take_waiter(const void *value, void *context)
+{
+	const struct waiter_search *search = context;
+	const struct task_state *task = value;
+	struct task_counts_waits waits = task_waits_between(task, search->start_ns, search->end_ns);
+
+	if ((waits.wait_ns || waits.disk_wait_ns) &&
+	    (task->ready_ns || task->place != PLACE_UNSEEN) &&
+	    (task->followed || !search->is_filtered || !task->tid))
+		search->reader->waiter(search->reader->context, task, waits);
+}
+
 static int flush_every_cpu(struct task_counts *counts)
 {
+	counts->start_ns = sys_now_ns();
 	counts->epoch++;
 	for (int cpu = 0; cpu < counts->cpu_limit; cpu++) {
 		int result = counts->flushes[cpu].epoch ? flush(counts, cpu, counts->epoch) : 0;
@@ -232,8 +338,17 @@ static int flush_every_cpu(struct task_counts *counts)
 struct error *task_counts_read(struct task_counts *counts, const struct task_counts_reader *reader)
 {
 	uint64_t ended = counts->epoch;
+	struct waiter_search search = { reader, counts->start_ns,
+					.is_filtered = counts->setup.ancestor ||
+						       counts->setup.only_named };
 	int result = flush_every_cpu(counts);
 
+	/* At once, as a task that runs and leaves again forgets when it left before. */
+	search.end_ns = counts->start_ns;
+	if (!result && reader && counts->setup.waits)
+		result = sys_bpf_scan(counts->bpf, "tasks", take_waiter, &search);
+	if (!result && reader && counts->setup.steps)
+		result = sys_bpf_drain(counts->bpf, "arguments", take_arguments, (void *)reader);
 	if (!result)
 		result = sys_bpf_drain(counts->bpf, ended & 1 ? "odd_entries" : "even_entries",
 				       take_entry, (void *)reader);

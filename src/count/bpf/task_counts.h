@@ -10,10 +10,13 @@
 struct task_counts;
 
 /*
- * Attaches the program, which charges nothing until it is given CPUs. The ancestor is as in
- * task_counts_setup. The error is a few words on why BPF is not available.
+ * Attaches the program, which charges nothing until it is given CPUs. It completes the setup, and
+ * turns off the waits and steps if the kernel cannot give them. The error is a few words on why BPF
+ * is not available.
  */
-struct error *task_counts_open(uint32_t counter_count, uint32_t ancestor, struct task_counts **out);
+struct error *task_counts_open(struct task_counts_setup *setup, struct task_counts **out);
+/* Adds a process that exists now to those of only_named. */
+void task_counts_follow(struct task_counts *counts, uint32_t pid);
 void task_counts_close(struct task_counts *counts);
 
 struct task_counts_counter {
@@ -34,6 +37,10 @@ struct task_counts_reader {
 	/* Called for each CPU that has any. */
 	void (*bucket)(void *context, enum cpu_bucket bucket,
 		       const struct task_counts_entry *entry);
+	/* A task that was still off the CPU at the end, with the waits that it was not charged. */
+	void (*waiter)(void *context, const struct task_state *task,
+		       struct task_counts_waits waits);
+	void (*arguments)(void *context, const struct task_counts_arguments *arguments);
 	void *context;
 };
 

@@ -4,7 +4,7 @@
 #include "file/perfdata/events.h"
 #include "file/perfdata/pass.h"
 #include "file/readers.h"
-#include "model/hybrid.h"
+#include "file/stat/core_sums.h"
 #include "model/total.h"
 
 #define COMM_SIZE 16
@@ -27,6 +27,8 @@ struct counted_thread {
 struct counts {
 	struct source source;
 	struct pass *pass;
+	struct core_sums sums;
+	struct event_list *events; /* the sums, then those of the pass; NULL until needed */
 	VEC(struct counted_thread) threads;
 	struct id_list cpus;
 	bool cpus_are_indexes; /* until perf 5.17, a record names its CPU by its index in the map */
@@ -52,6 +54,8 @@ static void counts_destroy(struct source *source)
 	table_deinit(&counts->counters);
 	frame_unref(counts->round);
 	frame_unref(counts->total);
+	vec_free(&counts->sums);
+	event_list_unref(counts->events);
 	pass_destroy(counts->pass);
 	free(counts);
 }
@@ -170,8 +174,10 @@ static void add_to_thread(struct counts *counts, uint32_t index, int event,
 
 static struct frame *open_round(struct counts *counts)
 {
+	if (!counts->events)
+		counts->events = core_sums_list(&counts->sums, counts->pass->events);
 	if (!counts->round)
-		counts->round = frame_create(counts->pass->metadata.machine, counts->pass->events);
+		counts->round = frame_create(counts->pass->metadata.machine, counts->events);
 	return counts->round;
 }
 
@@ -199,6 +205,7 @@ static void read_stat(struct counts *counts, struct scanner *body)
 	bool of_task = now.thread < counts->threads.count &&
 		       counts->threads.items[now.thread].tid != NO_ID;
 
+	event += (int)counts->sums.count;
 	counts->on_cpus |= cpu != NO_ID;
 	value.count *= metadata->scales.items[attr].factor;
 	add_to_row(round, frame_all(round), event, &value, of_task && cpu == NO_ID);
@@ -210,26 +217,13 @@ static void read_stat(struct counts *counts, struct scanner *body)
 		add_to_thread(counts, now.thread, event, &value);
 }
 
-static void scale_core_type(const struct decoder *decoder, const struct recorded_attr *event,
-			    struct row *row)
+static void join_core_types(const struct counts *counts, struct frame *frame)
 {
-	uint64_t elsewhere_ns = 0;
-
-	vec_foreach (other, &decoder->attrs)
-		if (other->event != NO_ID && recorded_events_are_twins(&event->attr, &other->attr))
-			elsewhere_ns += row->values[other->event].running_ns;
-	hybrid_scale_task(&row->values[event->event], elsewhere_ns);
-}
-
-static void scale_core_types(const struct decoder *decoder, struct frame *frame)
-{
-	vec_foreach (event, &decoder->attrs) {
-		if (event->event == NO_ID || !recorded_core_type(&event->attr))
-			continue;
-		scale_core_type(decoder, event, frame_all(frame));
-		vec_foreach (row, &frame->rows[SCOPE_THREAD])
-			scale_core_type(decoder, event, *row);
-	}
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_foreach (row, &frame->rows[scope])
+			core_sums_fill_counted(&counts->sums, *row,
+					       counts->on_cpus ? STAT_TARGET_CPUS
+							       : STAT_TARGET_TASKS);
 }
 
 /* perf writes nothing for an event that it could not open. */
@@ -245,8 +239,7 @@ static struct frame *close_round(struct counts *counts, uint64_t time_ns)
 	struct frame *frame = open_round(counts);
 
 	counts->round = NULL;
-	if (!counts->on_cpus)
-		scale_core_types(&counts->pass->metadata.decoder, frame);
+	join_core_types(counts, frame);
 	mark_unsupported(frame);
 	frame_sum_cpus(frame, frame->scopes);
 	frame->interval_ns = excess(time_ns, counts->time_ns);

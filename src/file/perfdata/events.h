@@ -5,7 +5,7 @@
 
 /*
  * The events that a list in -e syntax names, or all of them for NULL. Each attribute is given its
- * index in the list, and the name that it has there.
+ * index in the list. The samples of a hybrid CPU's core types make one event.
  */
 struct error *recorded_events_list(struct metadata *metadata, const char *wanted,
 				   struct event_list **out);

@@ -4,6 +4,7 @@
 #include "base/nls.h"
 #include "event/processor.h"
 #include "file/perfdata/swap.h"
+#include "sample/rings.h"
 #include "sys/attribute.h"
 #include "sys/clock.h"
 
@@ -223,7 +224,6 @@ static void read_build_id(struct metadata *metadata, uint16_t misc, struct scann
 	}
 	memcpy(id.bytes, field.at, id.size);
 	symbolizer_build_id(metadata->symbolizer, path, &id);
-	metadata->has_build_ids = true;
 }
 
 static void read_build_ids(struct metadata *metadata, struct scanner *body)
@@ -405,12 +405,12 @@ void metadata_trust_unchanged_binaries(struct metadata *metadata, uint64_t sampl
 {
 	uint64_t since_ns = metadata->wall_minus_clock_ns + sample_ns;
 
-	if (metadata->has_build_ids || !is_ours(metadata->machine->host, "hostname") ||
+	if (!is_ours(metadata->machine->host, "hostname") ||
 	    !is_ours(metadata->kernel_release, "osrelease"))
 		return;
 	/* Times count from the boot; a recording of an earlier one is no younger than its file. */
 	if (!metadata->wall_minus_clock_ns)
-		since_ns += sys_wall_ns() - sys_now_ns();
+		since_ns += sys_wall_ns() - sys_now_ns() + rings_clock_offset_ns();
 	if (modified_ns && modified_ns < since_ns)
 		since_ns = modified_ns;
 	symbolizer_trust_inodes(metadata->symbolizer, since_ns);

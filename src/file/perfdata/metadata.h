@@ -7,7 +7,7 @@
 #include "sample/decoder.h"
 #include "symbol/symbolizer.h"
 
-/* The limits, which docs/recordings.md states. EVENTS_MAX bounds the attributes. */
+/* The limits, which docs/formats.md states. EVENTS_MAX bounds the attributes. */
 #define RECORDED_IDS_MAX (1U << 22)
 #define RECORDED_CPUS_MAX 16384
 #define SECTION_BYTES_MAX (64U << 20)
@@ -33,7 +33,6 @@ struct metadata {
 	uint32_t cpu_count;
 	uint64_t wall_minus_clock_ns; /* from a record's time to the epoch's; 0 if unknown */
 	bool sampled;		      /* some event has a period, so perf stat did not make it */
-	bool has_build_ids;
 	bool truncated, damaged;
 	struct note_list notes; /* on the state of the file */
 };
@@ -54,8 +53,9 @@ void metadata_note_truncation(struct metadata *metadata, uint64_t offset);
 struct error *metadata_add_record(struct metadata *metadata, const struct raw_record *record);
 
 /*
- * perf stores no build ids when it compresses or writes to a pipe. On the machine that recorded,
- * a binary then serves if it is the same inode and has not changed since the first sample.
+ * perf stores no build ids when it compresses or writes to a pipe, and none for a binary that is
+ * only ever a caller. On the machine that recorded, a binary then serves if it is the same inode
+ * and has not changed since the first sample.
  */
 void metadata_trust_unchanged_binaries(struct metadata *metadata, uint64_t sample_ns,
 				       uint64_t modified_ns);

@@ -49,7 +49,10 @@ static void put_values(struct buffer *out, const struct readings *readings)
 
 static void put_sample(struct buffer *out, const struct sample_body *sample, uint64_t fields)
 {
-	buffer_printf(out, "period=%" PRIu64, sample->period);
+	if (sample->period || fields & PERF_SAMPLE_PERIOD)
+		buffer_printf(out, "period=%" PRIu64, sample->period);
+	else
+		buffer_puts(out, "period=-");
 	if (fields & PERF_SAMPLE_IP)
 		buffer_printf(out, " ip=%#" PRIx64, sample->ip);
 	if (fields & PERF_SAMPLE_ADDR)
@@ -220,6 +223,7 @@ void pass_finish_total(const struct pass *pass, struct frame *total)
 	notes_deinit(&total->notes);
 	total->notes = notes;
 	total->kind = FRAME_TOTAL;
+	total->is_damaged = pass->metadata.truncated;
 	total->last = true;
 	reader_count_records(&pass->reader, &total->sampling);
 }

@@ -1,8 +1,14 @@
 #include "file/perfdata/reader.h"
 
+#include <dirent.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
 #include "base/nls.h"
+#include "base/text.h"
 #include "file/perfdata/swap.h"
 #include "file/perfdata/unpack.h"
+#include "sample/record.h"
 
 #define UNTIL_THE_END UINT64_MAX
 /* Far beyond any version so far, and small enough to tell from damage. */
@@ -10,6 +16,8 @@
 #define HEADER_SIZE sizeof(struct perf_event_header)
 /* Other programs number their own types from 32768. Anything above this is not a record. */
 #define TYPE_MAX UINT16_MAX
+/* Read from one part before another is chosen. */
+#define TURN_BYTES 16384
 
 static bool is_within_file(const struct reader *reader, struct section section)
 {
@@ -154,11 +162,53 @@ static struct error *read_file_header(struct reader *reader, uint64_t size,
 	    header->data.size > INT64_MAX - header->data.offset)
 		return error_damaged(offsetof(struct file_header, data),
 				     _("the records have an impossible place"));
-	if (has_feature(header, FEATURE_DIR_FORMAT))
-		return error_new(
-			ERROR_UNSUPPORTED,
-			_("recordings in several parts cannot be read; record without --threads"));
 	return NULL;
+}
+
+static void add_part(struct reader *reader, struct stream *stream)
+{
+	vec_push(&reader->parts, (struct part){ .stream = stream, .data_end = UNTIL_THE_END });
+	reader->part = reader->parts.items;
+}
+
+static int is_part(const struct dirent *entry)
+{
+	const char *number = entry->d_name + strlen("data.");
+
+	return starts_with(entry->d_name, "data.") && *number &&
+	       !number[strspn(number, "0123456789")];
+}
+
+/* The user named the directory, or the main file in it. */
+static struct error *open_parts(struct reader *reader)
+{
+	AUTO_FREE char *name = xstrdup(reader->stream->name);
+	struct dirent **entries = NULL;
+	struct error *error = NULL;
+	struct stat status;
+
+	if (stat(name, &status))
+		return error_new(ERROR_USAGE,
+				 _("the recording has several files; name its directory"));
+
+	const char *directory = S_ISDIR(status.st_mode) ? name : dirname(name);
+	int count = scandir(directory, &entries, is_part, versionsort);
+
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", directory, entries[i]->d_name);
+		struct stream *stream;
+
+		if (!error && !(error = stream_open(path, false, &stream)))
+			add_part(reader, stream);
+		free(entries[i]);
+	}
+	free(entries);
+	if (count <= 0)
+		return error_new(
+			ERROR_FORMAT,
+			_("its samples are in data.0 and the following files, which are not in %s; copy the whole directory"),
+			directory);
+	return error;
 }
 
 static struct error *read_file_mode(struct reader *reader, uint64_t header_size)
@@ -170,11 +220,13 @@ static struct error *read_file_mode(struct reader *reader, uint64_t header_size)
 	reader->file_size = stream_size(reader->stream);
 	TRY(read_file_header(reader, header_size, &header));
 	TRY(read_attrs(reader, &header));
+	if (has_feature(&header, FEATURE_DIR_FORMAT))
+		TRY(open_parts(reader));
 
 	/* The size is filled in last, so a writer that was killed leaves 0, and no features. */
 	if (header.data.size)
-		reader->data_end = header.data.offset + header.data.size;
-	if (reader->data_end > reader->file_size)
+		reader->part->data_end = header.data.offset + header.data.size;
+	if (reader->part->data_end > reader->file_size)
 		metadata_note_truncation(reader->metadata, reader->file_size);
 	else
 		TRY(read_features(reader, &header));
@@ -185,9 +237,8 @@ struct error *reader_init(struct reader *reader, struct stream *stream, struct m
 {
 	struct scanner start = { 0 };
 
-	*reader = (struct reader){ .stream = stream,
-				   .metadata = metadata,
-				   .data_end = UNTIL_THE_END };
+	*reader = (struct reader){ .stream = stream, .metadata = metadata };
+	add_part(reader, stream);
 	start.at = stream_peek(stream, PIPE_HEADER_SIZE, &start.left);
 	TRY(stream_error(stream));
 	if (!perfdata_recognize(start.at, start.left))
@@ -206,11 +257,16 @@ struct error *reader_init(struct reader *reader, struct stream *stream, struct m
 
 void reader_deinit(struct reader *reader)
 {
-	unpacker_destroy(reader->unpacker);
+	vec_foreach (part, &reader->parts) {
+		unpacker_destroy(part->unpacker);
+		if (part->stream != reader->stream)
+			stream_close(part->stream);
+	}
+	vec_free(&reader->parts);
 	free(reader->native);
 }
 
-static struct error *take_header(struct scanner bytes, struct raw_record *out)
+static inline struct error *take_header(struct scanner bytes, struct raw_record *out)
 {
 	if (bytes.swapped)
 		out->header = scan_header(&bytes);
@@ -225,26 +281,26 @@ static struct error *next_unpacked(struct reader *reader, struct raw_record *out
 {
 	struct scanner bytes;
 
-	out->offset = reader->packed_offset;
-	TRY(unpacker_peek(reader->unpacker, HEADER_SIZE, &bytes));
+	out->offset = reader->part->packed_offset;
+	TRY(unpacker_peek(reader->part->unpacker, HEADER_SIZE, &bytes));
 	if (bytes.left < HEADER_SIZE)
 		return NULL;
 	TRY(take_header(bytes, out));
 	if (out->header.type == RECORD_COMPRESSED || out->header.type == RECORD_COMPRESSED2)
 		return error_damaged(out->offset, _("a record has an impossible type or size"));
-	TRY(unpacker_peek(reader->unpacker, out->header.size, &bytes));
+	TRY(unpacker_peek(reader->part->unpacker, out->header.size, &bytes));
 	if (bytes.left >= out->header.size) {
 		out->bytes = bytes.at;
-		unpacker_skip(reader->unpacker, out->header.size);
+		unpacker_skip(reader->part->unpacker, out->header.size);
 	}
 	return NULL;
 }
 
-static struct scanner peek(struct reader *reader, size_t wanted)
+static inline struct scanner peek(struct reader *reader, size_t wanted)
 {
 	struct scanner bytes = { .swapped = reader->swapped };
 
-	bytes.at = stream_peek(reader->stream, wanted, &bytes.left);
+	bytes.at = stream_peek(reader->part->stream, wanted, &bytes.left);
 	return bytes;
 }
 
@@ -270,7 +326,7 @@ static struct scanner peek_past_messages(struct reader *reader)
 
 		if (!last)
 			break;
-		stream_skip(reader->stream, (size_t)(last - bytes.at) + 1);
+		stream_skip(reader->part->stream, (size_t)(last - bytes.at) + 1);
 		bytes = peek(reader, HEADER_SIZE);
 	}
 	return bytes;
@@ -280,40 +336,40 @@ static struct error *reach_end(struct reader *reader, bool within_record)
 {
 	struct scanner unpacked = { 0 };
 
-	TRY(stream_error(reader->stream));
-	if (reader->unpacker)
-		TRY(unpacker_peek(reader->unpacker, 1, &unpacked));
+	TRY(stream_error(reader->part->stream));
+	if (reader->part->unpacker)
+		TRY(unpacker_peek(reader->part->unpacker, 1, &unpacked));
 	if (within_record || unpacked.left)
-		metadata_note_truncation(reader->metadata, reader->stream->offset);
+		metadata_note_truncation(reader->metadata, reader->part->stream->offset);
 	return NULL;
 }
 
 static struct error *next_stored(struct reader *reader, struct raw_record *out)
 {
-	uint64_t payload = reader->payload;
+	uint64_t payload = reader->part->payload;
 
-	reader->payload = 0;
-	if (payload && !stream_skip(reader->stream, payload)) {
-		metadata_note_truncation(reader->metadata, stream_size(reader->stream));
-		return stream_error(reader->stream);
+	reader->part->payload = 0;
+	if (payload && !stream_skip(reader->part->stream, payload)) {
+		metadata_note_truncation(reader->metadata, stream_size(reader->part->stream));
+		return stream_error(reader->part->stream);
 	}
 
 	struct scanner bytes = peek_past_messages(reader);
 
-	out->offset = reader->stream->offset;
-	if (out->offset >= reader->data_end)
+	out->offset = reader->part->stream->offset;
+	if (out->offset >= reader->part->data_end)
 		return reach_end(reader, false);
 	if (bytes.left < HEADER_SIZE)
 		return reach_end(reader, bytes.left);
 	TRY(take_header(bytes, out));
-	if (out->header.size > reader->data_end - out->offset)
+	if (out->header.size > reader->part->data_end - out->offset)
 		return error_damaged(out->offset, _("a record runs past the end of the data"));
 	if (bytes.left < out->header.size)
 		bytes = peek(reader, out->header.size);
 	if (bytes.left < out->header.size)
 		return reach_end(reader, true);
 	out->bytes = bytes.at;
-	stream_skip(reader->stream, out->header.size);
+	stream_skip(reader->part->stream, out->header.size);
 	return NULL;
 }
 
@@ -325,10 +381,10 @@ static struct error *start_unpacking(struct reader *reader, const struct raw_rec
 		piece = scan_part(&piece, scan_u64(&piece));
 	if (piece.overrun)
 		return error_short_record(record);
-	if (!reader->unpacker)
-		TRY(unpacker_create(&reader->unpacker));
-	reader->packed_offset = record->offset;
-	unpacker_feed(reader->unpacker, piece, record->offset);
+	if (!reader->part->unpacker)
+		TRY(unpacker_create(&reader->part->unpacker));
+	reader->part->packed_offset = record->offset;
+	unpacker_feed(reader->part->unpacker, piece, record->offset);
 	return NULL;
 }
 
@@ -336,11 +392,11 @@ static struct error *expect_payload(struct reader *reader, const struct raw_reco
 {
 	struct scanner body = scanner_of_record(record);
 
-	reader->payload =
+	reader->part->payload =
 		record->header.type == RECORD_AUXTRACE ? scan_u64(&body) : scan_u32(&body);
 	if (body.overrun)
 		return error_short_record(record);
-	if (reader->payload > reader->data_end - reader->stream->offset)
+	if (reader->part->payload > reader->part->data_end - reader->part->stream->offset)
 		return error_damaged(record->offset, _("a record runs past the end of the data"));
 	return NULL;
 }
@@ -366,10 +422,10 @@ static void swap_kernel_record(struct reader *reader, struct raw_record *record)
 	swap_record(&reader->metadata->decoder, record->header, reader->native + HEADER_SIZE);
 }
 
-struct error *reader_next(struct reader *reader, struct raw_record *out)
+static struct error *next_of_part(struct reader *reader, struct raw_record *out)
 {
 	*out = (struct raw_record){ .swapped = reader->swapped };
-	if (reader->unpacker)
+	if (reader->part->unpacker)
 		TRY(next_unpacked(reader, out));
 	if (!out->bytes)
 		TRY(next_stored(reader, out));
@@ -385,6 +441,52 @@ struct error *reader_next(struct reader *reader, struct raw_record *out)
 	if (out->swapped)
 		swap_kernel_record(reader, out);
 	return NULL;
+}
+
+/* The part that is furthest behind, so that few records wait to be sorted. */
+static void choose_part(struct reader *reader)
+{
+	reader->part = reader->parts.items;
+	reader->turn_bytes = 0;
+	vec_foreach (part, &reader->parts)
+		if (part->time_ns < reader->part->time_ns)
+			reader->part = part;
+}
+
+static struct error *next_of_any_part(struct reader *reader, struct raw_record *out)
+{
+	if (reader->turn_bytes >= TURN_BYTES)
+		choose_part(reader);
+	for (*out = (struct raw_record){ 0 }; reader->part->time_ns != UINT64_MAX;
+	     choose_part(reader)) {
+		struct part *part = reader->part;
+		struct error *error = next_of_part(reader, out);
+
+		if (error)
+			return part->stream == reader->stream
+				       ? error
+				       : error_prefix(error, "%s", part->stream->name);
+		if (!out->bytes) {
+			part->time_ns = UINT64_MAX;
+			continue;
+		}
+
+		uint64_t time_ns = out->header.type < RECORD_ATTR
+					   ? record_time(&reader->metadata->decoder, out->bytes,
+							 out->header.size)
+					   : 0;
+
+		if (time_ns && time_ns != UINT64_MAX)
+			part->time_ns = time_ns;
+		reader->turn_bytes += out->header.size;
+		break;
+	}
+	return NULL;
+}
+
+struct error *reader_next(struct reader *reader, struct raw_record *out)
+{
+	return reader->parts.count == 1 ? next_of_part(reader, out) : next_of_any_part(reader, out);
 }
 
 static void add_count(struct sampling_facts *facts, const char *type, uint64_t count)

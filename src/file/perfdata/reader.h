@@ -5,16 +5,25 @@
 #include "file/stream.h"
 #include "model/frame.h"
 
-struct reader {
+/* A file of records. perf record --threads writes one for each thread, beside the main one. */
+struct part {
 	struct stream *stream;
-	struct metadata *metadata;
-	bool swapped, piped;
-	uint64_t file_size; /* not known of a pipe */
-	uint64_t data_end;  /* UNTIL_THE_END in a pipe, and in a file whose writer did not finish */
+	uint64_t data_end; /* UNTIL_THE_END, unless it is a main file whose writer finished */
 	struct unpacker *unpacker; /* NULL until the first compressed record */
 	uint64_t packed_offset;	   /* of the last such record */
 	uint64_t payload;	   /* bytes that follow the last record, outside its size */
-	unsigned char *native;	   /* the last record, in our byte order */
+	uint64_t time_ns;	   /* of the last record that had one; UINT64_MAX at the end */
+};
+
+struct reader {
+	struct stream *stream; /* the main file */
+	struct metadata *metadata;
+	bool swapped, piped;
+	uint64_t file_size; /* not known of a pipe */
+	VEC(struct part) parts;
+	struct part *part;     /* the one that is being read */
+	size_t turn_bytes;     /* read from it since it was chosen */
+	unsigned char *native; /* the last record, in our byte order */
 	uint64_t total;
 	uint64_t counts[RECORD_TYPE_COUNT]; /* the first is for unknown types */
 };

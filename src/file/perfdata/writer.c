@@ -18,9 +18,13 @@
 #include "base/text.h"
 #include "base/write.h"
 #include "file/perfdata/format.h"
+#include "file/perfdata/mapped_files.h"
+#include "file/perfdata/tracing_data.h"
 #include "sample/decoder.h"
 #include "sample/record.h"
-#include "symbol/mapping.h"
+#include "sample/rings.h"
+#include "symbol/build_id_cache.h"
+#include "sys/clock.h"
 
 /* Later versions add nothing that pmtop uses, and perf refuses attributes larger than its own. */
 #define WRITTEN_ATTR_SIZE PERF_ATTR_SIZE_VER5
@@ -30,6 +34,8 @@
 #define PENDING_BYTES_MAX ((size_t)256 * 1024)
 /* Room for each event's later ids, as when threads are attached. Any more go at the end. */
 #define SPARE_IDS 1024
+/* After the header, the pid and tid, and the start, length and offset. */
+#define MMAP2_DEVICE_OFFSET (5 * WORD)
 #define ATTR_ENTRY_SIZE (WRITTEN_ATTR_SIZE + sizeof(struct section))
 
 static void put_u32(struct buffer *out, size_t number)
@@ -182,6 +188,8 @@ struct writer {
 	char *path;
 	int fd;
 	bool created; /* rather than found empty */
+	mode_t found_mode;
+	uint64_t samples;
 	bool failed;
 	struct machine *machine;
 	struct decoder decoder;
@@ -190,7 +198,7 @@ struct writer {
 	uint64_t end;	       /* of what has been written */
 	struct buffer pending; /* records that go there next */
 	struct buffer build_ids;
-	struct table identified; /* the hashes of the binaries in build_ids */
+	struct mapped_files files;
 	bool kernel_identified;
 	bool round_is_open;
 };
@@ -301,44 +309,72 @@ static void identify_kernel_part(const struct mapping *mapping, void *writer)
 			     true);
 }
 
-/* Now, while the process still has the file, which may be replaced before the recording ends. */
-static void identify_binary(struct writer *writer, const struct record *record)
+/*
+ * Puts the build id in place of the device and inode, as perf record --buildid-mmap has it. The
+ * table goes by path alone, and containers have different files at one path.
+ */
+static void embed_build_id(char *mmap2, const struct build_id *id)
 {
-	struct mapping mapping = record->mmap.mapping;
-	uint64_t hash = hash_mix(hash_bytes(mapping.path, strlen(mapping.path)), mapping.inode);
+	struct perf_event_header header;
+	unsigned char field[sizeof(uint32_t) + BUILD_ID_MAX] = { id->size };
 
-	hash = hash_mix(hash, mapping.generation);
-	if (table_get(&writer->identified, hash))
-		return;
-	if (mapping.build_id.size || mapping_build_id(record->pid, &mapping, &mapping.build_id)) {
-		table_add(&writer->identified, hash, writer);
-		add_build_id(writer, mapping.path, &mapping.build_id, false);
-	}
+	memcpy(&header, mmap2, sizeof(header));
+	header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memcpy(mmap2, &header, sizeof(header));
+	memcpy(field + sizeof(uint32_t), id->bytes, id->size);
+	memcpy(mmap2 + MMAP2_DEVICE_OFFSET, field, sizeof(field));
 }
 
-static void identify(struct writer *writer, const void *bytes, size_t size)
+/* Returns the build id, if the mapped file has one. */
+static const struct build_id *identify_binary(struct writer *writer, const struct record *record)
+{
+	bool is_new;
+	const struct mapped_file *file = mapped_files_add(&writer->files, record, &is_new);
+
+	if (!file)
+		return NULL;
+	if (is_new) {
+		AUTO_FREE char *stamped = file->is_stamp ? stamp_path(&file->mapping) : NULL;
+
+		add_build_id(writer, stamped ? stamped : file->mapping.path, &file->id, false);
+	}
+	return file->is_stamp ? NULL : &file->id;
+}
+
+/* Returns the build id of what an MMAP record maps in user space, or NULL. */
+static const struct build_id *identify(struct writer *writer, const void *bytes, size_t size)
 {
 	struct perf_event_header header;
 	struct record record;
 
 	memcpy(&header, bytes, sizeof(header));
+	if (header.type == PERF_RECORD_SAMPLE && writer->files.awaited_files &&
+	    record_decode(&writer->decoder, bytes, size, &record) && record.attr != NO_ID)
+		mapped_files_see_sample(&writer->files, &record);
 	if ((header.type != PERF_RECORD_MMAP && header.type != PERF_RECORD_MMAP2) ||
 	    !record_decode(&writer->decoder, bytes, size, &record) || !record.mmap.executable)
-		return;
-	if ((header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL) {
-		identify_binary(writer, &record);
-	} else if (!writer->kernel_identified) {
-		writer->kernel_identified = true;
+		return NULL;
+	if ((header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+		return identify_binary(writer, &record);
+	if (!writer->kernel_identified)
 		mappings_of_kernel(identify_kernel_part, writer);
-	}
+	writer->kernel_identified = true;
+	return NULL;
 }
 
 static struct error *writer_write(struct record_sink *sink, const void *record, size_t size)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
+	struct perf_event_header header;
 
-	identify(writer, record, size);
+	memcpy(&header, record, sizeof(header));
+	writer->samples += header.type == PERF_RECORD_SAMPLE;
+
+	const struct build_id *id = identify(writer, record, size);
+
 	buffer_add(&writer->pending, record, size);
+	if (id && header.type == PERF_RECORD_MMAP2)
+		embed_build_id(writer->pending.items + writer->pending.count - size, id);
 	writer->round_is_open = true;
 	return writer->pending.count < PENDING_BYTES_MAX ? NULL : flush(writer);
 }
@@ -356,7 +392,7 @@ static struct error *writer_end_round(struct record_sink *sink)
 }
 
 /* An empty file, as mktemp leaves it, is no recording. A link to one is never followed. */
-static int open_empty(const char *path)
+static int open_empty(const char *path, mode_t *mode)
 {
 	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct stat status;
@@ -364,8 +400,10 @@ static int open_empty(const char *path)
 	if (fd < 0)
 		return -1;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && !status.st_size &&
-	    status.st_nlink == 1 && status.st_uid == geteuid() && !fchmod(fd, S_IRUSR | S_IWUSR))
+	    status.st_nlink == 1 && status.st_uid == geteuid() && !fchmod(fd, S_IRUSR | S_IWUSR)) {
+		*mode = status.st_mode & ALLPERMS;
 		return fd;
+	}
 	close(fd);
 	return -1;
 }
@@ -378,10 +416,11 @@ struct error *perfdata_writer_create(const char *path, struct machine *machine,
 
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	bool created = fd >= 0;
+	mode_t found_mode = 0;
 
 	if (!created && errno != EEXIST)
 		return error_errno(errno, _("cannot write %s"), path);
-	if (!created && (fd = open_empty(path)) < 0)
+	if (!created && (fd = open_empty(path, &found_mode)) < 0)
 		return error_new(ERROR_SYSTEM, _("%s exists; remove it, or record to another name"),
 				 path);
 
@@ -393,9 +432,20 @@ struct error *perfdata_writer_create(const char *path, struct machine *machine,
 	writer->path = xstrdup(path);
 	writer->fd = fd;
 	writer->created = created;
+	writer->found_mode = found_mode;
 	writer->machine = machine_ref(machine);
 	*out = &writer->sink;
 	return NULL;
+}
+
+/* One moment by the wall clock and by the records', which gives each sample its time of day. */
+static void put_clock(struct buffer *out)
+{
+	const uint64_t times_ns[] = { sys_wall_ns(), sys_now_ns() - rings_clock_offset_ns() };
+
+	put_u32(out, 1); /* the version */
+	put_u32(out, RING_CLOCK);
+	buffer_add(out, times_ns, sizeof(times_ns));
 }
 
 static void put_feature(struct buffer *out, enum feature feature, const struct writer *writer)
@@ -405,6 +455,9 @@ static void put_feature(struct buffer *out, enum feature feature, const struct w
 
 	uname(&system);
 	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		tracing_data_put(out, &writer->decoder);
+		break;
 	case FEATURE_BUILD_ID:
 		buffer_add(out, writer->build_ids.items, writer->build_ids.count);
 		break;
@@ -433,6 +486,9 @@ static void put_feature(struct buffer *out, enum feature feature, const struct w
 	case FEATURE_NUMA_TOPOLOGY:
 		put_siblings(out, machine, LEVEL_NODE);
 		break;
+	case FEATURE_CLOCK_DATA:
+		put_clock(out);
+		break;
 	default:
 		break;
 	}
@@ -444,7 +500,7 @@ static void put_features(struct writer *writer)
 	AUTO_VEC VEC(struct section) sections = { 0 };
 	AUTO_VEC struct buffer bodies = { 0 };
 
-	for (enum feature feature = 0; feature <= FEATURE_NUMA_TOPOLOGY; feature++) {
+	for (enum feature feature = 0; feature <= FEATURE_CLOCK_DATA; feature++) {
 		size_t start = bodies.count;
 
 		put_feature(&bodies, feature, writer);
@@ -484,20 +540,37 @@ static struct error *complete(struct writer *writer)
 	return write_header(writer);
 }
 
-struct error *perfdata_writer_finish(struct record_sink *sink)
+/* Leaves the path as it was found. */
+static void discard(const struct writer *writer)
+{
+	if (writer->created)
+		unlink(writer->path);
+	else if (!ftruncate(writer->fd, 0))
+		fchmod(writer->fd, writer->found_mode);
+}
+
+uint64_t perfdata_writer_samples(struct record_sink *sink)
+{
+	return container_of(sink, struct writer, sink)->samples;
+}
+
+struct error *perfdata_writer_finish(struct record_sink *sink, bool run_failed)
 {
 	if (!sink)
 		return NULL;
 
 	struct writer *writer = container_of(sink, struct writer, sink);
-	struct error *error = writer->header.magic && !writer->failed ? complete(writer) : NULL;
+	struct error *error = NULL;
 
-	if (!writer->header.magic && writer->created)
-		unlink(writer->path);
+	if (!writer->header.magic || (run_failed && !writer->samples))
+		discard(writer);
+	else if (!writer->failed)
+		error = complete(writer);
 	/* A network file system may report a full disk only now. */
 	if (close(writer->fd) && !error && !writer->failed)
 		error = error_errno(errno, _("cannot write %s"), writer->path);
-	table_deinit(&writer->identified);
+	mapped_files_copy(&writer->files);
+	mapped_files_deinit(&writer->files);
 	vec_free(&writer->build_ids);
 	vec_free(&writer->pending);
 	vec_free(&writer->id_areas);

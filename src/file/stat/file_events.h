@@ -2,38 +2,27 @@
 #pragma once
 
 #include "base/table.h"
+#include "file/stat/core_sums.h"
 #include "file/stat/reader.h"
 #include "model/frame.h"
 
 /* Leaves room for the sums over a hybrid machine's PMUs. */
 #define STAT_EVENTS_MAX (EVENTS_MAX - ROLE_COUNT * MODE_COUNT)
 
-#define CORE_KINDS_MAX 8
-
-/* An event's sum over the core types for which perf printed it. The nth sum is the nth event. */
-struct hybrid_event {
-	size_t parts[CORE_KINDS_MAX]; /* counted from the first stored event */
-	size_t count;
-};
-
-struct hybrid_events {
-	VEC_FIELDS(struct hybrid_event);
-};
-
 struct file_event {
 	struct event_info info;
+	name_t printed; /* its name in the file */
 	unsigned int repeat;
 	size_t index; /* in the event list, once that is made */
 };
 
 struct file_events {
-	struct file_event_list {
-		VEC_FIELDS(struct file_event *);
-	} entries;
+	VEC(struct file_event *) entries;
 	struct table by_name;
 	struct event_list *events; /* made by file_events_finish */
-	struct hybrid_events sums;
-	bool has_unclocked_block; /* with neither run times nor a clock to stand in for them */
+	struct core_sums sums;
+	bool has_waiting_thread_event; /* one that ran for less than all of its time */
+	bool has_unclocked_block;      /* with neither run times nor a clock to stand in for them */
 };
 
 struct error *file_events_add(struct file_events *file_events, const struct block *block);
@@ -42,6 +31,3 @@ void file_events_finish(struct file_events *file_events);
 struct file_event *file_events_find(const struct file_events *file_events,
 				    const struct stat_line *line);
 void file_events_deinit(struct file_events *file_events);
-/* Fills in a row's sums. False if one depends on a target that cannot be told. */
-bool hybrid_fill(const struct hybrid_events *sums, const struct frame *frame, struct row *row,
-		 enum stat_target target);

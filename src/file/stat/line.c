@@ -40,7 +40,8 @@ static bool starts_group(const char *text, const char *mark)
 		size_t digits = strspn(text + length, DIGITS);
 
 		if (digits != 2 || *mark != ',')
-			return digits == GROUP_DIGITS;
+			return digits == GROUP_DIGITS &&
+			       toupper((unsigned char)text[length + digits]) != 'E';
 		text += length + digits;
 	}
 	return false;
@@ -54,19 +55,41 @@ static const char *find_group_mark(const char *text)
 	return NULL;
 }
 
+/* "1.2345E+04" is read, but not "1.2E+04": a spreadsheet has dropped digits from that. */
+static bool take_exponent(const char **text, struct number *number)
+{
+	const char *at = *text;
+	char *end;
+
+	if (toupper((unsigned char)*at) != 'E' || (at[1] != '+' && at[1] != '-'))
+		return true;
+
+	long exponent = strtol(at + 1, &end, 10);
+
+	if (end == at + 1 || exponent < -DECIMALS_MAX || exponent > (long)number->decimals)
+		return false;
+	number->decimals = (size_t)((long)number->decimals - exponent);
+
+	double scale = pow(10, (double)number->decimals);
+
+	number->value = round(number->value * pow(10, (double)exponent) * scale) / scale;
+	*text = end;
+	return number->value < pow(10, WHOLE_DIGITS_MAX);
+}
+
 static bool take_fraction(const char **text, struct number *number)
 {
 	double fraction = 0;
 
 	if ((**text != '.' && **text != ',') || !strspn(*text + 1, DIGITS))
-		return true;
+		return take_exponent(text, number);
 	++*text;
 	number->decimals = take_digits(text, &fraction);
 
 	double scale = pow(10, (double)number->decimals);
 
 	number->value = (number->value * scale + fraction) / scale;
-	return number->decimals <= DECIMALS_MAX;
+	return number->decimals <= DECIMALS_MAX && take_exponent(text, number);
 }
 
 bool number_scan(const char **text, struct number *out)
@@ -137,7 +160,7 @@ bool stat_line_scan_count(struct stat_line *line, const char **text)
 		line->state = VALUE_NOT_COUNTED;
 	else if (skip(text, "<not supported>"))
 		line->state = VALUE_NOT_SUPPORTED;
-	else if (number_scan(text, &line->count))
+	else if (number_scan(text, &line->count) && line->count.decimals != TIME_DECIMALS)
 		line->state = VALUE_EXACT;
 	else
 		return false;
@@ -149,7 +172,7 @@ bool stat_line_parse_count(struct stat_line *line, const char *text)
 	return stat_line_scan_count(line, &text) && !*text;
 }
 
-static bool is_clock(const char *event)
+bool is_clock_event(const char *event)
 {
 	return strstr(event, "task-clock") || strstr(event, "cpu-clock");
 }
@@ -159,7 +182,7 @@ static bool is_in_milliseconds(const struct stat_line *line)
 {
 	if (line->unit)
 		return strcmp(line->unit, "msec") == 0;
-	if (!is_clock(line->event))
+	if (!is_clock_event(line->event))
 		return false;
 	if (line->run_ns > 0)
 		return line->count.value * (line->count.doubtful ? 1 : 1000) < line->run_ns / 2;
@@ -174,7 +197,7 @@ struct error *stat_line_settle_unit(struct stat_line *line)
 	bool milliseconds = is_in_milliseconds(line);
 	bool other_unit = line->unit && strcmp(line->unit, "ns") != 0;
 
-	if (other_unit && !milliseconds && is_clock(line->event))
+	if (other_unit && !milliseconds && is_clock_event(line->event))
 		return error_new(ERROR_FORMAT, _("%s must be in msec or ns, not '%s'"), line->event,
 				 line->unit);
 	if (line->count.doubtful && (milliseconds || other_unit))
@@ -240,7 +263,7 @@ bool aggr_id_parse(const char *aggr_id, struct identity *out)
 	} else if (is_numbered(aggr_id, "N", &number)) {
 		*out = identity_of(SCOPE_NODE);
 		out->node = number;
-	} else if (dash && dash > aggr_id && is_numbered(dash, "-", &number)) {
+	} else if (dash && is_numbered(dash, "-", &number)) {
 		*out = identity_of(SCOPE_THREAD);
 		out->tid = number;
 		out->comm = name_new_n(aggr_id, (size_t)(dash - aggr_id));
@@ -260,11 +283,6 @@ enum scope aggr_id_scope(const char *aggr_id)
 
 	identity_deinit(&id);
 	return scope;
-}
-
-bool scope_counts_cpus(enum scope scope)
-{
-	return scope == SCOPE_CORE || scope == SCOPE_SOCKET || scope == SCOPE_NODE;
 }
 
 bool is_known_event(const char *word)

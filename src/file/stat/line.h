@@ -8,6 +8,9 @@
 #include "base/name.h"
 #include "model/row.h"
 
+/* perf gives a time this many decimals, and no other figure. */
+#define TIME_DECIMALS 9
+
 /* Numbers as perf stat prints them in any locale, and as a spreadsheet saves them again. */
 
 struct number {
@@ -25,10 +28,12 @@ bool decimal_scan(const char **text, struct number *out);
 bool number_parse(const char *text, struct number *out);
 bool decimal_parse(const char *text, struct number *out);
 
+enum stat_target { STAT_TARGET_UNKNOWN, STAT_TARGET_TASKS, STAT_TARGET_CPUS };
+
 /* Figures that the line lacks are negative. */
 struct stat_line {
 	double time;	   /* seconds to the interval's end */
-	bool summary;	   /* it repeats the sum of the intervals */
+	bool summary;	   /* "summary" stands in place of the time */
 	name_t aggr_id;	   /* "CPU3", "S0-D0-C1", "N0", "comm-4711"; NULL for the whole target */
 	unsigned int cpus; /* that it aggregates; 0 if it does not say */
 	name_t cgroup;
@@ -38,16 +43,9 @@ struct stat_line {
 	struct number count;
 	double run_ns;
 	double running_pct;
-	double error_pct;    /* the standard error of a mean of runs */
-	unsigned int repeat; /* how many like it came before it in its report */
-};
-
-/* How well a line fits a format. */
-enum fit {
-	FIT_NONE,
-	FIT_LOOSE, /* "1000 cycles", which any program might have printed */
-	FIT_DAMAGED,
-	FIT_SURE,
+	double error_pct;     /* the standard error of a mean of runs */
+	double cpus_utilized; /* the metric of a clock; 0 if the line lacks it */
+	unsigned int repeat;  /* how many like it came before it in its report */
 };
 
 #define STAT_LINE_EMPTY \
@@ -66,37 +64,7 @@ struct error *stat_line_settle_unit(struct stat_line *line);
 bool aggr_id_parse(const char *aggr_id, struct identity *out);
 /* The scope of that row; SCOPE_ALL if there is none. */
 enum scope aggr_id_scope(const char *aggr_id);
-/* Whether perf prints the number of CPUs after such an aggregation id. */
-bool scope_counts_cpus(enum scope scope);
 
 /* Whether a word is a name that only perf would use: "cycles:u", "msr/tsc/", "r412e". */
 bool is_known_event(const char *word);
-
-/* perf stat's three formats. Each fills in an empty stat_line, of use only if the line fits. */
-
-#define SEPARATOR_MAX 4
-
-/* -x. The separator is tried first, and is replaced by whichever fits. */
-enum fit stat_parse_csv(const char *line, char separator[SEPARATOR_MAX + 1], struct stat_line *out);
-/* -j. Fails only for want of jansson. */
-struct error *stat_parse_json(const char *line, struct stat_line *out, enum fit *fit);
-/* The default. Less is asked of a line that stands between a report's title and its end. */
-enum fit stat_parse_text(const char *line, bool in_report, struct stat_line *out);
-/* An event with two metrics has its spread and running share on the second one's line. */
-void stat_parse_remarks(const char *line, struct stat_line *last);
-
-/* What the default format says around a report's counts. */
-enum stat_target { STAT_TARGET_UNKNOWN, STAT_TARGET_TASKS, STAT_TARGET_CPUS };
-
-struct stat_title {
-	enum stat_target target;
-	unsigned int runs; /* 0 without -r */
-};
-
-struct stat_elapsed {
-	double seconds;
-	double error_pct; /* negative without -r */
-};
-
-bool stat_parse_title(const char *line, struct stat_title *out);
-bool stat_parse_elapsed(const char *line, struct stat_elapsed *out);
+bool is_clock_event(const char *event);

@@ -4,33 +4,26 @@
 
 #include "base/nls.h"
 #include "base/table.h"
-
-/* Longer lines cannot be perf's, and are skipped. */
-#define STAT_LINE_MAX 4096
-/* Past these, a time or a count does not fit in 64 bits, in nanoseconds or otherwise. */
-#define SECONDS_MAX 1e9
-#define COUNT_MAX 1.8e19
-/* A summary is scaled as a whole, and so only comes near the sum of scaled intervals. */
-#define SUMMARY_TOLERANCE 0.02
-#define SCALED_SUMMARY_TOLERANCE 0.25
+#include "base/text.h"
+#include "base/units.h"
 
 void block_deinit(struct block *block)
 {
 	vec_foreach (parsed, &block->lines)
 		stat_line_deinit(parsed);
 	vec_free(&block->lines);
-	*block = (struct block){ 0 };
+	*block = (struct block){ .time = -1 };
 }
 
 static void forget_position(struct stat_reader *reader)
 {
 	block_deinit(&reader->pending);
 	stat_line_deinit(&reader->carried);
-	name_set(&reader->first_event, NULL);
 	reader->period = reader->given = 0;
+	reader->layout = (struct stat_layout){ 0 };
 	reader->title = (struct stat_title){ 0 };
-	reader->marked = reader->in_report = false;
-	reader->last_time = -1;
+	reader->is_marked = reader->has_skipped = reader->in_metric_group = false;
+	reader->unread = (struct unread_lines){ 0 };
 }
 
 struct error *stat_reader_rewind(struct stat_reader *reader)
@@ -63,106 +56,168 @@ static void tidy(char *line)
 	}
 }
 
-static struct error *parse_any(struct stat_reader *reader, const char *line, struct stat_line *out,
-			       enum fit *fit)
+/* Follows the lines around the counts. True if the line starts a report or ends one. */
+static bool take_boundary(struct stat_reader *reader, const char *line)
 {
-	TRY(stat_parse_json(line, out, fit));
-	if (*fit == FIT_NONE)
-		*fit = stat_parse_csv(line, reader->separator, out);
-	if (*fit == FIT_SURE)
-		return NULL;
+	struct block *block = &reader->pending;
+	struct stat_title title = { 0 };
+	struct stat_elapsed elapsed;
+	/* A thread may be called the same, but then its id follows. */
+	bool is_mark = strstr(line, "# started on ") && !strchr(line, '-');
 
-	struct stat_line as_text = STAT_LINE_EMPTY;
-	enum fit text_fit = stat_parse_text(line, reader->in_report, &as_text);
-
-	if (text_fit > *fit) {
-		stat_line_deinit(out);
-		*out = as_text;
-		*fit = text_fit;
-	} else {
-		stat_line_deinit(&as_text);
+	if (stat_parse_elapsed(line, &elapsed)) {
+		/* With --null there are no counts, and with --metric-only none that can be read. */
+		if (block->lines.count ? block->time < 0
+				       : block->title.is_given && !reader->has_skipped)
+			block->elapsed = elapsed;
+	} else if (!is_mark && !stat_parse_title(line, &title)) {
+		return false;
 	}
-	return NULL;
+	reader->layout = (struct stat_layout){ .is_framed = title.is_given };
+	reader->has_skipped = false;
+	reader->title = title;
+	reader->is_marked = is_mark || (reader->is_marked && title.is_given);
+	return true;
+}
+
+/* The first count of a report decides its layout. */
+static enum line_kind parse_line(struct stat_reader *reader, const char *line)
+{
+	if (reader->layout.format)
+		return stat_layout_parse(&reader->layout, line, &reader->carried);
+	reader->layout_line = reader->input.number;
+	return stat_layout_detect(&reader->layout, line, reader->is_excerpt, &reader->carried);
 }
 
 /* A line that was cut may still parse, as "1234 cyc" or with "10" for "100.00". */
-static bool may_be_cut(const struct stat_reader *reader, const char *line,
-		       const struct stat_line *parsed)
+static bool may_be_cut(const char *line, const struct stat_line *parsed)
 {
 	const char *last = line + strlen(line) - 1;
 
-	if (!reader->input.unfinished)
-		return false;
 	if (parsed->run_ns < 0)
 		return !strchr(line, '#') && !is_known_event(parsed->event);
 	return parsed->running_pct < 100 && strchr("0123456789", *last) &&
 	       (last - line < 2 || !strchr(".,", last[-2]));
 }
 
-/* Leaves the stat_line empty unless the line holds a count. */
-static struct error *parse_line(struct stat_reader *reader, const char *line, struct stat_line *out)
+static struct error *refuse_own_text(void)
 {
-	enum fit fit;
+	return error_new(ERROR_FORMAT,
+			 _("this is pmtop's own text, which is only for people: save it with -j"));
+}
 
-	TRY(parse_any(reader, line, out, &fit));
-	if (fit == FIT_SURE && (out->time > SECONDS_MAX || out->run_ns > COUNT_MAX))
-		fit = FIT_DAMAGED;
+/* Of a count that cannot be read: perf has its spread in parentheses, and rates in /sec. */
+static bool has_own_remarks(const char *line)
+{
+	return (strstr(line, " +-") && !strchr(line, '(')) ||
+	       !strcmp(line + excess(strlen(line), 3), " /s");
+}
 
-	bool counts = fit == FIT_SURE || (fit == FIT_LOOSE && reader->lenient);
+/* The command's own output may stand anywhere, but what could be a count is never passed over. */
+static struct error *skip_line(struct stat_reader *reader, const char *line)
+{
+	const struct stat_layout *layout = &reader->layout;
+	struct unread_lines *unread = &reader->unread;
 
-	/* Cgroups may contain each other, and only rows of their own can say so. */
-	if (counts && out->aggr_id && out->cgroup)
-		return error_new(
-			ERROR_FORMAT,
-			_("cgroups that are split by CPU cannot be added up; count without -A or --per-*"));
-	if (counts && !may_be_cut(reader, line, out))
-		return stat_line_settle_unit(out);
-	stat_line_deinit(out);
-	if (reader->input.unfinished && strchr("0123456789<{CSN", line[strspn(line, " ")]))
-		reader->truncated = !strstr(line, "seconds");
-	else if (fit == FIT_DAMAGED)
-		return error_new(ERROR_FORMAT,
-				 _("cannot read the figures in '%.80s'; save them in full, as perf "
-				   "prints them"),
-				 line + strspn(line, " "));
+	line += strspn(line, " \t");
+	if (stat_line_is_filler(line))
+		return NULL;
+	if (reader->input.unfinished && layout->format && strpbrk(line, "0123456789<{")) {
+		unread->is_cut_off = true;
+		return NULL;
+	}
+	if (stat_line_resembles_perf(layout, line) && has_own_remarks(line))
+		return refuse_own_text();
+	if (stat_line_resembles_perf(layout, line))
+		return layout->format
+			       ? error_new(
+					 ERROR_FORMAT,
+					 _("cannot read '%.80s' with the fields of line %lu; save "
+					   "it as perf prints it, and other reports apart"),
+					 line, reader->layout_line)
+			       : error_new(ERROR_FORMAT,
+					   _("cannot read '%.80s'; save it as perf prints it, with "
+					     "nothing in front"),
+					   line);
+	reader->has_skipped = true;
+	if (!unread->first)
+		unread->first = reader->input.number;
+	if (!unread->first_doubtful &&
+	    (layout->format || layout->is_framed || stat_line_names_event(line)))
+		unread->first_doubtful = reader->input.number;
 	return NULL;
 }
 
-/* Follows the lines around the counts. True if the line ends a report or starts one. */
-static bool follow_boundary(struct stat_reader *reader, const char *line)
-{
-	struct stat_elapsed elapsed;
-
-	if (stat_parse_title(line, &reader->title)) {
-		reader->in_report = true;
-	} else if (strstr(line, "# started on ")) {
-		reader->title = (struct stat_title){ 0 };
-		reader->in_report = false;
-		reader->marked = true;
-	} else if (stat_parse_elapsed(line, &elapsed) && elapsed.seconds <= SECONDS_MAX) {
-		if (reader->pending.lines.count)
-			reader->pending.elapsed = elapsed;
-		reader->title = (struct stat_title){ 0 };
-		reader->in_report = false;
-	} else {
-		return false;
-	}
-	return true;
-}
-
-static struct error *add_line(struct stat_reader *reader)
+/* An event with two metrics has its spread and running share on the second one's line. */
+static void take_metric(struct stat_reader *reader)
 {
 	struct block *block = &reader->pending;
+
+	if (reader->layout.format != STAT_TEXT || reader->in_metric_group || !block->lines.count)
+		return;
+
+	struct stat_line *last = &block->lines.items[block->lines.count - 1];
+
+	last->running_pct = fmin(last->running_pct, reader->carried.running_pct);
+	last->error_pct = fmax(last->error_pct, reader->carried.error_pct);
+}
+
+/* Its lines of events look much like perf's. These two do not, and are never translated. */
+static bool is_own_text(const char *line)
+{
+	const char *point = line + strspn(line, " 0123456789,");
+
+	return (*point == '.' && strspn(point + 1, "0123456789") == strlen("000000") &&
+		starts_with(point + strlen(".000000"), " s  ")) ||
+	       (strstr(line, " BASELINE ") && strstr(line, " CHANGE%"));
+}
+
+/* Leaves a count in carried, and otherwise that empty. */
+static struct error *take_line(struct stat_reader *reader, char *line)
+{
+	if (strlen(line) > STAT_LINE_MAX)
+		line[STAT_LINE_MAX] = '\0';
+#ifndef HAVE_JANSSON
+	if (strstr(line, STAT_JSON_KEY))
+		return error_new(ERROR_UNSUPPORTED,
+				 _("this build cannot read JSON, as it lacks jansson"));
+#endif
+	if (is_own_text(line))
+		return refuse_own_text();
+
+	enum line_kind kind = parse_line(reader, line);
+
+	if (kind == LINE_COUNT && reader->input.unfinished && may_be_cut(line, &reader->carried))
+		kind = LINE_UNKNOWN;
+	if (kind == LINE_METRIC)
+		take_metric(reader);
+	else if (kind != LINE_UNKNOWN)
+		reader->in_metric_group = kind == LINE_METRIC_GROUP;
+	if (kind == LINE_COUNT)
+		return stat_line_settle_unit(&reader->carried);
+	stat_line_deinit(&reader->carried);
+	return kind == LINE_UNKNOWN ? skip_line(reader, line) : NULL;
+}
+
+static struct error *add_carried(struct stat_reader *reader)
+{
+	struct block *block = &reader->pending;
+	const struct stat_line *line = &reader->carried;
 
 	if (block->lines.count == BLOCK_LINES_MAX)
 		return error_new(ERROR_FORMAT, _("a report may have at most %d lines"),
 				 BLOCK_LINES_MAX);
+	/* Cgroups may contain each other, and only rows of their own can say so. */
+	if (line->aggr_id && block->lines.count && line->cgroup != block->lines.items[0].cgroup)
+		return error_new(
+			ERROR_FORMAT,
+			_("cgroups that are split by CPU cannot be added up; count without -A or --per-*"));
 	if (!block->lines.count) {
-		block->title = reader->title;
-		block->starts_report = reader->marked;
-		reader->marked = false;
+		block->time = line->time;
+		block->is_marked = reader->is_marked;
+		reader->is_marked = false;
 	}
-	vec_push(&block->lines, reader->carried);
+	vec_push(&block->lines, *line);
 	reader->carried = STAT_LINE_EMPTY;
 	return NULL;
 }
@@ -170,32 +225,26 @@ static struct error *add_line(struct stat_reader *reader)
 /* Reads up to a boundary or a change of time. */
 static struct error *fill_pending(struct stat_reader *reader)
 {
-	const struct block *block = &reader->pending;
+	struct block *block = &reader->pending;
 
 	for (char *line;;) {
-		if (reader->carried.summary)
-			stat_line_deinit(&reader->carried);
+		block->title = reader->title;
 		if (reader->carried.event) {
-			if (block->lines.count &&
-			    block->lines.items[0].time != reader->carried.time)
+			if (block->lines.count && block->time != reader->carried.time) {
+				block->is_continued =
+					block->time >= 0 && reader->carried.time > block->time;
 				return NULL;
-			TRY(text_input_blame(&reader->input, add_line(reader)));
+			}
+			TRY(text_input_blame(&reader->input, add_carried(reader)));
 		}
 		TRY(text_input_next(&reader->input, &line));
 		if (!line)
 			return NULL;
 		tidy(line);
-		if (follow_boundary(reader, line)) {
-			if (block->lines.count)
-				return NULL;
-		} else if (line[strspn(line, " \t")] && *line != '#' &&
-			   strlen(line) <= STAT_LINE_MAX) {
-			TRY(text_input_blame(&reader->input,
-					     parse_line(reader, line, &reader->carried)));
-			if (!reader->carried.event && block->lines.count)
-				stat_parse_remarks(line,
-						   &block->lines.items[block->lines.count - 1]);
-		}
+		if (!take_boundary(reader, line))
+			TRY(text_input_blame(&reader->input, take_line(reader, line)));
+		else if (!block_is_empty(block))
+			return NULL;
 	}
 }
 
@@ -206,13 +255,19 @@ static bool is_alike(const void *left, const void *right)
 	return a->event == b->event && a->aggr_id == b->aggr_id && a->cgroup == b->cgroup;
 }
 
+/* No two runs take the same number of nanoseconds, but one run's events do. */
+static bool are_of_one_run(const struct stat_line *a, const struct stat_line *b)
+{
+	return a->run_ns > 0 && a->run_ns == b->run_ns;
+}
+
 /* Reports that were appended with nothing between show only by repeating the same lines. */
 static size_t find_period(const struct block *block)
 {
 	const struct stat_line *lines = block->lines.items;
 	size_t count = block->lines.count;
 
-	if (block->starts_report || block->title.target || lines[0].time >= 0)
+	if (block->is_marked || block->title.is_given || block->time >= 0)
 		return count;
 	for (size_t period = 1; period <= count / 2; period++) {
 		size_t same = period;
@@ -221,7 +276,7 @@ static size_t find_period(const struct block *block)
 		       is_alike(&lines[same], &lines[same - period]))
 			same++;
 		if (same == count)
-			return period;
+			return are_of_one_run(&lines[0], &lines[period]) ? count : period;
 	}
 	return count;
 }
@@ -245,7 +300,7 @@ static void number_repeats(struct block *block)
 	table_deinit(&latest);
 }
 
-static struct error *take_block(struct stat_reader *reader, struct block *out)
+struct error *stat_reader_next(struct stat_reader *reader, struct block *out)
 {
 	struct block *pending = &reader->pending;
 
@@ -253,68 +308,15 @@ static struct error *take_block(struct stat_reader *reader, struct block *out)
 		pending->lines.count = reader->given = 0;
 		block_deinit(pending);
 		TRY(fill_pending(reader));
-		reader->period = pending->lines.count ? find_period(pending) : 0;
+		reader->period = find_period(pending);
 	}
 	block_deinit(out);
-	out->title = pending->title;
-	out->elapsed = pending->elapsed;
-	out->is_marked = out->starts_report = pending->starts_report;
+	*out = *pending;
+	memset(&out->lines, 0, sizeof(out->lines));
 	for (size_t i = 0; i < reader->period; i++) {
 		vec_push(&out->lines, pending->lines.items[reader->given]);
 		pending->lines.items[reader->given++] = STAT_LINE_EMPTY;
 	}
 	number_repeats(out);
-	return NULL;
-}
-
-static double sum_of(const struct block *block, name_t event)
-{
-	double sum = 0;
-
-	vec_foreach (parsed, &block->lines)
-		if (parsed->event == event && !parsed->repeat)
-			sum += parsed->count.value;
-	return sum;
-}
-
-/* Only -x labels what --summary adds. Otherwise it shows by matching the intervals before it. */
-static bool is_summary(const struct stat_reader *reader, const struct block *block)
-{
-	const struct stat_line *first = &block->lines.items[0];
-	double tolerance = first->running_pct < 100 ? SCALED_SUMMARY_TOLERANCE : SUMMARY_TOLERANCE;
-
-	return reader->last_time >= 0 && first->time < 0 && !block->starts_report &&
-	       first->event == reader->first_event &&
-	       fabs(sum_of(block, first->event) - reader->first_event_sum) <=
-		       tolerance * reader->first_event_sum;
-}
-
-static void follow_intervals(struct stat_reader *reader, struct block *block)
-{
-	const struct stat_line *first = &block->lines.items[0];
-
-	if (reader->last_time < 0 || first->time <= reader->last_time)
-		block->starts_report = true;
-	if (block->starts_report) {
-		name_set(&reader->first_event, first->event);
-		reader->first_event_sum = 0;
-	}
-	reader->first_event_sum += sum_of(block, reader->first_event);
-	if (first->time >= 0)
-		block->elapsed = (struct stat_elapsed){
-			first->time - (block->starts_report ? 0 : reader->last_time), -1
-		};
-	reader->last_time = first->time;
-}
-
-struct error *stat_reader_next(struct stat_reader *reader, struct block *out)
-{
-	TRY(take_block(reader, out));
-	if (out->lines.count && is_summary(reader, out)) {
-		reader->last_time = -1;
-		TRY(take_block(reader, out));
-	}
-	if (out->lines.count)
-		follow_intervals(reader, out);
 	return NULL;
 }

@@ -83,7 +83,7 @@ static void add_line(struct frame *frame, const struct stat_line *line, size_t e
 
 static enum stat_target target_of(const struct block *block, enum scope scope)
 {
-	if (SCOPE_BIT(scope) & CPU_SCOPES)
+	if (SCOPE_BIT(scope) & CPU_SCOPES || scope == SCOPE_CGROUP)
 		return STAT_TARGET_CPUS;
 	return scope == SCOPE_THREAD ? STAT_TARGET_TASKS : block->title.target;
 }
@@ -178,11 +178,17 @@ static void complete_row(struct frame *frame, struct row *row,
 			 const struct file_events *file_events, const struct block *block)
 {
 	enum stat_target target = target_of(block, row->id.scope);
+	struct printed_counts printed = {
+		.target = target,
+		.has_run_times = block->lines.count && block->lines.items[0].run_ns >= 0,
+		.may_lack_parts = frame->rows[SCOPE_CGROUP].count,
+	};
 
-	if (!hybrid_fill(&file_events->sums, frame, row, target))
-		notes_add(&frame->notes, "hybrid_unclear", "%s",
-			  _("the kinds of core are not added up, as the file does not show whether "
-			    "tasks or CPUs were counted; include task-clock"));
+	if (!core_sums_fill_printed(&file_events->sums, frame, row, printed))
+		notes_add(
+			&frame->notes, "hybrid_unclear", "%s",
+			_("the kinds of core are not added up, as the file does not show whether "
+			  "tasks or CPUs were counted; use perf stat -x, and include task-clock"));
 	fill_coverage(frame, row);
 	take_cpu_time(frame, row, target);
 	row->tasks = quantity_exact(row->id.scope == SCOPE_THREAD);
@@ -194,6 +200,7 @@ void stat_fill_frame(struct frame *frame, const struct file_events *file_events,
 	AUTO_VEC struct row_list stored = { 0 };
 
 	frame->interval_ns = stat_block_length_ns(block);
+	frame->cpu_spread = (struct spread){ NAN, NAN, NAN };
 	if (frame->runs)
 		frame->interval_spread =
 			spread_of(block->elapsed.seconds, block->elapsed.error_pct, frame->runs);

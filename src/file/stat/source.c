@@ -3,32 +3,21 @@
 
 #include "base/nls.h"
 #include "base/note.h"
+#include "base/units.h"
 #include "file/readers.h"
 #include "file/stat/file_events.h"
 #include "file/stat/rows.h"
-#include "file/text_input.h"
-
-/* A last interval under this share of the one before was ended early. */
-#define SHORT_SHARE 0.9
-/* A first interval this many times as long as any other may have begun later than at 0. */
-#define LOST_START_FACTOR 1.8
+#include "file/stat/series.h"
 
 struct prescan {
 	struct file_events file_events;
 	uint64_t blocks, reports;
 	bool has_intervals;
 	bool has_means;
+	bool is_cut_off;
 	bool reports_differ; /* in what they counted, or in whether they say for how long */
-	bool may_lack_start;
-	bool first_is_incomplete, last_is_incomplete;
-	bool last_is_short;
-
-	/* What is remembered of the blocks so far. */
-	size_t lines;		/* of the last one */
-	double seconds;		/* likewise */
-	uint64_t shape;		/* of the last report */
-	double first_seconds;	/* 0 if perf marked the file's start */
-	double longest_seconds; /* of the first report's other intervals */
+	uint64_t shape;	     /* of the last report */
+	bool shape_is_short; /* it was taken from an interval that lacks lines */
 };
 
 static size_t count_rows(const struct block *block)
@@ -84,62 +73,37 @@ static uint64_t shape_of(const struct block *block)
 	return shape;
 }
 
-/* The tail of a log shows by a first interval that lacks lines, or whose time is far too late. */
-static void follow_start(struct prescan *prescan, const struct block *block)
-{
-	if (!prescan->blocks) {
-		prescan->first_seconds = block->is_marked ? 0 : block->elapsed.seconds;
-		return;
-	}
-	prescan->longest_seconds = MAX(prescan->longest_seconds, block->elapsed.seconds);
-	/* A single further interval may be a last, short one. */
-	prescan->may_lack_start =
-		prescan->first_is_incomplete ||
-		(prescan->blocks > 1 &&
-		 prescan->first_seconds > LOST_START_FACTOR * prescan->longest_seconds);
-}
-
 static void follow_block(struct prescan *prescan, const struct block *block,
 			 struct machine *machine)
 {
-	const struct stat_line *first = &block->lines.items[0];
-	size_t lines = block->lines.count;
-	bool follows = !block->starts_report;
-	/* perf leaves out threads that counted nothing, and nothing else. */
-	bool has_fixed_lines = follows && aggr_id_scope(first->aggr_id) != SCOPE_THREAD;
-
-	/* The file's first interval may lack lines, so the second is asked too. */
-	if (!follows || prescan->blocks == 1) {
+	if (block->starts_report || prescan->shape_is_short) {
 		uint64_t shape = shape_of(block);
 
-		prescan->reports_differ |= !follows && prescan->reports && shape != prescan->shape;
-		prescan->shape = shape;
+		prescan->shape_is_short = block->lacks_lines && block->is_continued;
+		if (!prescan->shape_is_short) {
+			prescan->reports_differ |= prescan->reports && shape != prescan->shape;
+			prescan->shape = shape;
+			prescan->reports++;
+		}
 		learn_cpus(machine, block);
 	}
-	prescan->reports += !follows;
-	prescan->has_intervals |= first->time >= 0;
-	prescan->has_means |= first->error_pct >= 0 || block->title.runs;
-	prescan->first_is_incomplete |=
-		has_fixed_lines && prescan->blocks == 1 && lines > prescan->lines;
-	prescan->last_is_incomplete = has_fixed_lines && lines < prescan->lines;
-	prescan->last_is_short = follows && block->elapsed.seconds < SHORT_SHARE * prescan->seconds;
-	if (prescan->reports == 1)
-		follow_start(prescan, block);
-	prescan->lines = lines;
-	prescan->seconds = block->elapsed.seconds;
+	prescan->has_intervals |= block->time >= 0;
+	prescan->has_means |=
+		block->title.runs || (block->lines.count && block->lines.items[0].error_pct >= 0);
+	prescan->is_cut_off = block->lacks_lines;
 }
 
 /* Reads the file from its start into a zeroed prescan, and tells the machine its CPUs. */
-static struct error *prescan_run(struct prescan *prescan, struct stat_reader *reader,
+static struct error *prescan_run(struct prescan *prescan, struct log_series *series,
 				 struct machine *machine)
 {
 	__attribute__((cleanup(block_deinit))) struct block block = { 0 };
 	size_t most_rows = 0;
 
-	TRY(stat_reader_rewind(reader));
+	TRY(series_rewind(series));
 	for (;; prescan->blocks++) {
-		TRY(stat_reader_next(reader, &block));
-		if (!block.lines.count)
+		TRY(series_next(series, &block));
+		if (block_is_empty(&block))
 			return text_input_check_size(most_rows, prescan->file_events.entries.count);
 		TRY(file_events_add(&prescan->file_events, &block));
 		follow_block(prescan, &block, machine);
@@ -147,8 +111,14 @@ static struct error *prescan_run(struct prescan *prescan, struct stat_reader *re
 	}
 }
 
-static void prescan_write_notes(const struct prescan *prescan, struct note_list *notes)
+static void write_notes(const struct prescan *prescan, const struct stat_reader *reader,
+			struct note_list *notes)
 {
+	if (reader->unread.first_doubtful)
+		notes_add(
+			notes, "lines_skipped",
+			_("lines that perf does not seem to have printed are skipped; the first is line %lu"),
+			reader->unread.first_doubtful);
 	if (prescan->reports > 1)
 		notes_add(notes, "several_reports",
 			  _("the totals add up the file's %ju reports; -d 1 shows each"),
@@ -158,21 +128,18 @@ static void prescan_write_notes(const struct prescan *prescan, struct note_list 
 			notes, "reports_differ", "%s",
 			_("the reports differ in what they counted, or one lacks its elapsed time, "
 			  "so the totals have no rates"));
-	if (prescan->may_lack_start)
-		notes_add(
-			notes, "no_start", "%s",
-			_("the file seems to lack its start, so its first interval and the totals have no rates; -d 1 shows the others'"));
 	if (prescan->has_means)
 		notes_add(notes, "means", "%s", _("the counts are means of repeated runs"));
 }
 
 struct stat_source {
 	struct source source;
-	struct stat_reader reader;
+	struct log_series series;
 	struct block block;
 	struct machine *machine;
 	struct prescan prescan;
 	struct note_list notes;
+	bool is_cut_off;
 	uint64_t given, time_ns;
 };
 
@@ -183,13 +150,27 @@ static void mark_incomplete(struct frame *frame)
 		row_mark_counts_partial(frame_all(frame), frame->events->events.count);
 }
 
+static void void_length(struct frame *frame, const struct block *block)
+{
+	frame->interval_ns = 0;
+	frame->voids_length = true;
+	if (block->starts_report)
+		notes_add(
+			&frame->notes, "no_start", "%s",
+			_("the file seems to lack its start, so its first interval and the totals have no rates; -d 1 shows the others'"));
+	else
+		notes_add(
+			&frame->notes, "gap", "%s",
+			_("the file seems to lack intervals, so the one after a gap and the totals have no rates; -d 1 shows the others'"));
+}
+
 static struct error *stat_read(struct source *source, struct frame **out)
 {
 	struct stat_source *stat = container_of(source, struct stat_source, source);
 	const struct prescan *prescan = &stat->prescan;
 
-	TRY(stat_reader_next(&stat->reader, &stat->block));
-	if (!stat->block.lines.count || stat->given == prescan->blocks)
+	TRY(series_next(&stat->series, &stat->block));
+	if (block_is_empty(&stat->block) || stat->given == prescan->blocks)
 		return NULL;
 
 	struct frame *frame = frame_create(stat->machine, prescan->file_events.events);
@@ -199,21 +180,21 @@ static struct error *stat_read(struct source *source, struct frame **out)
 		frame->runs = stat->block.title.runs;
 	}
 	notes_add_all(&frame->notes, &stat->notes);
+	frame->is_damaged = stat->is_cut_off;
 	stat_fill_frame(frame, &prescan->file_events, &stat->block);
 	frame->voids_length = prescan->reports_differ;
 	if (prescan->reports_differ && frame_all(frame)->cpu_time.state == VALUE_ABSENT)
 		frame_all(frame)->cpu_time.state = VALUE_NOT_COUNTED;
 	frame->number = ++stat->given;
-	frame->time_ns = stat->time_ns += frame->interval_ns;
-	frame->cut_short = stat->given == prescan->blocks && prescan->last_is_short;
-	if (stat->given == 1 && prescan->may_lack_start) {
-		frame->interval_ns = 0;
-		frame->voids_length = true;
-	}
-	if ((stat->given == 1 && prescan->first_is_incomplete) ||
-	    (stat->given == prescan->blocks && prescan->last_is_incomplete))
+	stat->time_ns += stat->block.time < 0 ? frame->interval_ns
+					      : round_to_u64(stat->block.span * (double)NS_PER_S);
+	frame->time_ns = stat->time_ns;
+	frame->cut_short = stat->block.is_short;
+	if (stat->block.lacks_length)
+		void_length(frame, &stat->block);
+	if (stat->block.lacks_lines)
 		mark_incomplete(frame);
-	text_input_apply_demand(&stat->reader.input, frame, true);
+	text_input_apply_demand(&stat->series.reader.input, frame, true);
 	*out = frame;
 	return NULL;
 }
@@ -222,12 +203,22 @@ static void stat_destroy(struct source *source)
 {
 	struct stat_source *stat = container_of(source, struct stat_source, source);
 
-	stat_reader_deinit(&stat->reader);
+	series_deinit(&stat->series);
 	block_deinit(&stat->block);
 	file_events_deinit(&stat->prescan.file_events);
 	notes_deinit(&stat->notes);
 	machine_unref(stat->machine);
 	free(stat);
+}
+
+static struct error *error_no_counts(const struct stat_reader *reader)
+{
+	struct error *error = error_new(
+		ERROR_FORMAT, _("no counts found; expected perf.data, or the output of "
+				"perf stat (without --metric-only or --topdown) or of pmtop -j"));
+
+	return reader->unread.first ? error_prefix(error, _("line %lu"), reader->unread.first)
+				    : error;
 }
 
 struct error *stat_source_create(struct stream *stream, const struct source_config *config,
@@ -236,26 +227,25 @@ struct error *stat_source_create(struct stream *stream, const struct source_conf
 	static const struct source_ops ops = { .read = stat_read, .destroy = stat_destroy };
 	struct stat_source *stat = xcalloc(1, sizeof(*stat));
 	CLEANUP(source_destroy) struct source *source = &stat->source;
+	struct stat_reader *reader = &stat->series.reader;
 
 	source->ops = &ops;
-	text_input_init(&stat->reader.input, stream, config, demand);
+	text_input_init(&reader->input, stream, config, demand);
 	stat->machine = machine_create();
 	TRY(stream_keep(stream));
-	TRY(prescan_run(&stat->prescan, &stat->reader, stat->machine));
+	TRY(prescan_run(&stat->prescan, &stat->series, stat->machine));
 	if (!stat->prescan.blocks) {
-		stat->reader.lenient = true;
-		TRY(prescan_run(&stat->prescan, &stat->reader, stat->machine));
+		reader->is_excerpt = true;
+		TRY(prescan_run(&stat->prescan, &stat->series, stat->machine));
 	}
 	if (!stat->prescan.blocks)
-		return error_new(
-			ERROR_FORMAT,
-			_("no counts found; expected perf.data, or the output of perf stat "
-			  "(without --metric-only) or of pmtop -j"));
+		return error_no_counts(reader);
 	file_events_finish(&stat->prescan.file_events);
-	if (stat->reader.truncated || stat->prescan.last_is_incomplete)
+	stat->is_cut_off = reader->unread.is_cut_off || stat->prescan.is_cut_off;
+	if (stat->is_cut_off)
 		text_input_note_truncated(&stat->notes);
-	prescan_write_notes(&stat->prescan, &stat->notes);
-	TRY(stat_reader_rewind(&stat->reader));
+	write_notes(&stat->prescan, reader, &stat->notes);
+	TRY(series_rewind(&stat->series));
 	*out = steal(source);
 	return NULL;
 }

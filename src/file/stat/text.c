@@ -1,14 +1,10 @@
-/* [time] [aggr_id [cpus]] count [unit] event [cgroup] [# metric] [( +- error% )] [(percent%)] */
+/* The default format: count [unit] event [cgroup] [# metric] [( +- error% )] [(percent%)] */
 #include <ctype.h>
 
 #include "base/text.h"
-#include "file/stat/line.h"
-
-#include <math.h>
+#include "file/stat/layout.h"
 
 #define BLANKS " \t"
-#define TIME_DECIMALS 9
-#define WORDS_MAX 4
 #define RUNS_MAX 1000000
 
 static const char *skip_blanks(const char *text)
@@ -29,35 +25,6 @@ static double find_error(const char *line)
 	return -1;
 }
 
-bool stat_parse_title(const char *line, struct stat_title *out)
-{
-	static const char title[] = "Performance counter stats for ";
-	const char *subject = strstr(line, title), *runs = strrchr(line, '(');
-	struct number count;
-
-	if (!subject)
-		return false;
-	subject += strlen(title);
-	*out = (struct stat_title){ .target = STAT_TARGET_TASKS };
-	if (starts_with(subject, "'system wide'") || starts_with(subject, "'CPU(s) "))
-		out->target = STAT_TARGET_CPUS;
-	runs = runs ? runs + 1 : "";
-	if (number_scan(&runs, &count) && starts_with(runs, " runs)") && count.value <= RUNS_MAX)
-		out->runs = (unsigned int)count.value;
-	return true;
-}
-
-bool stat_parse_elapsed(const char *line, struct stat_elapsed *out)
-{
-	struct number seconds;
-
-	line = skip_blanks(line);
-	if (!decimal_scan(&line, &seconds) || !strstr(line, "seconds time elapsed"))
-		return false;
-	*out = (struct stat_elapsed){ seconds.value, find_error(line) };
-	return true;
-}
-
 /* "(75.01%)" or "[75.01%]". With neither, the event was counted all the time. */
 static double find_percent(const char *text)
 {
@@ -71,127 +38,115 @@ static double find_percent(const char *text)
 	return 100;
 }
 
-void stat_parse_remarks(const char *line, struct stat_line *last)
+bool stat_parse_title(const char *line, struct stat_title *out)
 {
-	if (last->run_ns >= 0 || !strchr(line, '#'))
-		return;
-	last->running_pct = fmin(last->running_pct, find_percent(line));
-	last->error_pct = fmax(last->error_pct, find_error(line));
+	static const char title[] = "Performance counter stats for ";
+	const char *subject = skip_blanks(line);
+	struct number count;
+
+	if (!starts_with(subject, title))
+		return false;
+	subject += strlen(title);
+	*out = (struct stat_title){ .is_given = true, .target = STAT_TARGET_TASKS };
+	if (starts_with(subject, "'system wide'") || starts_with(subject, "'CPU(s) "))
+		out->target = STAT_TARGET_CPUS;
+	/* perf stat report names the perf that recorded, whatever that counted. */
+	else if (strstr(subject, " stat ") && strstr(subject, " rec"))
+		out->target = STAT_TARGET_UNKNOWN;
+
+	const char *runs = strrchr(subject, '(');
+
+	runs = runs ? runs + 1 : "";
+	if (number_scan(&runs, &count) && starts_with(runs, " runs)") && count.value <= RUNS_MAX)
+		out->runs = (unsigned int)count.value;
+	return true;
 }
 
-static const char *take_time(const char *text, struct stat_line *out)
+/* "0.5 seconds time elapsed", or "0.5 +- 0.1 seconds time elapsed ( +- 20.00% )" */
+bool stat_parse_elapsed(const char *line, struct stat_elapsed *out)
 {
-	const char *after = text;
-	struct number time;
+	struct number seconds;
 
-	if (!decimal_scan(&after, &time) || time.decimals != TIME_DECIMALS)
-		return text;
-	out->time = time.value;
-	return skip_blanks(after);
+	line = skip_blanks(line);
+	if (!decimal_scan(&line, &seconds) || seconds.value > STAT_SECONDS_MAX)
+		return false;
+	line = skip_blanks(line);
+	if (starts_with(line, "+-"))
+		line += strspn(line, "+-.,0123456789" BLANKS);
+	*out = (struct stat_elapsed){ seconds.value, find_error(line) };
+	return starts_with(line, "seconds time elapsed");
 }
 
-/* A thread's name may hold spaces, but is short. */
-static const char *take_place(const char *text, struct stat_line *out)
+static bool is_remark(const char *word)
 {
-	const char *word = text;
-
-	for (int i = 0; i < WORDS_MAX && *word && *word != '#'; i++) {
-		const char *end = word + strcspn(word, BLANKS);
-		CLEANUP(name_unref) name_t aggr_id = name_new_n(text, (size_t)(end - text));
-		enum scope scope = aggr_id_scope(aggr_id);
-
-		word = skip_blanks(end);
-		if (scope == SCOPE_ALL || (!isdigit((unsigned char)*word) && *word != '<'))
-			continue;
-		out->aggr_id = steal(aggr_id);
-		if (!scope_counts_cpus(scope))
-			return word;
-		out->cpus = (unsigned int)strtoul(word, NULL, 10);
-		return skip_blanks(word + strspn(word, "0123456789"));
-	}
-	return text;
-}
-
-/* Splits what stands between the count and the remarks. "task-clock (msec)" is an old form. */
-static size_t split_words(char *text, const char *words[WORDS_MAX + 1])
-{
-	size_t count = 0;
-	char *rest;
-
-	for (char *word = strtok_r(text, BLANKS, &rest); word && count <= WORDS_MAX;
-	     word = strtok_r(NULL, BLANKS, &rest)) {
-		if (strcmp(word, "(msec)") == 0 && count == 1) {
-			words[count++] = words[0];
-			words[0] = "msec";
-		} else if (strchr("#(", *word) ||
-			   (*word == '[' && !isalpha((unsigned char)word[1]))) {
-			break;
-		} else {
-			words[count++] = word;
-		}
-	}
-	return count;
+	return strchr("#(", *word) || (*word == '[' && !isalpha((unsigned char)word[1]));
 }
 
 static bool could_be_event(const char *word)
 {
-	return is_known_event(word) || (isalpha((unsigned char)*word) && strpbrk(word, "_.:-"));
+	return is_known_event(word) || (is_event_name(word) && strpbrk(word, "_.:-"));
 }
 
-static bool take_words(const char *text, struct stat_line *out)
+/* Of two words, the first is a unit if it follows the count closely, and else an event. */
+static bool take_names(struct fields *fields, bool closely, struct stat_line *out)
 {
-	AUTO_FREE char *copy = xstrdup(text);
-	const char *words[WORDS_MAX + 1];
-	size_t count = split_words(copy, words), at = 0;
+	const char *first = fields_peek(fields, 0), *second = fields_peek(fields, 1);
 
-	if (count > 1 && !could_be_event(words[0]) && could_be_event(words[1]))
-		out->unit = name_new(words[at++]);
-	if (at == count || !isalnum((unsigned char)*words[at]))
+	if (!is_remark(second) && *second != '[' && is_unit_name(first) && !could_be_event(first) &&
+	    (closely || is_known_event(second)))
+		out->unit = name_new(fields_take(fields));
+
+	size_t event = fields->at;
+
+	if (!is_event_name(fields_take(fields)))
 		return false;
 	/* With --no-merge, the PMU follows the name. */
-	if (at + 1 < count && *words[at + 1] == '[') {
-		out->event = name_printf("%s %s", words[at], words[at + 1]);
-		at += 2;
-	} else {
-		out->event = name_new(words[at++]);
+	if (*fields_peek(fields, 0) == '[' && !is_remark(fields_peek(fields, 0)))
+		fields->at++;
+	out->event = fields_join(fields, event);
+	/* An old form. */
+	if (strcmp(fields_peek(fields, 0), "(msec)") == 0) {
+		name_set(&out->unit, "msec");
+		fields->at++;
 	}
-	if (at < count && could_be_event(out->event))
-		out->cgroup = name_new(words[at++]);
-	return at == count;
+	if (!is_remark(fields_peek(fields, 0)))
+		out->cgroup = name_new(fields_take(fields));
+	return is_remark(fields_peek(fields, 0));
 }
 
-static bool names_an_event(const char *text)
+/* "12 files copied" has the words of a count too, but neither perf's columns nor its names. */
+static bool is_plausible(const struct stat_layout *layout, const char *after_count,
+			 const struct stat_line *line)
 {
-	AUTO_FREE char *copy = xstrdup(text);
-	const char *words[WORDS_MAX + 1];
-	size_t count = split_words(copy, words);
+	bool has_columns = strstr(after_count, "  ") || strpbrk(after_count, "\t#");
 
-	for (size_t i = 1; i < count; i++)
-		if (is_known_event(words[i]))
-			return true;
-	return false;
+	if (layout->is_timed)
+		return true;
+	if (layout->is_framed)
+		return has_columns || is_known_event(line->event);
+	return could_be_event(line->event) &&
+	       (has_columns || (layout->is_excerpt && is_known_event(line->event)));
 }
 
-enum fit stat_parse_text(const char *line, bool in_report, struct stat_line *out)
+enum line_kind stat_parse_text(struct fields *fields, struct stat_line *out)
 {
-	const char *text = take_place(take_time(skip_blanks(line), out), out);
-	bool framed = in_report || out->time >= 0;
+	const char *text = fields_rest(fields);
+	enum line_kind kind = LINE_METRIC;
 
-	if (!stat_line_scan_count(out, &text) || !isblank((unsigned char)*text))
-		return framed && isdigit((unsigned char)*skip_blanks(line)) && names_an_event(text)
-			       ? FIT_DAMAGED
-			       : FIT_NONE;
-	if (!take_words(text, out))
-		return FIT_NONE;
-	out->error_pct = find_error(text);
-	out->running_pct = find_percent(text);
-
-	/* perf leaves room for a unit, as the command's own output is unlikely to. */
-	bool laid_out = out->unit || isblank((unsigned char)text[1]) || strchr(text, '#');
-
-	if (is_known_event(out->event) && (laid_out || !out->cgroup))
-		return framed ? FIT_SURE : FIT_LOOSE;
-	if (framed && (laid_out || (isblank((unsigned char)*line) && could_be_event(out->event))))
-		return FIT_SURE;
-	return laid_out && could_be_event(out->event) ? FIT_LOOSE : FIT_NONE;
+	if (starts_with(text, "Topdown"))
+		return LINE_METRIC_GROUP;
+	if (strcmp(fields_peek(fields, 0), "#") != 0 &&
+	    (*text != '(' || text[strspn(text, "()+-%.,0123456789" BLANKS)])) {
+		if (!stat_line_scan_count(out, &text) || !isblank((unsigned char)*text))
+			return LINE_UNKNOWN;
+		while (fields->at < fields->count && fields_rest(fields) < text)
+			fields->at++;
+		if (!take_names(fields, !isblank((unsigned char)text[1]), out) ||
+		    !is_plausible(fields->layout, text, out))
+			return LINE_UNKNOWN;
+		kind = LINE_COUNT;
+	}
+	out->error_pct = find_error(fields_rest(fields));
+	out->running_pct = find_percent(fields_rest(fields));
+	return kind;
 }

@@ -114,12 +114,12 @@ static void classify_slots(struct pmu *pmu, double slots)
 	const struct profile *profile = &pmu->profile;
 	const unsigned shares[LEVEL_1] = { profile_retiring(profile), profile->bad,
 					   profile->frontend, profile->backend };
-	/* Heavy operations, branch mispredicts, fetch latency, memory bound. */
-	static const double parts[LEVEL_1] = { 0.25, 0.8, 0.6, 0.7 };
+	static const unsigned parts[LEVEL_1] = { HEAVY_PERCENT, MISPREDICT_PERCENT,
+						 FETCH_LATENCY_PERCENT, MEMORY_PERCENT };
 
 	for (int i = 0; i < LEVEL_1; i++) {
 		pmu->metrics[i] += slots * shares[i] / 100;
-		pmu->metrics[LEVEL_1 + i] += slots * shares[i] / 100 * parts[i];
+		pmu->metrics[LEVEL_1 + i] += slots * shares[i] / 100 * parts[i] / 100;
 	}
 }
 

@@ -3,6 +3,8 @@
 
 #include "pmu.h"
 
+#define CRYSTAL_KHZ 25000
+
 static const struct core skylake = { SKYLAKE, 4, 4, 3, 4, 3000, 100 };
 static const struct core icelake = { ICELAKE, 5, 8, 4, 5, 3000, 100 };
 static const struct core golden_cove = { GOLDEN_COVE, 5, 8, 4, 6, 3000, 100 };
@@ -23,6 +25,8 @@ static const struct event {
 } events[] = {
 	{ INTEL, CYCLES, 0x003c },
 	{ GOLDEN_COVE | GRACEMONT, REF_CYCLES, 0x013c },
+	{ SKYLAKE, CRYSTAL_CYCLES, 0x013c },
+	{ SKYLAKE, LONE_CRYSTAL_CYCLES, 0x023c },
 	{ INTEL, INSTRUCTIONS, 0x00c0 },
 	{ INTEL, CACHE_REFERENCES, 0x4f2e },
 	{ INTEL, CACHE_MISSES, 0x412e },
@@ -68,6 +72,11 @@ static const struct event {
 	{ ZEN4, FRONTEND_SLOTS, 0x1000001a0 },
 	{ ZEN4, BACKEND_SLOTS, 0x100001ea0 },
 	{ ZEN4, SIBLING_SLOTS, 0x1000060a0 },
+	{ ZEN4, EMPTY_CYCLES, 0x1060001a0 },
+	{ ZEN4, RESTARTS, 0x0096 },
+	{ ZEN4, BACKEND_CYCLES, 0x02d6 },
+	{ ZEN4, LOAD_WAIT_CYCLES, 0xa2d6 },
+	{ ZEN4, MICROCODE_SLOTS, 0x1000000c2 },
 };
 
 const struct model *find_model(uint32_t signature)
@@ -139,6 +148,10 @@ uint64_t pmu_rate(const struct pmu *pmu, enum quantity quantity, uint64_t select
 		return cycles;
 	case REF_CYCLES:
 		return (uint64_t)X86_PMU_TSC_GHZ * NS_PER_MS;
+	case CRYSTAL_CYCLES:
+		return CRYSTAL_KHZ;
+	case LONE_CRYSTAL_CYCLES:
+		return shares_core(pmu) ? 0 : CRYSTAL_KHZ;
 	case INSTRUCTIONS:
 		return instructions;
 	case CACHE_REFERENCES:
@@ -187,6 +200,16 @@ uint64_t pmu_rate(const struct pmu *pmu, enum quantity quantity, uint64_t select
 		return percent(cycles, profile->frontend);
 	case BACKEND_CYCLES:
 		return percent(cycles, profile->backend);
+	case EMPTY_CYCLES:
+		return percent(percent(slots, profile->frontend), FETCH_LATENCY_PERCENT) /
+		       core->slots;
+	case RESTARTS:
+		return pmu_rate(pmu, BRANCH_MISSES, 0) * (100 - MISPREDICT_PERCENT) /
+		       MISPREDICT_PERCENT;
+	case LOAD_WAIT_CYCLES:
+		return percent(percent(cycles, profile->backend), MEMORY_PERCENT);
+	case MICROCODE_SLOTS:
+		return percent(percent(slots, profile_retiring(profile)), HEAVY_PERCENT);
 	default:
 		return arbitrary_rate(select & SELECT_CODE, instructions);
 	}

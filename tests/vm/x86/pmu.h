@@ -79,6 +79,8 @@ enum quantity {
 	FILTERED,
 	CYCLES,
 	REF_CYCLES,
+	CRYSTAL_CYCLES,
+	LONE_CRYSTAL_CYCLES, /* while the core's other thread is halted */
 	INSTRUCTIONS,
 	CACHE_REFERENCES,
 	CACHE_MISSES,
@@ -102,6 +104,18 @@ enum quantity {
 	RECOVERY_CYCLES,
 	FRONTEND_CYCLES,
 	BACKEND_CYCLES,
+	EMPTY_CYCLES, /* in which the front end fills no slot at all */
+	RESTARTS,     /* of the pipeline, other than for a branch */
+	LOAD_WAIT_CYCLES,
+	MICROCODE_SLOTS,
+};
+
+/* Level 2 of top-down: a part each of retiring, bad speculation, front end and back end. */
+enum {
+	HEAVY_PERCENT = 25,
+	MISPREDICT_PERCENT = 80,
+	FETCH_LATENCY_PERCENT = 60,
+	MEMORY_PERCENT = 70,
 };
 
 struct counter {

@@ -1,0 +1,117 @@
+/*
+ * waits: sleeps for 600 and 200 ms, while a thread waits for a lock that it holds.
+ * waits phases: naps, makes a burst of switches, and waits as long for a lock and for a barrier.
+ * waits stuck: prints a line, and holds the lock until its input ends.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((noinline))
+/* After a call, this keeps it from becoming a jump. */
+#define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
+
+#define ROUNDS 60
+#define ROUND_US 5000
+#define BURST_SWITCHES 4000
+
+static pthread_barrier_t barrier;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+NOINLINE static void long_nap(void)
+{
+	usleep(600000);
+	NO_TAIL_CALL();
+}
+
+NOINLINE static void short_nap(void)
+{
+	usleep(200000);
+	NO_TAIL_CALL();
+}
+
+NOINLINE static void *take_lock(void *unused)
+{
+	pthread_mutex_lock(&lock);
+	pthread_mutex_unlock(&lock);
+	return unused;
+}
+
+NOINLINE static void await_input(void)
+{
+	char byte;
+
+	while (read(STDIN_FILENO, &byte, 1) > 0)
+		continue;
+}
+
+NOINLINE static void naps(void)
+{
+	for (int i = 0; i < ROUNDS; i++)
+		usleep(ROUND_US);
+}
+
+NOINLINE static void burst(void)
+{
+	prctl(PR_SET_TIMERSLACK, 1);
+	for (int i = 0; i < BURST_SWITCHES; i++)
+		usleep(10);
+	usleep(200000);
+	NO_TAIL_CALL();
+}
+
+NOINLINE static void meet(void)
+{
+	pthread_barrier_wait(&barrier);
+	NO_TAIL_CALL();
+}
+
+NOINLINE static void *hold_lock(void *unused)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		pthread_mutex_lock(&lock);
+		meet();
+		usleep(ROUND_US);
+		pthread_mutex_unlock(&lock);
+		meet();
+	}
+	return unused;
+}
+
+static int go_through_phases(void)
+{
+	pthread_t thread;
+
+	naps();
+	burst();
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_create(&thread, NULL, hold_lock, NULL);
+	for (int i = 0; i < ROUNDS; i++) {
+		meet();
+		take_lock(NULL);
+		meet();
+	}
+	return pthread_join(thread, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	if (argc > 1 && !strcmp(argv[1], "phases"))
+		return go_through_phases();
+	pthread_mutex_lock(&lock);
+	pthread_create(&thread, NULL, take_lock, NULL);
+	if (argc > 1 && !strcmp(argv[1], "stuck")) {
+		puts("ready");
+		fflush(stdout);
+		await_input();
+	} else {
+		long_nap();
+		short_nap();
+	}
+	pthread_mutex_unlock(&lock);
+	return pthread_join(thread, NULL);
+}
