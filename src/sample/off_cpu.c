@@ -6,6 +6,7 @@
 #include "sample/sleeper.h"
 #include "sample/synthesize.h"
 #include "sample/waits.h"
+#include "sample/wakeups.h"
 #include "sys/clock.h"
 #include "task/proc.h"
 
@@ -21,6 +22,11 @@
 #define EXAMPLE_REACH_NS (40 * NS_PER_MS)
 /* A thread is switched out once more after its EXIT, so it is remembered for a while. */
 #define FORGET_AFTER_NS NS_PER_S
+/* A thread that wakes has its schedstat read this often, and less often if there are many. */
+#define READ_DELAY_EVERY_NS (50 * NS_PER_MS)
+#define READ_DELAY_PER_THREAD_NS (NS_PER_MS / 2)
+/* A reading that took longer cannot be placed among the records. */
+#define READ_DELAY_WITHIN_NS NS_PER_MS
 /* How long the names that tell a lock may take to load between two calls of off_cpu_work. */
 #define LOAD_SLICE_NS (15 * NS_PER_MS)
 #define LOAD_IN_BATCH_NS (200 * NS_PER_MS)
@@ -43,10 +49,19 @@ struct wait_group {
 	struct wait_stack *example; /* of the last that had a stack; or NULL */
 	struct span example_span;
 	uint64_t pending_ns; /* of those without one, not yet given */
+	uint64_t pending_wakeups;
 	struct span pending_span;
 };
 
+/* The run-queue delay in a thread's schedstat. */
+struct delay_reading {
+	uint64_t time_ns, delay_ns;
+	bool is_ahead;	/* of the thread's records, so not yet used */
+	bool has_woken; /* since then */
+};
+
 struct waiter {
+	struct off_cpu *off_cpu;
 	pid_t pid, tid;
 	int cpu;
 	uint64_t began_ns, given_ns; /* the present wait, and how far it was given; 0 on a CPU */
@@ -55,6 +70,8 @@ struct waiter {
 	bool is_assumed;	  /* no record says that it waits, so it may be running */
 	struct wait_stack *stack; /* of the present wait, or the one about to begin; or NULL */
 	VEC(struct wait_group) groups;
+	struct wakeups wakeups;
+	struct delay_reading reading;
 };
 
 struct off_cpu {
@@ -82,6 +99,7 @@ static void forget_stacks(struct waiter *waiter)
 	vec_foreach (group, &waiter->groups)
 		free(group->example);
 	vec_free(&waiter->groups);
+	wakeups_deinit(&waiter->wakeups);
 }
 
 void off_cpu_destroy(struct off_cpu *off_cpu)
@@ -128,7 +146,7 @@ static struct waiter *get_waiter(struct off_cpu *off_cpu, pid_t pid, pid_t tid)
 	if (waiter)
 		return waiter;
 	waiter = xcalloc(1, sizeof(*waiter));
-	*waiter = (struct waiter){ .pid = pid, .tid = tid, .cpu = NO_ID };
+	*waiter = (struct waiter){ .off_cpu = off_cpu, .pid = pid, .tid = tid, .cpu = NO_ID };
 	waiter->ended_ns = is_ignored(pid, tid) ? UINT64_MAX : 0;
 	table_add(&off_cpu->waiters, (uint64_t)tid, waiter);
 	return waiter;
@@ -161,26 +179,46 @@ void off_cpu_add_processes(struct off_cpu *off_cpu, const struct id_list *pids, 
 	}
 }
 
-/* The stack may be NULL. */
-static void give(struct off_cpu *off_cpu, const struct waiter *waiter,
-		 const struct wait_stack *stack, bool preempted, uint64_t length_ns)
+static void write_sample(void *context, const struct wait_sample *wait)
 {
-	enum wait_kind kind = preempted ? WAIT_RUNNABLE : stack ? stack->kind : WAIT_ANY;
+	const struct waiter *waiter = context;
+	struct off_cpu *off_cpu = waiter->off_cpu;
 	struct record_sink *sink = off_cpu->setup.sink;
-	struct record sample = { .id = wait_sample_id(kind, stack && stack != waiter->stack),
+	struct record sample = { .id = wait_sample_id(wait->kind, wait->is_estimate),
 				 .pid = waiter->pid,
 				 .tid = waiter->tid,
-				 .cpu = waiter->cpu,
-				 .time_ns = off_cpu->now_ns,
-				 .sample.period = length_ns };
+				 .cpu = wait->cpu,
+				 .time_ns = wait->ended_ns,
+				 .sample.period = wait->length_ns,
+				 .sample.callchain = wait->chain };
 
-	if (!length_ns || off_cpu->error)
+	if (!wait->length_ns || off_cpu->error)
 		return;
-	if (stack)
-		sample.sample.callchain =
-			(struct words){ (const unsigned char *)stack->chain, stack->count };
 	synthesize_sample(&off_cpu->record, &sample);
 	off_cpu->error = sink->write(sink, off_cpu->record.items, off_cpu->record.count);
+}
+
+/* The stack may be NULL. */
+static void give(struct waiter *waiter, const struct wait_stack *stack, bool preempted,
+		 uint64_t length_ns, uint64_t wakeups)
+{
+	struct wait_sample sample = { .kind = stack ? stack->kind : WAIT_ANY,
+				      .is_estimate = stack && stack != waiter->stack,
+				      .cpu = waiter->cpu,
+				      .ended_ns = waiter->off_cpu->now_ns,
+				      .length_ns = length_ns,
+				      .wakeups = wakeups };
+
+	sample.is_whole =
+		stack && !sample.is_estimate && sample.ended_ns - length_ns == waiter->began_ns;
+	if (preempted)
+		sample.kind = WAIT_RUNNABLE;
+	if (stack)
+		sample.chain = (struct words){ (const unsigned char *)stack->chain, stack->count };
+	if (wakeups && !preempted)
+		wakeups_hold(&waiter->wakeups, &sample);
+	else
+		write_sample(waiter, &sample);
 }
 
 static bool example_is_near(const struct wait_group *group)
@@ -190,18 +228,30 @@ static bool example_is_near(const struct wait_group *group)
 	       group->example_span.began_ns <= group->pending_span.ended_ns + EXAMPLE_REACH_NS;
 }
 
-static void give_pending(struct off_cpu *off_cpu, const struct waiter *waiter,
-			 struct wait_group *group)
+static void give_pending(struct waiter *waiter, struct wait_group *group)
 {
-	give(off_cpu, waiter, example_is_near(group) ? group->example : NULL, group->preempted,
-	     group->pending_ns);
-	group->pending_ns = 0;
+	give(waiter, example_is_near(group) ? group->example : NULL, group->preempted,
+	     group->pending_ns, group->pending_wakeups);
+	group->pending_ns = group->pending_wakeups = 0;
 }
 
-static void give_all_pending(struct off_cpu *off_cpu, struct waiter *waiter)
+/* Once the thread's records have come as far as the reading. */
+static void use_reading(struct waiter *waiter)
+{
+	struct delay_reading *reading = &waiter->reading;
+
+	if (!reading->is_ahead || reading->time_ns > waiter->off_cpu->now_ns)
+		return;
+	wakeups_settle(&waiter->wakeups, reading->delay_ns, write_sample, waiter);
+	reading->is_ahead = reading->has_woken = false;
+}
+
+static void give_all(struct waiter *waiter)
 {
 	vec_foreach (group, &waiter->groups)
-		give_pending(off_cpu, waiter, group);
+		give_pending(waiter, group);
+	use_reading(waiter);
+	wakeups_release(&waiter->wakeups, write_sample, waiter);
 }
 
 static struct wait_group *get_group(struct waiter *waiter, struct span wait)
@@ -234,17 +284,17 @@ static void renew_examples(struct waiter *waiter, struct span wait)
 }
 
 /* The stack of the wait that has ended also serves for those that the last was too far from. */
-static void replace_example(struct off_cpu *off_cpu, struct waiter *waiter, struct span wait)
+static void replace_example(struct waiter *waiter, struct span wait)
 {
 	struct wait_group *group = get_group(waiter, wait);
 
 	renew_examples(waiter, wait);
 	if (example_is_near(group))
-		give_pending(off_cpu, waiter, group);
+		give_pending(waiter, group);
 	free(group->example);
 	group->example = steal(waiter->stack);
 	group->example_span = wait;
-	give_pending(off_cpu, waiter, group);
+	give_pending(waiter, group);
 }
 
 /* Counts the present wait up to now. Those without a stack are added up for a while. */
@@ -255,20 +305,21 @@ static void count_wait(struct off_cpu *off_cpu, struct waiter *waiter, bool has_
 
 	waiter->given_ns += length_ns;
 	if (waiter->stack) {
-		give(off_cpu, waiter, waiter->stack, waiter->preempted, length_ns);
+		give(waiter, waiter->stack, waiter->preempted, length_ns, has_ended);
 		if (has_ended && waiter->stack->count)
-			replace_example(off_cpu, waiter, wait);
+			replace_example(waiter, wait);
 		return;
 	}
 
 	struct wait_group *group = get_group(waiter, wait);
 
 	if (wait.ended_ns > group->pending_span.began_ns + EXAMPLE_REACH_NS)
-		give_pending(off_cpu, waiter, group);
+		give_pending(waiter, group);
 	if (!group->pending_ns)
 		group->pending_span.began_ns = wait.began_ns;
 	group->pending_span.ended_ns = wait.ended_ns;
 	group->pending_ns += length_ns;
+	group->pending_wakeups += has_ended;
 }
 
 static void switch_in(struct off_cpu *off_cpu, struct waiter *waiter)
@@ -278,6 +329,10 @@ static void switch_in(struct off_cpu *off_cpu, struct waiter *waiter)
 		free(steal(waiter->stack));
 	if (waiter->began_ns)
 		count_wait(off_cpu, waiter, true);
+	if (waiter->began_ns && waiter->preempted)
+		waiter->wakeups.explained_ns += excess(off_cpu->now_ns, waiter->began_ns);
+	else
+		waiter->reading.has_woken = true;
 	free(steal(waiter->stack));
 	waiter->began_ns = 0;
 }
@@ -320,11 +375,16 @@ static void switch_out(struct waiter *waiter, const struct record *record)
 }
 
 /* Its stacks mean nothing in the maps that follow. */
-static void end_program(struct off_cpu *off_cpu, struct waiter *waiter)
+static void end_program(struct waiter *waiter)
 {
-	give_all_pending(off_cpu, waiter);
+	give_all(waiter);
 	forget_stacks(waiter);
 	waiter->began_ns = 0;
+}
+
+static void forget_reading(struct waiter *waiter)
+{
+	waiter->wakeups.has_reading = waiter->reading.is_ahead = false;
 }
 
 /* Any wait may have ended or begun unseen. */
@@ -333,6 +393,7 @@ static void start_again(struct off_cpu *off_cpu)
 	table_foreach (struct waiter *, waiter, &off_cpu->waiters) {
 		free(steal(waiter->stack));
 		begin_wait(waiter, off_cpu->now_ns, false, true);
+		forget_reading(waiter);
 	}
 }
 
@@ -344,10 +405,13 @@ static void begin_thread(struct waiter *waiter, const struct record *fork)
 	waiter->ended_ns = is_ignored(fork->pid, fork->tid) ? UINT64_MAX : 0;
 	waiter->stack = stack_create(WAIT_RUNNABLE, (struct words){ 0 }, 0);
 	begin_wait(waiter, fork->time_ns, true, false);
+	waiter->wakeups = (struct wakeups){ .has_reading = true };
+	waiter->reading = (struct delay_reading){ .time_ns = fork->time_ns };
 }
 
 static void follow_thread(struct off_cpu *off_cpu, struct waiter *waiter, struct record *record)
 {
+	use_reading(waiter);
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		if (!waiter->ended_ns)
@@ -361,18 +425,21 @@ static void follow_thread(struct off_cpu *off_cpu, struct waiter *waiter, struct
 			switch_in(off_cpu, waiter);
 		break;
 	case PERF_RECORD_EXIT:
-		end_program(off_cpu, waiter);
+		end_program(waiter);
+		forget_reading(waiter);
 		waiter->ended_ns = record->time_ns;
 		break;
 	case PERF_RECORD_FORK:
-		end_program(off_cpu, waiter);
+		end_program(waiter);
 		begin_thread(waiter, record);
 		break;
 	case PERF_RECORD_COMM:
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-			end_program(off_cpu, waiter);
+			end_program(waiter);
 			waiter->ended_ns = 0;
 		}
+		/* They were under its old name. */
+		wakeups_release(&waiter->wakeups, write_sample, waiter);
 		break;
 	default:
 		break;
@@ -391,6 +458,11 @@ struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record)
 	return steal(off_cpu->error);
 }
 
+static uint64_t record_time_now(const struct off_cpu *off_cpu)
+{
+	return sys_now_ns() - off_cpu->setup.clock_offset_ns;
+}
+
 static void read_waiter(struct off_cpu *off_cpu, struct waiter *waiter)
 {
 	struct wait_site site = site_of(off_cpu, waiter);
@@ -398,10 +470,45 @@ static void read_waiter(struct off_cpu *off_cpu, struct waiter *waiter)
 
 	waiter->was_read = true;
 	if (sleeper_read(&off_cpu->unwinder, &site, waiter->tid, &kind) == SLEEPER_BLOCKED)
-		waiter->stack = stack_create(kind, site.chain,
-					     sys_now_ns() - off_cpu->setup.clock_offset_ns);
+		waiter->stack = stack_create(kind, site.chain, record_time_now(off_cpu));
 	else if (waiter->is_assumed)
 		waiter->began_ns = 0;
+}
+
+static bool can_read_delay(const struct waiter *waiter)
+{
+	return !waiter->reading.is_ahead && !waiter->ended_ns;
+}
+
+static void read_delay(struct waiter *waiter)
+{
+	struct delay_reading *reading = &waiter->reading;
+	struct task_schedstat sched;
+	uint64_t before_ns = record_time_now(waiter->off_cpu);
+	int failure = task_read_schedstat(waiter->pid, waiter->tid, &sched);
+
+	reading->time_ns = record_time_now(waiter->off_cpu);
+	if (failure || reading->time_ns - before_ns > READ_DELAY_WITHIN_NS)
+		return;
+	reading->delay_ns = sched.delay_ns;
+	reading->is_ahead = true;
+}
+
+static bool lacks_stack(const struct waiter *waiter, uint64_t now_ns)
+{
+	return waiter->began_ns && !waiter->stack && !waiter->was_read && !waiter->preempted &&
+	       (waiter->is_assumed || waiter->began_ns + LONG_WAIT_NS <= now_ns);
+}
+
+/* The first reading is what the others are compared with. */
+static bool is_reading_due(const struct waiter *waiter, uint64_t now_ns)
+{
+	uint64_t every_ns =
+		MAX(READ_DELAY_EVERY_NS, waiter->off_cpu->waiters.count * READ_DELAY_PER_THREAD_NS);
+
+	return can_read_delay(waiter) &&
+	       (!waiter->reading.time_ns ||
+		(waiter->wakeups.held.count && waiter->reading.time_ns + every_ns <= now_ns));
 }
 
 bool off_cpu_work(struct off_cpu *off_cpu, uint64_t deadline_ns)
@@ -409,21 +516,31 @@ bool off_cpu_work(struct off_cpu *off_cpu, uint64_t deadline_ns)
 	if (!off_cpu)
 		return false;
 
-	uint64_t long_ago_ns = sys_now_ns() - off_cpu->setup.clock_offset_ns - LONG_WAIT_NS;
+	uint64_t now_ns = record_time_now(off_cpu);
 	bool has_more = false;
 
 	off_cpu->load_until_ns = 0;
 	table_foreach (struct waiter *, waiter, &off_cpu->waiters) {
-		if (!waiter->began_ns || waiter->stack || waiter->was_read || waiter->preempted ||
-		    (waiter->began_ns > long_ago_ns && !waiter->is_assumed))
-			continue;
-		read_waiter(off_cpu, waiter);
-		has_more = sys_now_ns() >= deadline_ns;
+		bool wants_delay = is_reading_due(waiter, now_ns);
+		bool wants_stack = lacks_stack(waiter, now_ns);
+
+		if (wants_delay)
+			read_delay(waiter);
+		if (wants_stack)
+			read_waiter(off_cpu, waiter);
+		has_more = (wants_delay || wants_stack) && sys_now_ns() >= deadline_ns;
 		if (has_more)
 			break;
 	}
 	off_cpu->load_until_ns = 0;
 	return has_more;
+}
+
+void off_cpu_read_delays(struct off_cpu *off_cpu)
+{
+	table_foreach (struct waiter *, waiter, &off_cpu->waiters)
+		if (waiter->reading.has_woken && can_read_delay(waiter))
+			read_delay(waiter);
 }
 
 static bool flush_waiter(void *item, void *context)
@@ -433,7 +550,7 @@ static bool flush_waiter(void *item, void *context)
 
 	if (waiter->began_ns && (!waiter->is_assumed || waiter->was_read))
 		count_wait(off_cpu, waiter, false);
-	give_all_pending(off_cpu, waiter);
+	give_all(waiter);
 	if (!waiter->ended_ns || excess(off_cpu->now_ns, waiter->ended_ns) < FORGET_AFTER_NS)
 		return false;
 	forget_stacks(waiter);

@@ -33,7 +33,9 @@ void off_cpu_add_processes(struct off_cpu *off_cpu, const struct id_list *pids, 
 size_t off_cpu_count_threads(const struct off_cpu *off_cpu);
 /* Takes the kernel's records of the target in order of time, each before the profile does. */
 struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record);
-/* Reads the stacks that long waits lack, until a time. True if there are more. */
+/* Reads the stacks that long waits lack and the delays that are due. True if time ran out. */
 bool off_cpu_work(struct off_cpu *off_cpu, uint64_t deadline_ns);
+/* Before a flush: reads the run-queue delay of every thread that has woken. Not for NULL. */
+void off_cpu_read_delays(struct off_cpu *off_cpu);
 /* Gives all waiting up to a time, to which the records must have been fed. */
 struct error *off_cpu_flush(struct off_cpu *off_cpu, uint64_t now_ns);

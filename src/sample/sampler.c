@@ -230,6 +230,12 @@ static void poll_mappings(struct sampler *sampler)
 	}
 }
 
+static void end_round(struct sampler *sampler)
+{
+	if (sampler->sink)
+		keep_error(sampler, sampler->sink->end_round(sampler->sink));
+}
+
 static void collect(struct sampler *sampler, uint64_t until_ns)
 {
 	struct ordered_event next;
@@ -244,8 +250,16 @@ static void collect(struct sampler *sampler, uint64_t until_ns)
 		if (!sampler->failure)
 			sampler->failure = dispatch(sampler, next.bytes, next.size);
 	}
-	if (any && sampler->sink)
-		keep_error(sampler, sampler->sink->end_round(sampler->sink));
+	if (any && !sampler->off_cpu)
+		end_round(sampler);
+}
+
+/* Waits are held for a while, so only this ends their round. */
+static void flush_waits(struct sampler *sampler, uint64_t until_ns)
+{
+	keep_error(sampler, off_cpu_flush(sampler->off_cpu, until_ns));
+	if (sampler->off_cpu)
+		end_round(sampler);
 }
 
 static void report_loss(void *context, uint64_t id, uint64_t lost)
@@ -428,7 +442,7 @@ static struct error *sampler_configure(struct source *source, const struct deman
 		TRY(replace_events(sampler, events, &options, demand->scopes));
 	} else {
 		collect(sampler, now);
-		keep_error(sampler, off_cpu_flush(sampler->off_cpu, now));
+		flush_waits(sampler, now);
 	}
 	if (profile_configure(sampler->profile, demand) || reopen) {
 		profile_restart(sampler->profile);
@@ -445,16 +459,18 @@ static uint64_t catch_up(struct sampler *sampler)
 
 	if (scan)
 		sampled_events_scan(sampled);
-	if (sampler->off_cpu && !sampler->config->time_sliced) {
+	if (sampler->off_cpu) {
 		collect(sampler, sys_now_ns() - SETTLE_NS);
-		while (off_cpu_work(sampler->off_cpu, sys_now_ns() + WORK_SLICE_NS))
+		while (!sampler->config->time_sliced &&
+		       off_cpu_work(sampler->off_cpu, sys_now_ns() + WORK_SLICE_NS))
 			drain(sampler);
+		off_cpu_read_delays(sampler->off_cpu);
 	}
 
 	uint64_t now = sampler->caught_up_ns = sys_now_ns();
 
 	collect(sampler, now);
-	keep_error(sampler, off_cpu_flush(sampler->off_cpu, now));
+	flush_waits(sampler, now);
 	if (sampled_events_check(sampled, report_loss, sampler, &sampler->interval_notes))
 		symbolizer_lost_records(sampler->symbolizer);
 	if (scan) {

@@ -208,7 +208,7 @@ void waits_mark(struct frame *frame, const struct wait_sums *sums)
 	if (has_estimates)
 		notes_add(
 			&frame->notes, "waits_estimated",
-			_("not every wait had its stack taken, so its place is estimated from waits of the same length; -c 1 takes all, at a cost"));
+			_("figures with ~ are estimated: where a wait's stack was not taken (-c 1 takes all, at a cost), or a thread's delay after wake-ups was shared among its waits"));
 	if (is_notable(sums->stackless_ns, sums->total_ns))
 		notes_add(
 			&frame->notes, "waits_without_stacks",

@@ -83,6 +83,8 @@ off_cpu() { local name=$1; shift; pmtop -j -o /out/$name -S -e off-cpu "$@"; }
 off_cpu root -- waits
 off_cpu phases -w /tmp/phases -- waits phases
 pmtop -j -o /out/stored -S -i /tmp/phases
+off_cpu late -w /tmp/late -- waits late
+pmtop -j -o /out/stored_late -S -i /tmp/late -d 0.1 --summary
 off_cpu machine -a -P -- waits
 off_cpu spinners -P -- sh -c 'for n in 1 2 3; do loop 20000000 & done; wait'
 off_cpu pingpong --per-comm -- pmtop -j -o /out/counted -e task-clock -- pingpong 5000
@@ -138,6 +140,12 @@ class Guest(Case):
         self.assertWaited(run.total("symbol", symbol="naps"), "sleep", 0.3)
         self.assertWaited(run.total("symbol", symbol="take_lock"), "lock", 0.3)
         self.assertWithin(count(run.total(), "off-cpu-lock") / 1e9, 0.3, 5)
+
+    def test_the_delay_after_a_wake_up_is_waiting_for_a_cpu(self):
+        for name in "late", "stored_late":
+            row = self.out.recording(name).total("symbol", symbol="late_naps")
+            self.assertWithin(count(row, "off-cpu-sleep") / 1e9, 0.3, 5)
+            self.assertWithin(count(row, "off-cpu-runnable") / 1e9, 0.6, 5)
 
     def test_a_barrier_is_no_lock(self):
         row = self.out.recording("phases").total("symbol", symbol="meet")

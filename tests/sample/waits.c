@@ -1,12 +1,14 @@
 /*
  * waits: sleeps for 600 and 200 ms, while a thread waits for a lock that it holds.
  * waits phases: naps, makes a burst of switches, and waits as long for a lock and for a barrier.
+ * waits late: on one CPU, naps for 300 ms in all, and is kept from running for 600 after waking.
  * waits stuck: prints a line, and holds the lock until its input ends.
  */
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -15,6 +17,7 @@
 
 #define ROUNDS 60
 #define ROUND_US 5000
+#define LATE_ROUND_US (3LL * ROUND_US)
 #define BURST_SWITCHES 4000
 
 static pthread_barrier_t barrier;
@@ -96,12 +99,67 @@ static int go_through_phases(void)
 	return pthread_join(thread, NULL);
 }
 
+static long long start_us;
+
+static long long now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+static void sleep_until(long long time_us)
+{
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+			&(struct timespec){ time_us / 1000000, time_us % 1000000 * 1000 }, NULL);
+}
+
+static int set_priority(int priority)
+{
+	return pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ priority });
+}
+
+/* Takes the CPU just before each nap ends, and keeps it to the end of the round. */
+static void *hog(void *unused)
+{
+	set_priority(2);
+	for (long long i = 0; i < ROUNDS; i++) {
+		sleep_until(start_us + i * LATE_ROUND_US + ROUND_US * 4 / 5);
+		while (now_us() < start_us + (i + 1) * LATE_ROUND_US)
+			continue;
+	}
+	return unused;
+}
+
+NOINLINE static void late_naps(void)
+{
+	for (long long i = 0; i < ROUNDS; i++)
+		sleep_until(start_us + i * LATE_ROUND_US + ROUND_US);
+}
+
+static int wake_late(void)
+{
+	pthread_t thread;
+
+	if (set_priority(1))
+		return 1;
+	start_us = now_us() + 200000;
+	pthread_create(&thread, NULL, hog, NULL);
+	sleep_until(start_us);
+	late_naps();
+	short_nap();
+	return pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
 
 	if (argc > 1 && !strcmp(argv[1], "phases"))
 		return go_through_phases();
+	if (argc > 1 && !strcmp(argv[1], "late"))
+		return wake_late();
 	pthread_mutex_lock(&lock);
 	pthread_create(&thread, NULL, take_lock, NULL);
 	if (argc > 1 && !strcmp(argv[1], "stuck")) {
