@@ -13,7 +13,7 @@
 #define SYMBOL_LOADING "[loading]"
 /* Stands for the outer part of a stack that could not be followed. */
 #define SYMBOL_TRUNCATED "[truncated]"
-/* More such stacks than this get a note. */
+/* More such stacks than this get a note. A few always are, as while a program is being loaded. */
 #define TRUNCATED_NOTE_PCT 10
 
 struct call {

@@ -5,8 +5,6 @@
 #include "sample/annotate.h"
 #include "task/task_table.h"
 
-/* A few stacks are always cut, such as those of a program that is just being loaded. */
-
 struct builder {
 	struct frame *frame;
 	const struct hists *hists;
@@ -54,24 +52,38 @@ static bool is_shown_by_caller(const struct builder *builder, const struct node 
 	       role_is_shown_by_caller(builder->frame->events->events.items[node->event].role);
 }
 
+/* Every wait begins in the kernel. The other events say which object they happen in. */
+static bool has_object_of_caller(const struct builder *builder, const struct node *node)
+{
+	return builder->demand->stacks &&
+	       role_is_off_cpu(builder->frame->events->events.items[node->event].role);
+}
+
+static void add_object(struct builder *builder, name_t dso, bool kernel, const struct node *node)
+{
+	struct identity id = identity_of(SCOPE_DSO);
+
+	id.dso = dso;
+	id.kernel = kernel;
+	if (wants(builder, SCOPE_BIT(SCOPE_DSO)))
+		add_self(builder, &id, node);
+}
+
 static void add_code(struct builder *builder, const struct node *node)
 {
 	CLEANUP(name_unref) name_t dso = dso_of(builder, node);
 	struct symbol_info loading = { .symbol = builder->loading, .dso = dso };
-	struct identity id = identity_of(SCOPE_DSO);
 
-	id.dso = dso;
-	id.kernel = node_location(node).object->kernel;
-	if (wants(builder, SCOPE_BIT(SCOPE_DSO)))
-		add_self(builder, &id, node);
+	if (!has_object_of_caller(builder, node))
+		add_object(builder, dso, node_location(node).object->kernel, node);
 	if (!wants(builder, SCOPE_BIT(SCOPE_SYMBOL)) || is_shown_by_caller(builder, node))
 		return;
 
 	struct call function = call_from(
 		is_loaded(builder, node) ? location_frames(node_location(node))->items : &loading,
 		node);
+	struct identity id = identity_of_call(SCOPE_SYMBOL, &function);
 
-	id = identity_of_call(SCOPE_SYMBOL, &function);
 	add_self(builder, &id, node);
 }
 
@@ -173,10 +185,16 @@ static void add_stack(struct builder *builder, const struct node *node)
 	id.call = node->call;
 	if (wants(builder, CALL_SCOPES))
 		add_self(builder, &id, node);
-	if (wants(builder, SCOPE_BIT(SCOPE_SYMBOL)) && is_shown_by_caller(builder, node)) {
-		id = identity_of_call(SCOPE_SYMBOL, own_function(node->call));
+	if (!is_shown_by_caller(builder, node))
+		return;
+
+	const struct call *own = own_function(node->call);
+
+	if (has_object_of_caller(builder, node))
+		add_object(builder, own->dso, own->kernel, node);
+	id = identity_of_call(SCOPE_SYMBOL, own);
+	if (wants(builder, SCOPE_BIT(SCOPE_SYMBOL)))
 		add_self(builder, &id, node);
-	}
 }
 
 static void add_task(struct builder *builder, const struct node *node)

@@ -99,17 +99,21 @@ static void forget_stacks(struct waiter *waiter)
 	vec_foreach (group, &waiter->groups)
 		free(group->example);
 	vec_free(&waiter->groups);
-	wakeups_deinit(&waiter->wakeups);
+}
+
+static void waiter_free(struct waiter *waiter)
+{
+	forget_stacks(waiter);
+	wakeups_clear(&waiter->wakeups);
+	free(waiter);
 }
 
 void off_cpu_destroy(struct off_cpu *off_cpu)
 {
 	if (!off_cpu)
 		return;
-	table_foreach (struct waiter *, waiter, &off_cpu->waiters) {
-		forget_stacks(waiter);
-		free(waiter);
-	}
+	table_foreach (struct waiter *, waiter, &off_cpu->waiters)
+		waiter_free(waiter);
 	table_deinit(&off_cpu->waiters);
 	table_deinit(&off_cpu->clues);
 	vec_free(&off_cpu->unwinder.chain);
@@ -139,6 +143,25 @@ static bool is_ignored(pid_t pid, pid_t tid)
 	return pid == getpid() || is_kernel_thread(pid, tid);
 }
 
+static void write_sample(void *context, const struct wait_sample *wait)
+{
+	const struct waiter *waiter = context;
+	struct off_cpu *off_cpu = waiter->off_cpu;
+	struct record_sink *sink = off_cpu->setup.sink;
+	struct record sample = { .id = wait_sample_id(wait->kind, wait->is_estimate),
+				 .pid = waiter->pid,
+				 .tid = waiter->tid,
+				 .cpu = wait->cpu,
+				 .time_ns = wait->ended_ns,
+				 .sample.period = wait->length_ns,
+				 .sample.callchain = wait->chain };
+
+	if (!wait->length_ns || off_cpu->error)
+		return;
+	synthesize_sample(&off_cpu->record, &sample);
+	off_cpu->error = sink->write(sink, off_cpu->record.items, off_cpu->record.count);
+}
+
 static struct waiter *get_waiter(struct off_cpu *off_cpu, pid_t pid, pid_t tid)
 {
 	struct waiter *waiter = table_get(&off_cpu->waiters, (uint64_t)tid);
@@ -147,6 +170,7 @@ static struct waiter *get_waiter(struct off_cpu *off_cpu, pid_t pid, pid_t tid)
 		return waiter;
 	waiter = xcalloc(1, sizeof(*waiter));
 	*waiter = (struct waiter){ .off_cpu = off_cpu, .pid = pid, .tid = tid, .cpu = NO_ID };
+	waiter->wakeups = (struct wakeups){ .receive = write_sample, .context = waiter };
 	waiter->ended_ns = is_ignored(pid, tid) ? UINT64_MAX : 0;
 	table_add(&off_cpu->waiters, (uint64_t)tid, waiter);
 	return waiter;
@@ -177,25 +201,6 @@ void off_cpu_add_processes(struct off_cpu *off_cpu, const struct id_list *pids, 
 				begin_wait(get_waiter(off_cpu, *pid, *tid),
 					   since_ns - off_cpu->setup.clock_offset_ns, false, true);
 	}
-}
-
-static void write_sample(void *context, const struct wait_sample *wait)
-{
-	const struct waiter *waiter = context;
-	struct off_cpu *off_cpu = waiter->off_cpu;
-	struct record_sink *sink = off_cpu->setup.sink;
-	struct record sample = { .id = wait_sample_id(wait->kind, wait->is_estimate),
-				 .pid = waiter->pid,
-				 .tid = waiter->tid,
-				 .cpu = wait->cpu,
-				 .time_ns = wait->ended_ns,
-				 .sample.period = wait->length_ns,
-				 .sample.callchain = wait->chain };
-
-	if (!wait->length_ns || off_cpu->error)
-		return;
-	synthesize_sample(&off_cpu->record, &sample);
-	off_cpu->error = sink->write(sink, off_cpu->record.items, off_cpu->record.count);
 }
 
 /* The stack may be NULL. */
@@ -239,10 +244,13 @@ static void give_pending(struct waiter *waiter, struct wait_group *group)
 static void use_reading(struct waiter *waiter)
 {
 	struct delay_reading *reading = &waiter->reading;
+	uint64_t unheld_ns = 0;
 
 	if (!reading->is_ahead || reading->time_ns > waiter->off_cpu->now_ns)
 		return;
-	wakeups_settle(&waiter->wakeups, reading->delay_ns, write_sample, waiter);
+	vec_foreach (group, &waiter->groups)
+		unheld_ns += group->preempted ? 0 : group->pending_ns;
+	wakeups_settle(&waiter->wakeups, reading->delay_ns, unheld_ns);
 	reading->is_ahead = reading->has_woken = false;
 }
 
@@ -251,7 +259,7 @@ static void give_all(struct waiter *waiter)
 	vec_foreach (group, &waiter->groups)
 		give_pending(waiter, group);
 	use_reading(waiter);
-	wakeups_release(&waiter->wakeups, write_sample, waiter);
+	wakeups_release(&waiter->wakeups);
 }
 
 static struct wait_group *get_group(struct waiter *waiter, struct span wait)
@@ -330,7 +338,7 @@ static void switch_in(struct off_cpu *off_cpu, struct waiter *waiter)
 	if (waiter->began_ns)
 		count_wait(off_cpu, waiter, true);
 	if (waiter->began_ns && waiter->preempted)
-		waiter->wakeups.explained_ns += excess(off_cpu->now_ns, waiter->began_ns);
+		wakeups_add_preemption(&waiter->wakeups, excess(off_cpu->now_ns, waiter->began_ns));
 	else
 		waiter->reading.has_woken = true;
 	free(steal(waiter->stack));
@@ -405,7 +413,8 @@ static void begin_thread(struct waiter *waiter, const struct record *fork)
 	waiter->ended_ns = is_ignored(fork->pid, fork->tid) ? UINT64_MAX : 0;
 	waiter->stack = stack_create(WAIT_RUNNABLE, (struct words){ 0 }, 0);
 	begin_wait(waiter, fork->time_ns, true, false);
-	waiter->wakeups = (struct wakeups){ .has_reading = true };
+	wakeups_clear(&waiter->wakeups);
+	waiter->wakeups.has_reading = true;
 	waiter->reading = (struct delay_reading){ .time_ns = fork->time_ns };
 }
 
@@ -439,11 +448,21 @@ static void follow_thread(struct off_cpu *off_cpu, struct waiter *waiter, struct
 			waiter->ended_ns = 0;
 		}
 		/* They were under its old name. */
-		wakeups_release(&waiter->wakeups, write_sample, waiter);
+		wakeups_release(&waiter->wakeups);
 		break;
 	default:
 		break;
 	}
+}
+
+/* Stacks are named by the maps that hold when they are given. */
+static void give_before_mapping(struct off_cpu *off_cpu, const struct record *mmap)
+{
+	if (!symbolizer_overlaps(off_cpu->setup.symbolizer, mmap->pid, &mmap->mmap.mapping))
+		return;
+	table_foreach (struct waiter *, waiter, &off_cpu->waiters)
+		if (waiter->pid == mmap->pid)
+			give_all(waiter);
 }
 
 struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record)
@@ -453,6 +472,8 @@ struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record)
 	off_cpu->now_ns = MAX(off_cpu->now_ns, record->time_ns);
 	if (record->type == PERF_RECORD_LOST)
 		start_again(off_cpu);
+	else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		give_before_mapping(off_cpu, record);
 	else if (record->pid > 0 && record->tid > 0)
 		follow_thread(off_cpu, get_waiter(off_cpu, record->pid, record->tid), record);
 	return steal(off_cpu->error);
@@ -508,7 +529,7 @@ static bool is_reading_due(const struct waiter *waiter, uint64_t now_ns)
 
 	return can_read_delay(waiter) &&
 	       (!waiter->reading.time_ns ||
-		(waiter->wakeups.held.count && waiter->reading.time_ns + every_ns <= now_ns));
+		(waiter->reading.has_woken && waiter->reading.time_ns + every_ns <= now_ns));
 }
 
 bool off_cpu_work(struct off_cpu *off_cpu, uint64_t deadline_ns)
@@ -553,8 +574,7 @@ static bool flush_waiter(void *item, void *context)
 	give_all(waiter);
 	if (!waiter->ended_ns || excess(off_cpu->now_ns, waiter->ended_ns) < FORGET_AFTER_NS)
 		return false;
-	forget_stacks(waiter);
-	free(waiter);
+	waiter_free(waiter);
 	return true;
 }
 

@@ -98,10 +98,21 @@ bool profile_configure(struct profile *profile, const struct demand *demand)
 	return changed;
 }
 
+/* A wait belongs to the object that called for it, so that takes its stack too. */
+static bool has_use_for_stacks(const struct profile *profile)
+{
+	if (profile->demand.scopes & NAMED_SCOPES)
+		return true;
+	vec_foreach (recorded, &profile->setup.decoder->attrs)
+		if (profile->demand.scopes & SCOPE_BIT(SCOPE_DSO) && waits_is_off_cpu(recorded))
+			return true;
+	return false;
+}
+
 /* Stacks that were recorded give every function its TOTAL%. */
 bool profile_wants_stacks(const struct profile *profile)
 {
-	if (!(profile->demand.scopes & NAMED_SCOPES))
+	if (!has_use_for_stacks(profile))
 		return false;
 	vec_foreach (recorded, &profile->setup.decoder->attrs)
 		if (recorded->event != NO_ID && recorded->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
@@ -477,7 +488,7 @@ static struct demand demand_on_offer(const struct profile *profile)
 	struct demand demand = profile->demand;
 
 	demand.scopes &= scopes_on_offer(profile);
-	demand.stacks = scopes_on_offer(profile) & NEIGHBOUR_SCOPES && demand.scopes & NAMED_SCOPES;
+	demand.stacks = scopes_on_offer(profile) & NEIGHBOUR_SCOPES && has_use_for_stacks(profile);
 	return demand;
 }
 

@@ -1,5 +1,7 @@
 #include "sample/waits.h"
 
+#include <sys/param.h>
+
 #include "base/nls.h"
 #include "base/text.h"
 #include "model/binding.h"
@@ -7,6 +9,7 @@
 
 /* The kernel counts its own ids from 1. */
 #define FIRST_ID (UINT64_C(1) << 62)
+#define PERF_EVENT "offcpu-time"
 #define ESTIMATE_SUFFIX "-estimate"
 /* A smaller part of a row's waiting that was estimated, or has no kind, leaves no mark. */
 #define MARK_PCT 1
@@ -89,10 +92,15 @@ bool waits_is_estimate(const struct recorded_attr *recorded)
 	return kind_named(recorded->name, ESTIMATE_SUFFIX) != WAIT_KIND_COUNT;
 }
 
+bool waits_is_off_cpu(const struct recorded_attr *recorded)
+{
+	return recorded->is_wait || (recorded->name && starts_with(recorded->name, PERF_EVENT));
+}
+
 void waits_recognize(struct event_info *event)
 {
 	enum wait_kind kind =
-		starts_with(event->name, "offcpu-time") ? WAIT_ANY : kind_named(event->name, "");
+		starts_with(event->name, PERF_EVENT) ? WAIT_ANY : kind_named(event->name, "");
 
 	if (kind == WAIT_KIND_COUNT)
 		return;
@@ -159,7 +167,8 @@ static bool lost_records(const struct frame *frame)
 
 /*
  * The length of every wait is measured, and so is whether it began with a preemption. What may be
- * estimated is the code that it is in, and with that its kind. Returns whether anything was.
+ * estimated is the code that it is in, with that its kind, and the part after its wake-up.
+ * Returns whether anything was.
  */
 static bool mark_row(const struct frame *frame, struct row *row, bool is_code,
 		     const struct wait_sums *sums)
@@ -177,6 +186,12 @@ static bool mark_row(const struct frame *frame, struct row *row, bool is_code,
 	}
 
 	const struct value *any = values[WAIT_ANY];
+
+	/* That includes waits of no known kind. */
+	blocked_estimate_ns =
+		MAX(blocked_estimate_ns,
+		    excess(value_estimated(any), value_estimated(values[WAIT_RUNNABLE])));
+
 	bool lacks_kinds = sums->kindless_ns &&
 			   (any == &absent || is_notable(excess(any->raw, known_ns), any->raw));
 
@@ -188,9 +203,10 @@ static bool mark_row(const struct frame *frame, struct row *row, bool is_code,
 
 		if ((is_blocked && lacks_kinds) || (!is_estimate && lost_records(frame)))
 			value_mark_partial(value);
-		else if (is_estimate || (is_blocked && is_notable(blocked_estimate_ns, known_ns)))
+		else if (is_estimate ||
+			 (kind != WAIT_ANY && is_notable(blocked_estimate_ns, known_ns)))
 			value->state = VALUE_SCALED;
-		is_marked |= is_estimate;
+		is_marked |= is_estimate || value->state == VALUE_SCALED;
 		value_forget_estimated(value);
 	}
 	return is_marked;

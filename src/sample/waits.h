@@ -15,6 +15,8 @@ uint64_t wait_sample_id(enum wait_kind kind, bool is_estimate);
 
 /* Gives a recording's event its role and unit, if it is one of these or perf's offcpu-time. */
 void waits_recognize(struct event_info *event);
+/* One of these, or perf's. */
+bool waits_is_off_cpu(const struct recorded_attr *recorded);
 /* Such an attribute is no event of its own. */
 bool waits_is_estimate(const struct recorded_attr *recorded);
 /* Once a recording's attributes have their events, has each kind count as OFF_CPU_EVENT too. */

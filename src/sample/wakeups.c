@@ -40,26 +40,44 @@ void wakeups_hold(struct wakeups *wakeups, const struct wait_sample *sample)
 	vec_push(&wakeups->held, held);
 }
 
-/* If the delay may belong to another place, as much of the rest is in doubt as well. */
-static void divide(struct wait_sample sample, uint64_t delay_ns, bool is_estimate,
-		   wait_receiver *receive, void *context)
+void wakeups_add_preemption(struct wakeups *wakeups, uint64_t length_ns)
 {
-	uint64_t blocked_ns = sample.length_ns - delay_ns;
-	uint64_t doubtful_ns = is_estimate && !sample.is_estimate ? MIN(blocked_ns, delay_ns) : 0;
+	wakeups->explained_ns += length_ns;
+	wakeups->longest_preemption_ns = MAX(wakeups->longest_preemption_ns, length_ns);
+}
 
-	sample.ended_ns -= delay_ns + doubtful_ns;
-	sample.length_ns = blocked_ns - doubtful_ns;
-	receive(context, &sample);
+static bool is_notable(uint64_t part_ns, uint64_t whole_ns)
+{
+	return part_ns > whole_ns / 100 * NOTABLE_PCT;
+}
 
-	sample.is_estimate |= is_estimate;
-	sample.ended_ns += doubtful_ns;
-	sample.length_ns = doubtful_ns;
-	receive(context, &sample);
+/* As up to three samples: blocked, blocked by estimate, and runnable. */
+static void pass_on(const struct wakeups *wakeups, const struct held_wait *held, uint64_t doubt_ns)
+{
+	struct wait_sample sample = held->sample;
+	uint64_t blocked_ns = sample.length_ns - held->delay_ns;
+	uint64_t estimated_ns = sample.is_estimate ? 0 : MIN(blocked_ns, doubt_ns);
+
+	sample.ended_ns -= held->delay_ns + estimated_ns;
+	sample.length_ns = blocked_ns - estimated_ns;
+	wakeups->receive(wakeups->context, &sample);
+
+	sample.is_estimate |= doubt_ns > 0;
+	sample.ended_ns += estimated_ns;
+	sample.length_ns = estimated_ns;
+	wakeups->receive(wakeups->context, &sample);
 
 	sample.kind = WAIT_RUNNABLE;
-	sample.ended_ns += delay_ns;
-	sample.length_ns = delay_ns;
-	receive(context, &sample);
+	sample.ended_ns += held->delay_ns;
+	sample.length_ns = held->delay_ns;
+	wakeups->receive(wakeups->context, &sample);
+}
+
+static void drop_held(struct wakeups *wakeups)
+{
+	vec_foreach (held, &wakeups->held)
+		vec_free(&held->chain);
+	vec_free(&wakeups->held);
 }
 
 static int compare_room(const void *first, const void *second)
@@ -70,7 +88,7 @@ static int compare_room(const void *first, const void *second)
 }
 
 /* Gives each wake-up an equal part, as far as its wait has room. Returns what is left. */
-static uint64_t share(struct wakeups *wakeups, uint64_t delay_ns)
+static uint64_t fill(struct wakeups *wakeups, uint64_t delay_ns)
 {
 	uint64_t count = 0;
 
@@ -88,38 +106,66 @@ static uint64_t share(struct wakeups *wakeups, uint64_t delay_ns)
 	return delay_ns;
 }
 
-void wakeups_release(struct wakeups *wakeups, wait_receiver *receive, void *context)
+/* First among the waits that were longer than usual, then among all. Returns what is left. */
+static uint64_t share(struct wakeups *wakeups, uint64_t delay_ns)
 {
-	bool has_several_places = false;
+	return delay_ns ? fill(wakeups, fill(wakeups, delay_ns)) : 0;
+}
 
-	vec_foreach (held, &wakeups->held)
-		has_several_places |= held->place != wakeups->held.items[0].place;
+void wakeups_settle(struct wakeups *wakeups, uint64_t delay_ns, uint64_t unheld_ns)
+{
+	uint64_t woken_ns = wakeups->has_reading ? excess(delay_ns, wakeups->explained_ns) : 0;
+	uint64_t count = wakeups->released_wakeups, length_ns = wakeups->released_ns;
+	bool is_estimate = count > 0;
+
 	vec_foreach (held, &wakeups->held) {
-		divide(held->sample, held->delay_ns, has_several_places, receive, context);
-		vec_free(&held->chain);
-	}
-	vec_free(&wakeups->held);
-}
-
-void wakeups_settle(struct wakeups *wakeups, uint64_t delay_ns, wait_receiver *receive,
-		    void *context)
-{
-	uint64_t unexplained_ns = excess(delay_ns, wakeups->explained_ns), length_ns = 0;
-
-	vec_foreach (held, &wakeups->held)
+		count += held->sample.wakeups;
 		length_ns += held->sample.length_ns;
-	/* First to the waits that were longer than usual, and the rest to all. */
-	if (wakeups->has_reading && unexplained_ns > length_ns / 100 * NOTABLE_PCT)
-		share(wakeups, share(wakeups, unexplained_ns));
-	wakeups_release(wakeups, receive, context);
-	wakeups->explained_ns = delay_ns;
+		is_estimate |= held->place != wakeups->held.items[0].place;
+	}
+	if (!is_notable(woken_ns, length_ns))
+		woken_ns = 0;
+	if (wakeups->has_reading && count) {
+		wakeups->mean_delay_ns = MIN(woken_ns, length_ns) / count;
+		wakeups->has_mean = true;
+	}
+
+	uint64_t left_ns = share(wakeups, excess(woken_ns, wakeups->released_delay_ns));
+
+	vec_foreach (held, &wakeups->held)
+		pass_on(wakeups, held, is_estimate ? held->delay_ns : 0);
+	drop_held(wakeups);
+	wakeups->explained_ns = delay_ns - MIN(left_ns, unheld_ns);
 	wakeups->has_reading = true;
+	wakeups->released_wakeups = wakeups->released_ns = wakeups->released_delay_ns = 0;
 }
 
-void wakeups_deinit(struct wakeups *wakeups)
+void wakeups_release(struct wakeups *wakeups)
 {
+	uint64_t count = 0;
+
 	vec_foreach (held, &wakeups->held)
-		vec_free(&held->chain);
-	vec_free(&wakeups->held);
+		count += held->sample.wakeups;
+	share(wakeups, wakeups->mean_delay_ns * count);
+	vec_foreach (held, &wakeups->held) {
+		const struct wait_sample *sample = &held->sample;
+		/* With nothing to go by, a wake-up may have waited as long as a preemption did. */
+		uint64_t doubt_ns = wakeups->has_mean
+					    ? held->delay_ns
+					    : wakeups->longest_preemption_ns * sample->wakeups;
+
+		pass_on(wakeups, held,
+			held->delay_ns || is_notable(doubt_ns, sample->length_ns) ? doubt_ns : 0);
+		wakeups->released_ns += sample->length_ns;
+		wakeups->released_delay_ns += held->delay_ns;
+	}
+	wakeups->released_wakeups += count;
+	drop_held(wakeups);
+}
+
+void wakeups_clear(struct wakeups *wakeups)
+{
+	drop_held(wakeups);
 	vec_free(&wakeups->shortest);
+	*wakeups = (struct wakeups){ .receive = wakeups->receive, .context = wakeups->context };
 }

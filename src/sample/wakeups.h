@@ -31,21 +31,30 @@ struct shortest_wait {
 	uint64_t place, length_ns;
 };
 
-/* Of one thread. Zeroed, it knows of no reading. */
+/* Of one thread. */
 struct wakeups {
+	void (*receive)(void *context, const struct wait_sample *sample);
+	void *context;
 	VEC(struct held_wait) held;
 	VEC(struct shortest_wait) shortest;
 	uint64_t explained_ns; /* the last reading, and the preemptions since */
-	bool has_reading;
+	bool has_reading;      /* a new thread's is 0 */
+	bool has_mean;
+	uint64_t mean_delay_ns; /* of a wake-up, between the last two readings */
+	uint64_t longest_preemption_ns;
+	/* Of the waits that were released since the last reading. */
+	uint64_t released_wakeups, released_ns, released_delay_ns;
 };
-
-typedef void wait_receiver(void *context, const struct wait_sample *sample);
 
 /* Copies the sample, which must have a wake-up. */
 void wakeups_hold(struct wakeups *wakeups, const struct wait_sample *sample);
-/* Takes the thread's delay as it was after the last held wait, and passes all of them on. */
-void wakeups_settle(struct wakeups *wakeups, uint64_t delay_ns, wait_receiver *receive,
-		    void *context);
-/* Passes the held waits on as they are. */
-void wakeups_release(struct wakeups *wakeups, wait_receiver *receive, void *context);
-void wakeups_deinit(struct wakeups *wakeups);
+void wakeups_add_preemption(struct wakeups *wakeups, uint64_t length_ns);
+/*
+ * Passes the held waits on, given the thread's delay as it was after the last of them. Waits of
+ * unheld_ns in all had ended by then too, and are still to be held.
+ */
+void wakeups_settle(struct wakeups *wakeups, uint64_t delay_ns, uint64_t unheld_ns);
+/* Passes them on without a reading, with the delay estimated from the last. */
+void wakeups_release(struct wakeups *wakeups);
+/* Forgets all but the receiver. */
+void wakeups_clear(struct wakeups *wakeups);

@@ -233,6 +233,20 @@ void symbolizer_map(struct symbolizer *symbolizer, pid_t pid, const struct mappi
 		map_kernel(symbolizer, mapping);
 }
 
+bool symbolizer_overlaps(const struct symbolizer *symbolizer, pid_t pid,
+			 const struct mapping *mapping)
+{
+	const struct process *process = table_get(&symbolizer->processes, (uint64_t)pid);
+
+	if (!process)
+		return false;
+
+	const struct region *above = space_find_above(&process->space, mapping->start);
+
+	return space_find(&process->space, mapping->start) ||
+	       (above && above->start - mapping->start < mapping->length);
+}
+
 static void map_existing(const struct mapping *mapping, void *context)
 {
 	const struct maps_walk *walk = context;

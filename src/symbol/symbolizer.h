@@ -31,6 +31,10 @@ void symbolizer_exit(struct symbolizer *symbolizer, pid_t pid);
 void symbolizer_kernel_symbol(struct symbolizer *symbolizer, uint64_t start, uint64_t length,
 			      const char *name, bool removed);
 
+/* Whether the mapping would replace code that the process is known to have. */
+bool symbolizer_overlaps(const struct symbolizer *symbolizer, pid_t pid,
+			 const struct mapping *mapping);
+
 /* Of the samples to come, on CLOCK_MONOTONIC; 0 if unknown. Generated code changes with time. */
 void symbolizer_set_time(struct symbolizer *symbolizer, uint64_t time_ns);
 /*

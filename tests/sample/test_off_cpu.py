@@ -77,6 +77,23 @@ class Host(Case):
         self.assertRegex(script, r"(?s)off-cpu-lock: *\n((?!\n\n).)* take_lock")
 
 
+@can_unwind
+@harness.needs_root
+@harness.needs_program("gcc")
+class Plugins(Case):
+    def test_a_wait_stays_with_its_library_when_another_takes_its_addresses(self):
+        folder = self.scratch()
+        (folder / "plugin.c").write_text("#include <unistd.h>\n"
+                                         "void plugin_wait(void) { if (usleep(100000)) _exit(1); }")
+        libraries = [build(folder / name, folder / "plugin.c", "-shared", "-fPIC")
+                     for name in ("first.so", "second.so")]
+        program = build(folder / "waits", SOURCE, "-pthread")
+        for rows in ("-S", "--per-dso"), ("--per-dso",):
+            run = harness.record("-e", "off-cpu", *rows, "--", program, "plugins", *libraries)
+            for library in libraries:
+                self.assertGreater(count(run.total("dso", dso=library.name), "off-cpu"), 0.09e9)
+
+
 PINGPONG_SWITCHES, SWITCH_NS_MAX = 10000, 5000
 GUEST = r"""
 off_cpu() { local name=$1; shift; pmtop -j -o /out/$name -S -e off-cpu "$@"; }

@@ -2,8 +2,10 @@
  * waits: sleeps for 600 and 200 ms, while a thread waits for a lock that it holds.
  * waits phases: naps, makes a burst of switches, and waits as long for a lock and for a barrier.
  * waits late: on one CPU, naps for 300 ms in all, and is kept from running for 600 after waking.
+ * waits plugins LIBRARY...: loads each, calls its plugin_wait, and unloads it.
  * waits stuck: prints a line, and holds the lock until its input ends.
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -152,12 +154,27 @@ static int wake_late(void)
 	return pthread_join(thread, NULL);
 }
 
+static int call_plugins(char **paths)
+{
+	for (; *paths; paths++) {
+		void *library = dlopen(*paths, RTLD_NOW);
+
+		if (!library)
+			return 1;
+		((void (*)(void))dlsym(library, "plugin_wait"))();
+		dlclose(library);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
 
 	if (argc > 1 && !strcmp(argv[1], "phases"))
 		return go_through_phases();
+	if (argc > 1 && !strcmp(argv[1], "plugins"))
+		return call_plugins(argv + 2);
 	if (argc > 1 && !strcmp(argv[1], "late"))
 		return wake_late();
 	pthread_mutex_lock(&lock);
