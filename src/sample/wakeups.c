@@ -95,7 +95,7 @@ static uint64_t fill(struct wakeups *wakeups, uint64_t delay_ns)
 	vec_foreach (held, &wakeups->held)
 		count += held->sample.wakeups;
 	vec_sort(&wakeups->held, compare_room);
-	vec_foreach (held, &wakeups->held) {
+	for (struct held_wait *held = wakeups->held.items; count; held++) {
 		uint64_t part_ns = MIN(held->room_ns, delay_ns / count * held->sample.wakeups);
 
 		held->delay_ns += part_ns;
