@@ -1,8 +1,6 @@
 """Targets that change while they are counted, and limits, on the kernel that runs the tests."""
 
 import os
-import pathlib
-import re
 import resource
 import signal
 import subprocess
@@ -67,12 +65,7 @@ class Exec(harness.TestCase):
 @harness.needs_root
 class Cgroup(harness.TestCase):
     def test_one_that_is_made_anew_is_followed(self):
-        mount = re.search(r"^\S+ (\S+) cgroup2 ", pathlib.Path("/proc/mounts").read_text(), re.M)
-        if not mount or not os.access(mount[1], os.W_OK):
-            self.skipTest("no cgroup2 file system can be written to")
-        group = pathlib.Path(mount[1]) / f"pmtop-test.{os.getpid()}"
-        group.mkdir()
-        self.addCleanup(group.rmdir)
+        group = self.cgroup()
         pmtop = Follower(self, "-G", group, "-e", "task-clock")
         group.rmdir()
         try:

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 import tempfile
@@ -170,6 +171,16 @@ class TestCase(unittest.TestCase):
         directory = tempfile.TemporaryDirectory()
         self.addCleanup(directory.cleanup)
         return pathlib.Path(directory.name)
+
+    def cgroup(self):
+        """A new cgroup that is removed after the test."""
+        mount = re.search(r"^\S+ (\S+) cgroup2 ", pathlib.Path("/proc/mounts").read_text(), re.M)
+        if not mount or not os.access(mount[1], os.W_OK):
+            self.skipTest("no cgroup2 file system can be written to")
+        group = pathlib.Path(mount[1]) / f"pmtop-test.{os.getpid()}"
+        group.mkdir()
+        self.addCleanup(group.rmdir)
+        return group
 
     def spawn(self, *args, **options):
         """A background process that is killed after the test."""

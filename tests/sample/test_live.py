@@ -3,7 +3,6 @@
 import collections
 import json
 import os
-import pathlib
 import re
 import shutil
 import signal
@@ -130,12 +129,7 @@ class Targets(harness.TestCase):
 
     @harness.needs_root
     def test_a_cgroup_that_is_made_anew_is_followed(self):
-        mount = re.search(r"^\S+ (\S+) cgroup2 ", pathlib.Path("/proc/mounts").read_text(), re.M)
-        if not mount or not os.access(mount[1], os.W_OK):
-            self.skipTest("no cgroup2 file system can be written to")
-        group = pathlib.Path(mount[1]) / f"pmtop-test.{os.getpid()}"
-        group.mkdir()
-        self.addCleanup(group.rmdir)
+        group = self.cgroup()
         refusal = harness.run("-b", "-S", *CLOCK, "-G", group, "-d", 0.01, "-n", 1, status=None)
         if refusal.returncode and "cgroup" in refusal.stderr:
             self.skipTest(refusal.stderr.strip())

@@ -1,8 +1,6 @@
 """Annotation and --explore, on a real program with debug information."""
 
-import pathlib
 import subprocess
-import tempfile
 
 import harness
 from terminal import Terminal, needs_tmux
@@ -44,9 +42,7 @@ LAPS = 600
 class Annotation(harness.TestCase):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        cls.folder = pathlib.Path(directory.name)
+        cls.folder = cls.class_scratch()
         (cls.folder / "first.c").write_text(FIRST)
         (cls.folder / "second.c").write_text(SECOND)
         for name, *flags in ("app", "-g"), ("bare",):
