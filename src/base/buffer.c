@@ -21,6 +21,16 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 		memcpy(start, bytes, length);
 }
 
+void buffer_add_u32(struct buffer *buffer, uint32_t number)
+{
+	buffer_add(buffer, &number, sizeof(number));
+}
+
+void buffer_add_u64(struct buffer *buffer, uint64_t number)
+{
+	buffer_add(buffer, &number, sizeof(number));
+}
+
 void buffer_puts(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));

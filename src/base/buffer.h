@@ -1,6 +1,8 @@
 /* A growable run of bytes, always followed by a NUL once anything was added. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/vec.h"
 
 struct buffer {
@@ -8,6 +10,9 @@ struct buffer {
 };
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+/* In this machine's byte order. */
+void buffer_add_u32(struct buffer *buffer, uint32_t number);
+void buffer_add_u64(struct buffer *buffer, uint64_t number);
 void buffer_puts(struct buffer *buffer, const char *text);
 /* Appends an item to a list: the separator comes first, unless the buffer is empty. */
 void buffer_join(struct buffer *buffer, const char *separator, const char *item);

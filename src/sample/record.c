@@ -206,7 +206,7 @@ void record_replace_callchain(struct buffer *out, const void *bytes, struct word
 {
 	buffer_clear(out);
 	buffer_add(out, bytes, (size_t)(own.bytes - WORD - (const unsigned char *)bytes));
-	buffer_add(out, &(uint64_t){ chain.count }, WORD);
+	buffer_add_u64(out, chain.count);
 	buffer_add(out, chain.bytes, chain.count * WORD);
 
 	uint16_t size = (uint16_t)out->count;

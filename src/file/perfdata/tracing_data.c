@@ -11,18 +11,13 @@ static void put_name(struct buffer *out, const char *name)
 	buffer_add(out, name, strlen(name) + 1);
 }
 
-static void put_count(struct buffer *out, size_t count)
-{
-	buffer_add(out, &(uint32_t){ (uint32_t)count }, sizeof(uint32_t));
-}
-
 /* A file below tracefs's directory of events. */
 static void put_file(struct buffer *out, const char *path)
 {
 	AUTO_VEC struct buffer content = { 0 };
 
 	tracepoint_read_file(&content, path);
-	buffer_add(out, &(uint64_t){ content.count }, sizeof(uint64_t));
+	buffer_add_u64(out, content.count);
 	buffer_add(out, buffer_text(&content), content.count);
 }
 
@@ -43,7 +38,7 @@ static void put_systems(struct buffer *out, const struct decoder *decoder)
 {
 	AUTO_STRING_LIST struct string_list names = { 0 };
 	AUTO_VEC struct buffer systems = { 0 };
-	size_t count = 0;
+	uint32_t count = 0;
 
 	error_free(tracepoint_match("*:*", &names));
 	vec_foreach (name, &names) {
@@ -55,11 +50,11 @@ static void put_systems(struct buffer *out, const struct decoder *decoder)
 		AUTO_FREE char *path = xasprintf("%s/%s/format", system, event);
 
 		put_name(&systems, system);
-		put_count(&systems, 1);
+		buffer_add_u32(&systems, 1);
 		put_file(&systems, path);
 		count++;
 	}
-	put_count(out, count);
+	buffer_add_u32(out, count);
 	buffer_add(out, buffer_text(&systems), systems.count);
 }
 
@@ -80,12 +75,12 @@ void tracing_data_put(struct buffer *out, const struct decoder *decoder)
 		return;
 	put_name(out, "\027\010Dtracing0.6");
 	buffer_add(out, machine, sizeof(machine));
-	put_count(out, (size_t)sysconf(_SC_PAGESIZE));
+	buffer_add_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
 	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
 		put_name(out, headers[i]);
 		put_file(out, headers[i]);
 	}
-	put_count(out, 0); /* ftrace's own events */
+	buffer_add_u32(out, 0); /* ftrace's own events */
 	put_systems(out, decoder);
 	/* The sizes of three tables that perf does without: kallsyms, printk formats and comms. */
 	buffer_repeat(out, '\0', 2 * sizeof(uint32_t) + sizeof(uint64_t));
