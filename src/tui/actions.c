@@ -292,7 +292,7 @@ static void follow_lead(struct ui *ui, const struct advice *advice, const struct
 		const char *key = advice_sort_key(advice);
 
 		request.preferences.set = advice->name;
-		request.preferences.events = NULL;
+		request.preferences.events = request.preferences.category = NULL;
 		if (ui_ask(ui, request) && key)
 			sort_by(ui, key);
 	} else {

@@ -32,3 +32,14 @@ class Categories(scenes.TestCase):
         terminal.tick(r"MEM% +CORE%.*\n.*\*45\.0[ ~]+5\.0.*app")
         terminal.type("+")
         terminal.wait_for("no event tables" if harness.built_with("JANSSON") else "lacks jansson")
+
+    def test_advice_that_names_a_set_leaves_the_category(self):
+        rates = {"backend-slots": 9e9, "backend-stalls": 1e9, "memory-stalls": 0.9e9}
+        machine = sim.Machine("zen4").task(100, "app", {0: 1}, rates=rates)
+        for second in range(20):
+            machine.at(second).file("/proc/pressure/io", f"some total={second * 900000}")
+        terminal = self.open(machine, "-P", "-g", "topdown", until="BE%(.|\n)*app")
+        terminal.type("+")
+        terminal.tick(r"x: the \w+ columns(.|\n)*MEM% +CORE%", 10)
+        terminal.type("x")
+        terminal.tick(r"WAIT%.*\n.*app")
