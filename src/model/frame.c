@@ -184,11 +184,16 @@ struct time_range frame_span(const struct frame *frame)
 				    end_ns };
 }
 
-bool frame_is_within(const struct frame *frame, struct time_range range)
+uint64_t frame_middle(const struct frame *frame)
 {
 	struct time_range span = frame_span(frame);
 
-	return range_has(range, span.to_ns - (span.to_ns - span.from_ns) / 2);
+	return span.to_ns - excess(span.to_ns, span.from_ns) / 2;
+}
+
+bool frame_is_within(const struct frame *frame, struct time_range range)
+{
+	return range_has(range, frame_middle(frame));
 }
 
 size_t frame_bytes(const struct frame *frame)

@@ -134,6 +134,8 @@ static inline struct row *frame_inclusive(const struct frame *frame, struct row 
 }
 
 struct time_range frame_span(const struct frame *frame);
+/* Of that span; or its end, if the clock stepped back to before its start. */
+uint64_t frame_middle(const struct frame *frame);
 /* By its middle, so that each interval is in one of two ranges that meet. */
 bool frame_is_within(const struct frame *frame, struct time_range range);
 

@@ -60,20 +60,14 @@ static void drop_idle_tasks(struct history *history, struct moment *moment)
 	weigh(history, moment);
 }
 
-static uint64_t middle_of(const struct frame *frame)
-{
-	struct time_range span = frame_span(frame);
-
-	return span.to_ns - excess(span.to_ns, span.from_ns) / 2;
-}
-
 static struct peak peak_of_interval(const struct frame *frame, const struct column *column)
 {
 	struct cell cell = { .state = VALUE_ABSENT };
 
 	if (column && column->kind != COLUMN_IDENTITY && column->scopes & SCOPE_BIT(SCOPE_ALL))
 		cell = column_cell(column, frame, frame_all(frame));
-	return (struct peak){ state_has_number(cell.state) ? cell.number : NAN, middle_of(frame) };
+	return (struct peak){ state_has_number(cell.state) ? cell.number : NAN,
+			      frame_middle(frame) };
 }
 
 struct peak moment_peak(const struct moment *moment, const char *key)
@@ -119,7 +113,7 @@ static bool is_after_step_back(const struct frame *before, const struct frame *f
 static bool share_step(uint64_t step_ns, const struct frame *before, const struct frame *frame)
 {
 	return frame->interval_ns + frame->interval_ns / 2 < step_ns &&
-	       middle_of(before) / step_ns == middle_of(frame) / step_ns &&
+	       frame_middle(before) / step_ns == frame_middle(frame) / step_ns &&
 	       !is_after_step_back(before, frame);
 }
 

@@ -154,6 +154,15 @@ TEST(a_change_is_noise_until_it_passes_the_spread)
 	assert_int_equal(change_of_cycles(before, similar).significance, SIGNIFICANCE_NOISE);
 }
 
+TEST(a_sum_across_a_backward_step_of_the_clock_is_placed_by_its_end)
+{
+	CLEANUP(frame_unref) struct frame *frame = ipc_frame();
+
+	frame->first_wall_ns = 500 * NS_PER_S;
+	frame->wall_ns = 100 * NS_PER_S;
+	assert_true(frame_is_within(frame, (struct time_range){ 90 * NS_PER_S, 110 * NS_PER_S }));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +172,7 @@ int main(void)
 		cmocka_unit_test(a_total_follows_the_latest_run),
 		cmocka_unit_test(totals_stay_bounded_and_lose_nothing),
 		cmocka_unit_test(a_change_is_noise_until_it_passes_the_spread),
+		cmocka_unit_test(a_sum_across_a_backward_step_of_the_clock_is_placed_by_its_end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
