@@ -35,6 +35,14 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (starts_with(text, prefixes[i]))
+			return true;
+	return false;
+}
+
 /* A copy of what lies between two places, less the white space around it. */
 char *text_trimmed(const char *start, const char *end);
 /* Where a file's text begins, after any byte order mark. */

@@ -61,7 +61,7 @@ static struct quantity sys_time_of(const struct task *task, bool is_polled)
 		return (struct quantity){ sys_time_due(own, own->proc_sys_ns, own->proc_cpu_ns),
 					  VALUE_SCALED };
 	if (is_polled)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
+		return NOT_COUNTED;
 	if (!own->cpu_ns)
 		return quantity_exact(0);
 	/* As in the kernel, the ticks give only the ratio; with none, it is all user time. */
@@ -77,7 +77,7 @@ static struct quantity sys_time_of(const struct task *task, bool is_polled)
 	/* More time than it was seen to run means that the last figures are too old, or missing. */
 	if (!own->is_in_proc ||
 	    own->proc_cpu_growth_ns > own->cpu_ns + own->cpu_ns / 10 + PROC_ERROR_NS)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
+		return NOT_COUNTED;
 	return quantity_exact(MIN(own->proc_sys_growth_ns, own->cpu_ns));
 }
 

@@ -157,7 +157,7 @@ static struct quantity clock_of(const struct frame *frame, const struct row *row
 	int clock = event_list_find_role(frame->events, ROLE_CLOCK);
 
 	if (clock == NO_ID)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
+		return NOT_COUNTED;
 	return (struct quantity){ (uint64_t)row->values[clock].count, row->values[clock].state };
 }
 
@@ -186,7 +186,7 @@ static void read_cpu(struct cpu_counters *cpus, struct hotplug_cpu *cpu, struct 
 	bool missed_cgroup = cpus->cgroup_change == CGROUP_REPLACED;
 
 	if (missed_cgroup)
-		quantity_add(&row->cpu_time, (struct quantity){ .state = VALUE_NOT_COUNTED });
+		quantity_add(&row->cpu_time, NOT_COUNTED);
 	for (size_t i = 0; (cpu->stale || missed_cgroup) && i < cpus->groups->event_count; i++)
 		if (row->values[i].state != VALUE_ABSENT)
 			value_mark_partial(&row->values[i]);

@@ -36,7 +36,7 @@ static struct ticks parse_ticks(char *text)
 static struct quantity share_of(uint64_t whole_ns, uint64_t part, uint64_t whole)
 {
 	if (!whole)
-		return (struct quantity){ .state = VALUE_NOT_COUNTED };
+		return NOT_COUNTED;
 	return (struct quantity){ (uint64_t)((double)whole_ns * (double)part / (double)whole),
 				  VALUE_EXACT };
 }
@@ -123,9 +123,8 @@ static struct quantity threads_at(const struct buffer *file, const char *label, 
 {
 	uint64_t threads;
 
-	return proc_find_number(file, label, &threads)
-		       ? quantity_exact(excess(threads, own))
-		       : (struct quantity){ .state = VALUE_NOT_COUNTED };
+	return proc_find_number(file, label, &threads) ? quantity_exact(excess(threads, own))
+						       : NOT_COUNTED;
 }
 
 void cpu_times_read(struct cpu_times *times, quantity_set wanted, struct frame *frame)

@@ -38,7 +38,7 @@ struct error *event_specs_parse(const char *list, struct event_specs *out);
 void event_specs_deinit(struct event_specs *specs);
 #define AUTO_SPECS __attribute__((cleanup(event_specs_deinit)))
 
-/* Decimal, or hexadecimal after 0x. */
+/* Decimal, or hexadecimal after 0x. As in perf, a leading zero does not mean octal. */
 bool event_number_parse(const char *text, uint64_t *out);
 void modifiers_apply(const struct modifiers *modifiers, struct perf_event_attr *attr);
 

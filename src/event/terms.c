@@ -88,24 +88,15 @@ static bool deposit(struct perf_event_attr *attr, char *format, uint64_t value)
 	return value == 0;
 }
 
-static bool parse_number(const char *text, int base, uint64_t *out)
+bool raw_config_parse(const char *text, uint64_t *out)
 {
 	char *end;
 
+	if (text[0] != 'r')
+		return false;
 	errno = 0;
-	*out = strtoull(text, &end, base);
-	return isxdigit((unsigned char)*text) && !*end && !errno;
-}
-
-bool raw_config_parse(const char *text, uint64_t *out)
-{
-	return text[0] == 'r' && parse_number(text + 1, 16, out);
-}
-
-/* As in perf, a leading zero does not mean octal. */
-static bool parse_value(const char *text, uint64_t *out)
-{
-	return parse_number(text, strncasecmp(text, "0x", 2) == 0 ? 16 : 10, out);
+	*out = strtoull(text + 1, &end, 16);
+	return isxdigit((unsigned char)text[1]) && !*end && !errno;
 }
 
 static struct error *unknown_term(const struct pmu *pmu, const char *key)
@@ -141,7 +132,7 @@ static struct error *apply_field(struct encoder *encoder, const char *key, const
 	/* An alias leaves such a field for the user to fill in. */
 	if (encoder->in_alias && text && !strcmp(text, "?"))
 		return NULL;
-	if ((text && !parse_value(text, &value)) || !deposit(&encoder->attr, format, value))
+	if ((text && !event_number_parse(text, &value)) || !deposit(&encoder->attr, format, value))
 		return error_new(ERROR_USAGE, _("'%s' is not a number that fits the term '%s'"),
 				 text ? text : "1", key);
 	return NULL;
@@ -298,7 +289,7 @@ static void prefer_arm_alias(const struct pmu *pmu, enum event_role role,
 	const char *number = terms ? strchr(terms, '=') : NULL;
 	uint64_t config;
 
-	if (!number || !parse_value(number + 1, &config))
+	if (!number || !event_number_parse(number + 1, &config))
 		return;
 
 	int failure = try_generic(pmu, *attr);

@@ -19,9 +19,7 @@ struct error *span_read(struct source *reader, struct file_span *out)
 
 		struct time_range span = frame_span(frame);
 
-		out->range.from_ns =
-			out->range.to_ns ? MIN(out->range.from_ns, span.from_ns) : span.from_ns;
-		out->range.to_ns = MAX(out->range.to_ns, span.to_ns);
+		out->range = out->range.to_ns ? range_join(out->range, span) : span;
 		out->has_clock = frame->wall_ns;
 	}
 	if (!out->range.to_ns)

@@ -57,5 +57,5 @@ void annotation_order(const struct frame *frame, struct row_list *out)
 
 double annotation_weight(const struct frame *frame, const struct row *row, int event)
 {
-	return metric_weight(frame, row->inclusive ? row->inclusive : row, event).number;
+	return metric_weight(frame, row_with_callees(row), event).number;
 }

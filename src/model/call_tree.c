@@ -22,7 +22,7 @@ static uint64_t hash_call(const struct call *call)
 			(uintptr_t)call->dso);
 }
 
-static bool is_same_function(const struct call *a, const struct call *b)
+bool call_is_same_function(const struct call *a, const struct call *b)
 {
 	return a->symbol == b->symbol && a->dso == b->dso && a->address == b->address &&
 	       a->named == b->named && a->inlined == b->inlined && a->kernel == b->kernel;
@@ -32,13 +32,13 @@ static bool is_same_call(const void *item, const void *wanted)
 {
 	const struct call *a = item, *b = wanted;
 
-	return a->parent == b->parent && is_same_function(a, b);
+	return a->parent == b->parent && call_is_same_function(a, b);
 }
 
 static bool recurs(const struct call *call)
 {
 	for (const struct call *caller = call->parent; caller; caller = caller->parent)
-		if (is_same_function(caller, call))
+		if (call_is_same_function(caller, call))
 			return true;
 	return false;
 }

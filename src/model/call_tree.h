@@ -47,6 +47,8 @@ static inline bool call_is_code(const struct call *call)
 	return call->dso;
 }
 
+/* Whatever their callers are. */
+bool call_is_same_function(const struct call *a, const struct call *b);
 /* Finds the equal call, or adds it. Returns a new reference. */
 const struct call *call_intern(const struct call *call);
 /* NULL passes through both. */

@@ -60,7 +60,7 @@ static struct cell inclusive_cost(const struct column *column, const struct fram
 {
 	if (!row->inclusive && SCOPE_BIT(row->id.scope) & (CODE_SCOPES & ~TREE_SCOPES))
 		return (struct cell){ .state = VALUE_ABSENT };
-	return event_cost(column, frame, row->inclusive ? row->inclusive : row);
+	return event_cost(column, frame, row_with_callees(row));
 }
 
 /* Unlike other counts, it leaves out the callees in a tree too: see cell_of_row. */

@@ -93,13 +93,6 @@ static size_t event_count(const struct frame *frame)
 	return frame->events->events.count;
 }
 
-static void copy_spread(struct row *to, const struct row *from, size_t count)
-{
-	if (from->spread)
-		to->spread = memcpy(xcalloc(count, sizeof(*to->spread)), from->spread,
-				    count * sizeof(*to->spread));
-}
-
 /* What frame_like leaves out, and a comparison needs. */
 static void copy_run_facts(struct frame *to, const struct frame *from)
 {
@@ -108,7 +101,7 @@ static void copy_run_facts(struct frame *to, const struct frame *from)
 	to->cpu_spread = from->cpu_spread;
 	to->sampling.first_ns = from->sampling.first_ns;
 	to->sampling.last_ns = from->sampling.last_ns;
-	copy_spread(frame_all(to), frame_all(from), event_count(from));
+	row_copy_spread(frame_all(to), frame_all(from), event_count(from));
 }
 
 typedef struct frame *convert_fn(void *context, int side, const struct frame *frame);
@@ -150,7 +143,7 @@ static struct frame *pair_rows(void *context, int side, const struct frame *fram
 			/* Spreads do not add up. */
 			free(steal(sum->spread));
 			if (is_first)
-				copy_spread(sum, *row, event_count(frame));
+				row_copy_spread(sum, *row, event_count(frame));
 		}
 	}
 	return paired;

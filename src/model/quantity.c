@@ -37,6 +37,6 @@ struct quantity quantity_kernel_part(struct quantity cpu_time, uint64_t known_ns
 
 	if (excess(cpu_time.amount, known_ns) >
 	    CLOCKS_DIFFER_NS + cpu_time.amount / CLOCKS_DIFFER_SHARE)
-		quantity_add(&part, (struct quantity){ .state = VALUE_NOT_COUNTED });
+		quantity_add(&part, NOT_COUNTED);
 	return part;
 }

@@ -91,6 +91,8 @@ struct quantity {
 	enum value_state state;
 };
 
+#define NOT_COUNTED ((struct quantity){ .state = VALUE_NOT_COUNTED })
+
 static inline struct quantity quantity_exact(uint64_t amount)
 {
 	return (struct quantity){ amount, VALUE_EXACT };

@@ -243,8 +243,7 @@ void row_mark_partial(struct row *row, size_t event_count)
 	for (size_t i = 0; i < QUANTITY_COUNT; i++)
 		if (quantity_table[i].state_key && quantity_table[i].kind != QUANTITY_LEVEL &&
 		    state_has_number(row->quantities[i].state))
-			quantity_add(&row->quantities[i],
-				     (struct quantity){ .state = VALUE_NOT_COUNTED });
+			quantity_add(&row->quantities[i], NOT_COUNTED);
 }
 
 bool row_is_idle(const struct row *row, size_t event_count)
@@ -256,6 +255,13 @@ bool row_is_idle(const struct row *row, size_t event_count)
 	return !row->cpu_time.amount && !row->wait.amount && !row->disk_wait.amount &&
 	       row->id.state[0] != 'R' && row->id.state[0] != 'D' &&
 	       (!row->inclusive || row_is_idle(row->inclusive, event_count));
+}
+
+void row_copy_spread(struct row *to, const struct row *from, size_t event_count)
+{
+	if (from->spread)
+		to->spread = memcpy(xcalloc(event_count, sizeof(*to->spread)), from->spread,
+				    event_count * sizeof(*to->spread));
 }
 
 const char *scope_name(enum scope scope)

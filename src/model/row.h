@@ -107,6 +107,12 @@ struct row {
 	struct value values[]; /* one for each of the frame's events */
 };
 
+/* Its inclusive sums, or without stacks the row itself. */
+static inline const struct row *row_with_callees(const struct row *row)
+{
+	return row->inclusive ? row->inclusive : row;
+}
+
 /* An identity with nothing filled in but its scope. */
 struct identity identity_of(enum scope scope);
 /* That of a call's function, without its path. It borrows the names. */
@@ -125,6 +131,7 @@ struct row *row_create(const struct identity *id, size_t event_count);
 void row_free(struct row *row);
 /* Makes it if there is none. */
 struct row *row_inclusive(struct row *row, size_t event_count);
+void row_copy_spread(struct row *to, const struct row *from, size_t event_count);
 /* Adds two CPUs or two threads of the same interval. */
 void row_add(struct row *sum, const struct row *part, size_t event_count);
 /* Adds a later interval of the same CPU or task. */

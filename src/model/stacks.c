@@ -57,10 +57,15 @@ enum event_role main_wait_kind(const struct frame *frame, const struct row *row,
 	return kind;
 }
 
+bool frame_has_wait_kinds(const struct frame *frame)
+{
+	return event_list_find_role(frame->events, ROLE_OFF_CPU_SLEEP) != NO_ID;
+}
+
 enum event_role call_wait_kind(const struct frame *frame, const struct row *row)
 {
 	double pct;
-	enum event_role kind = main_wait_kind(frame, row->inclusive ? row->inclusive : row, &pct);
+	enum event_role kind = main_wait_kind(frame, row_with_callees(row), &pct);
 
 	return pct >= WHOLE_PCT ? kind : ROLE_NONE;
 }
@@ -334,17 +339,11 @@ void stack_tree_deinit(struct stack_tree *tree)
 	*tree = (struct stack_tree){ 0 };
 }
 
-static bool is_same_function(const struct call *a, const struct call *b)
-{
-	return a->symbol == b->symbol && a->dso == b->dso && a->address == b->address &&
-	       a->named == b->named && a->inlined == b->inlined && a->kernel == b->kernel;
-}
-
 static bool is_node_of(const void *node, const void *call)
 {
 	const struct call *own = ((const struct tree_node *)node)->row->id.call;
 
-	return own == call || (own && call && is_same_function(own, call));
+	return own == call || (own && call && call_is_same_function(own, call));
 }
 
 static struct tree_node *add_child(struct stack_tree *tree, struct tree_node *parent,

@@ -10,6 +10,7 @@ struct frame *frame_like(const struct frame *frame);
 bool frame_is_of_waits(const struct frame *frame);
 /* False for a function that only calls those that wait. */
 bool row_has_own_waits(const struct frame *frame, const struct row *row);
+bool frame_has_wait_kinds(const struct frame *frame);
 /* The kind that most of a row's waiting is of, and its part; ROLE_NONE if no kind is known. */
 enum event_role main_wait_kind(const struct frame *frame, const struct row *row, double *pct);
 /* The kind of all the waiting below a call; ROLE_NONE if it is mixed. */

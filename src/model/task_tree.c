@@ -160,11 +160,10 @@ static bool list_node(struct builder *builder, const struct node *node, int dept
 	const struct row *figures = is_folded ? node->sum : node->own;
 	struct row *row = frame_row(builder->shown, &node->sum->id);
 
-	if (figures)
+	if (figures) {
 		row_add(row, figures, builder->event_count);
-	if (figures && figures->spread)
-		row->spread = memcpy(xcalloc(builder->event_count, sizeof(*row->spread)),
-				     figures->spread, builder->event_count * sizeof(*row->spread));
+		row_copy_spread(row, figures, builder->event_count);
+	}
 	vec_push(builder->rows, row);
 	vec_push(builder->branches, branch);
 	return branch.is_open;

@@ -143,11 +143,6 @@ static struct cell ipc_of(const struct graph *graph, const struct row *row)
 	return graph->ipc ? column_cell(graph->ipc, graph->frame, row) : (struct cell){ 0 };
 }
 
-static bool has_wait_kinds(const struct graph *graph)
-{
-	return event_list_find_role(graph->frame->events, ROLE_OFF_CPU_SLEEP) != NO_ID;
-}
-
 static struct change change_of(const struct graph *graph, const struct row *row)
 {
 	return compare_call(&graph->calls, &row->id, graph->event);
@@ -161,7 +156,7 @@ static uint32_t colour_of(const struct graph *graph, const struct row *row)
 
 	if (graph->calls.now.total)
 		return change_colours[change_shade(change_of(graph, row))];
-	if (has_wait_kinds(graph))
+	if (frame_has_wait_kinds(graph->frame))
 		return kind ? wait_kinds[kind].colour : GREY;
 	if (graph->ipc)
 		return state_has_number(ipc.state) ? colour_of_ipc(ipc.number) : GREY;
@@ -208,7 +203,7 @@ static void put_origin(struct buffer *out, const struct row *row)
 
 static void put_figures(struct buffer *out, const struct graph *graph, const struct box *box)
 {
-	const struct row *sums = box->row->inclusive ? box->row->inclusive : box->row;
+	const struct row *sums = row_with_callees(box->row);
 	unsigned long samples = hybrid_sum(graph->frame->events, sums, graph->event, NO_ID).samples;
 	struct cell ipc = ipc_of(graph, box->row);
 
@@ -338,7 +333,7 @@ static void put_legend(struct buffer *out, const struct graph *graph)
 		put_swatch(out, colour_of_ipc(1.5), "1.5");
 		put_swatch(out, colour_of_ipc(2), "2");
 		put_swatch(out, GREY, _("too few samples"));
-	} else if (has_wait_kinds(graph)) {
+	} else if (frame_has_wait_kinds(graph->frame)) {
 		for (enum event_role kind = ROLE_OFF_CPU_RUNNABLE; kind <= ROLE_OFF_CPU_SLEEP;
 		     kind++)
 			put_swatch(out, wait_kinds[kind].colour, _(wait_kinds[kind].label));

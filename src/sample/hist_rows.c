@@ -132,10 +132,7 @@ static bool is_runtime_library(name_t dso)
 	static const char *const prefixes[] = { "libc.",     "libc-",  "libpthread", "ld-",
 						"libstdc++", "libc++", "[vdso]" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(dso, prefixes[i]))
-			return true;
-	return false;
+	return starts_with_any(dso, prefixes, ARRAY_SIZE(prefixes));
 }
 
 /* The innermost function outside the kernel and the C library; or failing that, the nearest to it.

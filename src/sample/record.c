@@ -201,6 +201,13 @@ bool record_user_state(const struct perf_event_attr *attr, const struct record *
 	return out->abi && !rest.overrun;
 }
 
+void record_set_size(struct buffer *record)
+{
+	uint16_t size = (uint16_t)record->count;
+
+	memcpy(record->items + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
 void record_replace_callchain(struct buffer *out, const void *bytes, struct words own,
 			      struct words chain)
 {
@@ -208,10 +215,7 @@ void record_replace_callchain(struct buffer *out, const void *bytes, struct word
 	buffer_add(out, bytes, (size_t)(own.bytes - WORD - (const unsigned char *)bytes));
 	buffer_add_u64(out, chain.count);
 	buffer_add(out, chain.bytes, chain.count * WORD);
-
-	uint16_t size = (uint16_t)out->count;
-
-	memcpy(out->items + offsetof(struct perf_event_header, size), &size, sizeof(size));
+	record_set_size(out);
 }
 
 static void decode_trailer(struct scanner body, const struct perf_event_attr *attr,

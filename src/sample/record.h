@@ -110,6 +110,8 @@ bool record_decode(const struct decoder *decoder, const void *bytes, size_t size
 /* False if the sample has none, as a kernel thread's has not. */
 bool record_user_state(const struct perf_event_attr *attr, const struct record *sample,
 		       struct user_state *out);
+/* Puts the buffer's length in the header that it begins with. */
+void record_set_size(struct buffer *record);
 /* Makes a copy of a sample's bytes that ends with a call chain in place of its own. */
 void record_replace_callchain(struct buffer *out, const void *bytes, struct words own,
 			      struct words chain);

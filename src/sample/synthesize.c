@@ -49,17 +49,10 @@ static void put_text(struct buffer *record, const char *text)
 	buffer_repeat(record, '\0', sizeof(uint64_t) - record->count % sizeof(uint64_t));
 }
 
-static void set_size(struct buffer *record)
-{
-	uint16_t size = (uint16_t)record->count;
-
-	memcpy(record->items + offsetof(struct perf_event_header, size), &size, sizeof(size));
-}
-
 static void end(struct buffer *record, const struct trailer *trailer)
 {
 	buffer_add(record, trailer, sizeof(*trailer));
-	set_size(record);
+	record_set_size(record);
 }
 
 static void deliver(struct synthesis *synthesis, const char *text)
@@ -179,5 +172,5 @@ void synthesize_sample(struct buffer *record, const struct record *sample)
 	buffer_add(record, &fields, sizeof(fields));
 	if (chain.count)
 		buffer_add(record, chain.bytes, chain.count * sizeof(uint64_t));
-	set_size(record);
+	record_set_size(record);
 }

@@ -153,6 +153,7 @@ static bool wait_for_reader(struct debug_info *info)
 {
 	struct timespec now;
 
+	/* Not sys_wall_ns, which may be simulated: the C library waits by the real clock. */
 	clock_gettime(CLOCK_REALTIME, &now);
 
 	struct timespec limit = ns_to_timespec(timespec_to_ns(now) + NS_PER_MS);

@@ -174,10 +174,7 @@ static bool is_idle_function(const char *name)
 		"xen_hypercall_sched_op",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
-			return true;
-	return strstr(name, "safe_halt");
+	return starts_with_any(name, prefixes, ARRAY_SIZE(prefixes)) || strstr(name, "safe_halt");
 }
 
 bool kernel_is_idle_at(struct object *object, uint64_t address)

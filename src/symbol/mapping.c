@@ -257,10 +257,7 @@ bool mapping_is_anonymous(const struct mapping *mapping)
 	static const char *const prefixes[] = { "//anon",    "[anon", "[heap]",	       "[stack",
 						"/dev/zero", "/SYSV", "/anon_hugepage" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(mapping->path, prefixes[i]))
-			return true;
-	return !*mapping->path;
+	return starts_with_any(mapping->path, prefixes, ARRAY_SIZE(prefixes)) || !*mapping->path;
 }
 
 bool mapping_may_be_copy(const struct mapping *mapping)

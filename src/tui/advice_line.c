@@ -126,7 +126,7 @@ static char *describe_waits(const struct frame *frame, const struct row *row)
 	bool is_call = SCOPE_BIT(row->id.scope) & TREE_SCOPES || !row_has_own_waits(frame, row);
 	double pct;
 
-	switch (main_wait_kind(frame, is_call && row->inclusive ? row->inclusive : row, &pct)) {
+	switch (main_wait_kind(frame, is_call ? row_with_callees(row) : row, &pct)) {
 	case ROLE_OFF_CPU_RUNNABLE:
 		return xasprintf(_("%.0f%% of its waiting is for a CPU."), pct);
 	case ROLE_OFF_CPU_DISK:

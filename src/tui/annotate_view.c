@@ -16,12 +16,6 @@ struct annotation {
 	bool hides_instructions;
 };
 
-/* With what it calls, if there are stacks. */
-static const struct row *whole_of(const struct row *row)
-{
-	return row->inclusive ? row->inclusive : row;
-}
-
 /* An instruction counts only if it has no line to count for it. */
 static double heat_at(const struct annotation *annotation, int index)
 {
@@ -129,7 +123,8 @@ static void layout(struct view *view, struct rect area)
 		return;
 	jump_to(pane, next_hot(annotation, -1));
 	pane->cursor->follows =
-		whole_of(function_row(pane))->values[annotation->event].samples >= SETTLED_SAMPLES;
+		row_with_callees(function_row(pane))->values[annotation->event].samples >=
+		SETTLED_SAMPLES;
 }
 
 static void draw(struct view *view)
@@ -144,7 +139,7 @@ static void draw(struct view *view)
 
 	const struct identity *id = &pane_selected(&annotation->pane)->id;
 	unsigned long samples =
-		(unsigned long)whole_of(function)->values[annotation->event].samples;
+		(unsigned long)row_with_callees(function)->values[annotation->event].samples;
 
 	canvas_take(&canvas, 1);
 	canvas_printf(&canvas, STYLE_LABEL, P_("%lu sample", "%lu samples", samples), samples);

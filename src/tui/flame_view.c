@@ -226,11 +226,6 @@ static struct cell ipc_of(const struct flame *flame, const struct row *row)
 	return flame->ipc ? column_cell(flame->ipc, flame->calls.frame, row) : (struct cell){ 0 };
 }
 
-static bool has_wait_kinds(const struct flame *flame)
-{
-	return event_list_find_role(flame->calls.frame->events, ROLE_OFF_CPU_SLEEP) != NO_ID;
-}
-
 static bool shows_changes(const struct flame *flame)
 {
 	return flame->changes.now.total;
@@ -249,7 +244,7 @@ static enum style colour_of(const struct flame *flame, const struct row *row)
 
 	if (shows_changes(flame))
 		return change_styles[change_shade(change_of(flame, row))];
-	if (has_wait_kinds(flame))
+	if (frame_has_wait_kinds(flame->calls.frame))
 		return kind ? STYLE_FLAME_WAIT + (kind - ROLE_OFF_CPU_RUNNABLE)
 			    : STYLE_FLAME_NEUTRAL;
 	if (state_has_number(ipc.state)) {
@@ -364,7 +359,7 @@ static void draw_legend(const struct flame *flame)
 		draw_change_legend(&canvas);
 	} else if (flame->ipc) {
 		draw_ipc_legend(&canvas);
-	} else if (theme_has_colour() && has_wait_kinds(flame)) {
+	} else if (theme_has_colour() && frame_has_wait_kinds(flame->calls.frame)) {
 		draw_wait_legend(&canvas);
 	} else if (theme_has_colour()) {
 		canvas_printf(&canvas, STYLE_FLAME, " %s ", _("program"));

@@ -106,7 +106,7 @@ static bool was_largely_unnamed(const struct frame *frame)
 
 	vec_foreach (row, &frame->rows[SCOPE_SYMBOL])
 		if (is_loading(*row))
-			unnamed += ((*row)->inclusive ? (*row)->inclusive : *row)->values[0].count;
+			unnamed += row_with_callees(*row)->values[0].count;
 	return unnamed > 0 && unnamed > MOST_UNNAMED * frame_all(frame)->values[0].count;
 }
 

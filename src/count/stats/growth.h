@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "model/quantity.h"
 
-#define NOT_COUNTED ((struct quantity){ .state = VALUE_NOT_COUNTED })
-
 struct kernel_total {
 	uint64_t last;
 	uint64_t round; /* in which that was read, from 1; or 0 */

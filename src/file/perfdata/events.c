@@ -31,10 +31,7 @@ static bool is_trace(const char *name)
 {
 	static const char *const tracers[] = { "intel_pt/", "intel_bts/", "cs_etm/", "arm_spe" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++)
-		if (starts_with(name, tracers[i]))
-			return true;
-	return false;
+	return starts_with_any(name, tracers, ARRAY_SIZE(tracers));
 }
 
 static void list_attr(struct metadata *metadata, size_t index, struct event_list *list)
