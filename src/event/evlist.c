@@ -175,10 +175,11 @@ static struct error *add_built_in_category(struct host *host, const char *key,
 					   struct evlist *evlist)
 {
 	bool has_parts = false;
+	const struct recipe *recipe = recipe_choose(host, topdown2_recipes);
 	struct pmu_events *table;
 
-	if (recipe_choose(host, topdown2_recipes))
-		TRY(add_recipe(host, recipe_choose(host, topdown2_recipes), false, evlist));
+	if (recipe)
+		TRY(add_recipe(host, recipe, false, evlist));
 	for (size_t i = evlist->metrics.count; i-- > 0;) {
 		struct metric_definition *metric = &evlist->metrics.items[i];
 

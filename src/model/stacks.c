@@ -138,11 +138,10 @@ void frame_sum_functions(struct frame *frame, scope_set wanted)
 static void add_neighbour(struct frame *frame, enum scope scope, const struct call *neighbour,
 			  const struct row *stack, bool is_own, struct row_list *counted)
 {
-	CLEANUP(name_unref) name_t unknown = name_new(UNKNOWN_NAME);
+	bool is_known = neighbour && neighbour->parent;
+	CLEANUP(name_unref) name_t unknown = is_known ? NULL : name_new(UNKNOWN_NAME);
 	struct identity id = identity_of_call(
-		scope, neighbour && neighbour->parent
-			       ? neighbour
-			       : &(struct call){ .symbol = unknown, .dso = unknown });
+		scope, is_known ? neighbour : &(struct call){ .symbol = unknown, .dso = unknown });
 	struct row *row = zeroed_row(frame, &id);
 
 	if (is_own)

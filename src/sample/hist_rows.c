@@ -71,7 +71,9 @@ static void add_object(struct builder *builder, name_t dso, bool kernel, const s
 
 static void add_code(struct builder *builder, const struct node *node)
 {
-	CLEANUP(name_unref) name_t dso = dso_of(builder, node);
+	/* For the kernel's code, that is a search of its symbols. */
+	bool needs_dso = wants(builder, SCOPE_BIT(SCOPE_DSO)) || !is_loaded(builder, node);
+	CLEANUP(name_unref) name_t dso = needs_dso ? dso_of(builder, node) : NULL;
 	struct symbol_info loading = { .symbol = builder->loading, .dso = dso };
 
 	if (!has_object_of_caller(builder, node))

@@ -103,8 +103,10 @@ static bool has_use_for_stacks(const struct profile *profile)
 {
 	if (profile->demand.scopes & NAMED_SCOPES)
 		return true;
+	if (!(profile->demand.scopes & SCOPE_BIT(SCOPE_DSO)))
+		return false;
 	vec_foreach (recorded, &profile->setup.decoder->attrs)
-		if (profile->demand.scopes & SCOPE_BIT(SCOPE_DSO) && waits_is_off_cpu(recorded))
+		if (waits_is_off_cpu(recorded))
 			return true;
 	return false;
 }
@@ -345,7 +347,7 @@ static struct error *feed_sample(struct profile *profile, const struct record *s
 	if (sample->attr == NO_ID)
 		return NULL;
 	set_time(profile, sample);
-	if (profile_wants_stacks(profile) && sample->sample.rest.left &&
+	if (sample->sample.rest.left && profile_wants_stacks(profile) &&
 	    in_focus(profile, sample,
 		     sideband_thread(&profile->sideband, sample->pid, sample->tid))) {
 		unwound = *sample;

@@ -99,11 +99,6 @@ struct error *seek_open(struct feeds *feeds, const struct ui_setup *setup)
 	return NULL;
 }
 
-static struct peak peak_at(const struct history *history, const char *sort, ptrdiff_t index)
-{
-	return moment_peak(&history->items[index], timeline_bar_key(history, sort));
-}
-
 /* The cursor's time is that of the peak, so that zooming in leads to it. */
 void seek_moment(struct feeds *feeds, const char *sort, ptrdiff_t index)
 {
@@ -112,7 +107,10 @@ void seek_moment(struct feeds *feeds, const char *sort, ptrdiff_t index)
 	if (!axis->history.count)
 		return;
 	timeline_seek(axis, index);
-	feeds->cursor_ns = peak_at(&axis->history, sort, timeline_position(axis)).time_ns;
+
+	const char *key = timeline_bar_key(&axis->history, sort);
+
+	feeds->cursor_ns = moment_peak(&axis->history.items[timeline_position(axis)], key).time_ns;
 	show_cursor(feeds);
 }
 
@@ -162,13 +160,15 @@ void seek_peak(struct feeds *feeds, const char *sort)
 {
 	struct timeline *axis = feeds_axis(feeds);
 	const struct history *history = &axis->history;
+	const char *key = history->count ? timeline_bar_key(history, sort) : "";
 	ptrdiff_t at = axis->frozen && shows_cursor(feeds) ? timeline_position(axis) : -1;
-	double limit = at >= 0 && feeds->is_on_peak ? peak_at(history, sort, at).figure : INFINITY;
+	double limit = at >= 0 && feeds->is_on_peak ? moment_peak(&history->items[at], key).figure
+						    : INFINITY;
 	double highest = -INFINITY;
 	ptrdiff_t found = -1;
 
 	for (ptrdiff_t i = 0; i < (ptrdiff_t)history->count; i++) {
-		double figure = peak_at(history, sort, i).figure;
+		double figure = moment_peak(&history->items[i], key).figure;
 
 		if (figure > highest && (figure < limit || (figure == limit && i > at))) {
 			highest = figure;

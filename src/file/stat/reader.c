@@ -126,9 +126,12 @@ static struct error *skip_line(struct stat_reader *reader, const char *line)
 		unread->is_cut_off = true;
 		return NULL;
 	}
-	if (stat_line_resembles_perf(layout, line) && has_own_remarks(line))
+
+	bool resembles_perf = stat_line_resembles_perf(layout, line);
+
+	if (resembles_perf && has_own_remarks(line))
 		return refuse_own_text();
-	if (stat_line_resembles_perf(layout, line))
+	if (resembles_perf)
 		return layout->format
 			       ? error_new(
 					 ERROR_FORMAT,
