@@ -22,16 +22,10 @@
 /* Arm's tables are in a directory for the architecture, the vendor and the CPU. */
 #define TABLE_LEVELS_MAX 4
 
-enum output_kind {
-	OUTPUT_REPORT,	  /* a stream, which may be a standard one */
-	OUTPUT_RECORDING, /* its writer refuses a file that holds anything */
-	OUTPUT_WHOLE,	  /* written with replace_file */
-};
-
-struct output {
+struct output_path {
 	const char *option;
 	const char *path; /* NULL if it was not given */
-	enum output_kind kind;
+	bool is_replaced; /* written with replace_file */
 };
 
 /* One that does not exist yet is known by its directory and its name there. */
@@ -271,7 +265,7 @@ static bool is_jit_file(const char *path)
 			!fnmatch("jit-[0-9]*.dump", basename(real), 0));
 }
 
-static struct error *add_output(struct file_uses *uses, const struct output *output)
+static struct error *add_output(struct file_uses *uses, const struct output_path *output)
 {
 	const char *path = output->path;
 
@@ -290,18 +284,18 @@ static struct error *add_output(struct file_uses *uses, const struct output *out
 			_("%s: %s would replace a program or a library; write to another file"),
 			path, output->option);
 	add_use(uses, id, output->option);
-	return output->kind == OUTPUT_WHOLE ? replace_file_check(path) : NULL;
+	return output->is_replaced ? replace_file_check(path) : NULL;
 }
 
 static struct error *add_outputs(struct file_uses *uses, const struct options *options)
 {
-	const struct output outputs[] = {
+	const struct output_path outputs[] = {
 		{ "-o", files_report_descriptor(options) < 0 ? options->output : NULL,
-		  OUTPUT_REPORT },
-		{ "-w", options->recording, OUTPUT_RECORDING },
-		{ "--flame", options->flame, OUTPUT_WHOLE },
-		{ "--pprof", options->pprof, OUTPUT_WHOLE },
-		{ "--prometheus", options->prometheus, OUTPUT_WHOLE },
+		  .is_replaced = false },
+		{ "-w", options->recording, .is_replaced = false },
+		{ "--flame", options->flame, .is_replaced = true },
+		{ "--pprof", options->pprof, .is_replaced = true },
+		{ "--prometheus", options->prometheus, .is_replaced = true },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)

@@ -19,7 +19,7 @@
 #define DEFAULT_HEIGHT 24
 #define DELAY_TOLERANCE 0.5
 
-/* JSON is a recording, so it has stacks, unless it was asked to be short. Some would mislead. */
+/* JSON is a recording, so it has all stacks; or none if cut short, as a part would mislead. */
 static bool stores_stacks(const struct options *options)
 {
 	/* The recorder takes stacks even while it prints counts. */

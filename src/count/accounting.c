@@ -16,9 +16,15 @@ void accounting_begin(struct task *task)
 
 	struct accounting *own = task->accounting;
 
-	*own = (struct accounting){ own->proc_cpu_ns,	  own->proc_sys_ns,    own->life_cpu_ns,
-				    own->life_sys_ns,	  own->tick_user_ns,   own->tick_sys_ns,
-				    own->was_passed_over, .is_reported = true, .is_new = is_new };
+	*own = (struct accounting){ .proc_cpu_ns = own->proc_cpu_ns,
+				    .proc_sys_ns = own->proc_sys_ns,
+				    .life_cpu_ns = own->life_cpu_ns,
+				    .life_sys_ns = own->life_sys_ns,
+				    .tick_user_ns = own->tick_user_ns,
+				    .tick_sys_ns = own->tick_sys_ns,
+				    .was_passed_over = own->was_passed_over,
+				    .is_reported = true,
+				    .is_new = is_new };
 }
 
 void accounting_add(struct accounting *own, const struct task_usage *usage)

@@ -56,7 +56,7 @@ struct attribution_setup {
 	const struct id_list *processes; /* if not NULL, only these, and then perhaps */
 	bool descendants;		 /* all that they start from now on */
 	bool wants_waits;
-	bool wants_steps; /* arguments and kernel time, even of tasks that /proc never shows */
+	bool wants_args_and_times; /* even of tasks that /proc never shows */
 };
 
 struct attribution;

@@ -75,7 +75,8 @@ static struct error *attach_bpf(struct counting *counting)
 		.wants_waits = shown & (QUANTITY_BIT(WAIT) | QUANTITY_BIT(DISK_WAIT) |
 					SWITCH_QUANTITIES | QUANTITY_BIT(RSS)) &&
 			       !counting_is_on_some_cpus(counting),
-		.wants_steps = target->kind == TARGET_COMMAND && counting_task_scopes(counting),
+		.wants_args_and_times =
+			target->kind == TARGET_COMMAND && counting_task_scopes(counting),
 	};
 
 	if (target_names_tasks(target)) {

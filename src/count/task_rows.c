@@ -287,7 +287,7 @@ static void add_usage(struct usage_sink *sink, const struct task_usage *usage)
 	}
 }
 
-static bool shows_steps(const struct task_rows_request *request)
+static bool shows_lifetimes(const struct task_rows_request *request)
 {
 	return request->groups->list->quantities & QUANTITY_BIT(LIFETIME);
 }
@@ -399,7 +399,7 @@ static void complete_rows(const struct builder *builder)
 			own->row->disk_wait.amount =
 				MIN(own->row->disk_wait.amount, builder->frame->interval_ns);
 		}
-		if (own->row && (shows_steps(request) || request->demand->advice))
+		if (own->row && (shows_lifetimes(request) || request->demand->advice))
 			own->row->lifetime = lifetime_of(builder, *task);
 		if (request->on_some_cpus)
 			continue;
@@ -486,7 +486,7 @@ unsigned int task_rows_details(const struct task_rows_request *request)
 {
 	unsigned int details =
 		DETAIL_CGROUP |
-		(request->demand->cmdlines || shows_steps(request) ? DETAIL_CMDLINE : 0);
+		(request->demand->cmdlines || shows_lifetimes(request) ? DETAIL_CMDLINE : 0);
 
 	if (request->scopes & PID_SCOPES)
 		details |= DETAIL_USER_NAME;

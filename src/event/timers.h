@@ -1,4 +1,4 @@
-/* perf's timers: events that no counter counts, and that are made from a frame's own times. */
+/* perf's tool events, which no counter counts: they are made from a frame's own times. */
 #pragma once
 
 #include "model/frame.h"

@@ -16,8 +16,8 @@
 #define DESCRIBED_PRIORITY 105
 /* Takes the columns of minor quantities below those of events. */
 #define MINOR_PRIORITY_DROP 40
-#define STEP_DETAIL_PRIORITY 60
-#define STEP_CMDLINE_WIDTH 24
+#define COMMAND_TASK_DETAIL_PRIORITY 60
+#define COMMAND_TASK_CMDLINE_WIDTH 24
 
 /* How a set's events are headed, and how much they add to the ratios made from them. */
 static const struct {
@@ -170,14 +170,14 @@ static void bind_builtin(struct event_list *list, struct column column)
 		return;
 	if (column.needs && list->quantities_are_minor && column.priority < PRIORITY_ESSENTIAL)
 		column.priority = (unsigned char)MAX(1, column.priority - MINOR_PRIORITY_DROP);
-	/* The figures of a set of waits or I/O come before the details of a step's time. */
+	/* The figures of a set of waits or I/O come before the details of a task's time. */
 	if (column.needs == QUANTITY_BIT(LIFETIME) && strcmp(column.key, "cpu_ns") != 0 &&
 	    list->quantities != column.needs && !list->quantities_are_minor)
-		column.priority = STEP_DETAIL_PRIORITY;
-	/* Only their arguments tell the steps of a command apart. */
+		column.priority = COMMAND_TASK_DETAIL_PRIORITY;
+	/* Only their arguments tell a command's tasks apart. */
 	if (!strcmp(column.key, "cmdline") && list->quantities & QUANTITY_BIT(LIFETIME)) {
 		column.priority = UCHAR_MAX;
-		column.width = STEP_CMDLINE_WIDTH;
+		column.width = COMMAND_TASK_CMDLINE_WIDTH;
 	}
 	if (column.compute == metric_ratio) {
 		bind_ratio(list, column);

@@ -88,7 +88,7 @@ DEFINE_IDENTITY(text, text_or_nothing(row->id.text))
 #define OF_CAPACITY(index)									\
 	COMPUTED(metric_of_capacity, IN(ALL) | CPU_SCOPES), .quantity = QUANTITY_##index,	\
 	.needs = QUANTITY_BIT(index), .sense = SENSE_HIGH_IS_BAD
-#define STEP_TIME(index)									\
+#define TASK_TIME(index)									\
 	COMPUTED(metric_amount, TASK_SCOPES), .quantity = QUANTITY_##index,			\
 	.needs = QUANTITY_BIT(LIFETIME), .is_stored = true
 #define RATIO(above, below, times, sense_)							\
@@ -135,12 +135,12 @@ const struct column column_table[] = {
 	       .help = N_("Time on a CPU over the interval; 100 is one whole CPU.")),
 	FIGURE("sys_pct", "SYS%", PERCENT, 5, 39, QUANTITY(SYS_TIME, COUNTED_SCOPES),
 	       .help = N_("Time in the kernel over the interval; 100 is one whole CPU.")),
-	FIGURE("cpu_ns", "CPUTIME", DURATION, 7, 149, STEP_TIME(CPU_TIME),
+	FIGURE("cpu_ns", "CPUTIME", DURATION, 7, 149, TASK_TIME(CPU_TIME),
 	       .help = N_("The time that a command's task spent on a CPU.")),
 	FIGURE("user_ns", "UTIME", DURATION, 6, 130, COMPUTED(metric_user_time, TASK_SCOPES),
 	       .needs = QUANTITY_BIT(LIFETIME),
 	       .help = N_("The part of that time in user mode.")),
-	FIGURE("sys_ns", "STIME", DURATION, 6, 130, STEP_TIME(SYS_TIME),
+	FIGURE("sys_ns", "STIME", DURATION, 6, 130, TASK_TIME(SYS_TIME),
 	       .help = N_("The part of that time in the kernel.")),
 	FIGURE("lifetime_ns", "LIFE", DURATION, 6, 131, LEVEL(LIFETIME, PID_SCOPES),
 	       .help = N_("How long a command's task has lived.")),

@@ -36,7 +36,7 @@ enum event_role {
 
 enum event_mode { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
 
-/* An event that stands for a time, which is read without a counter. */
+/* One of perf's tool events, such as duration_time, which is read without a counter. */
 enum event_timer { TIMER_NONE, TIMER_DURATION, TIMER_USER, TIMER_SYSTEM, TIMER_COUNT };
 
 struct event_info {

@@ -32,15 +32,15 @@ static bool is_one_of(const struct column *column, const char *const *keys)
 /* The totals of a command's tasks have times and arguments, in place of shares and names. */
 static bool is_displaced(const struct column *column, const struct frame *frame, enum scope scope)
 {
-	static const char *const of_steps[] = { "cpu_ns",      "user_ns", "sys_ns",
-						"lifetime_ns", "cmdline", NULL };
+	static const char *const of_command_tasks[] = { "cpu_ns",      "user_ns", "sys_ns",
+							"lifetime_ns", "cmdline", NULL };
 	static const char *const of_others[] = { "cpu_pct", "sys_pct", "user", "task_state", NULL };
 	static const char *const of_one_cpu[] = { "cpu_pct", "sys_pct", NULL };
 	const struct event_list *events = frame->events;
-	bool has_steps = events->quantities & QUANTITY_BIT(LIFETIME) &&
-			 frame->kind != FRAME_INTERVAL && SCOPE_BIT(scope) & TASK_SCOPES;
+	bool is_of_command = events->quantities & QUANTITY_BIT(LIFETIME) &&
+			     frame->kind != FRAME_INTERVAL && SCOPE_BIT(scope) & TASK_SCOPES;
 
-	if (has_steps && scope == SCOPE_PROCESS && !strcmp(column->key, "comm"))
+	if (is_of_command && scope == SCOPE_PROCESS && !strcmp(column->key, "comm"))
 		return true;
 	if (scope == SCOPE_THREAD && !strcmp(column->key, "cmdline"))
 		return true;
@@ -55,7 +55,7 @@ static bool is_displaced(const struct column *column, const struct frame *frame,
 	    event_list_find_role(events, ROLE_CYCLES) == NO_ID && events->set &&
 	    events->quantities != QUANTITY_BIT(LIFETIME))
 		return true;
-	return is_one_of(column, has_steps ? of_others : of_steps) &&
+	return is_one_of(column, is_of_command ? of_others : of_command_tasks) &&
 	       column->compute != metric_formula;
 }
 

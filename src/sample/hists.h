@@ -97,8 +97,7 @@ static inline void value_add_sums(struct value *value, struct sums sums)
 	value->enabled_ns += sums.estimated;
 }
 
-/* Until waits_mark has seen it, that is kept as a counter keeps it: as time enabled but not
- * running. */
+/* The estimated part of a wait's period, which enabled_ns holds until waits_mark clears it. */
 static inline uint64_t value_estimated(const struct value *value)
 {
 	return value->enabled_ns;

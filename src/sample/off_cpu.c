@@ -48,7 +48,7 @@ struct wait_group {
 	int magnitude;
 	struct wait_stack *example; /* of the last that had a stack; or NULL */
 	struct span example_span;
-	uint64_t pending_ns; /* of those without one, not yet given */
+	uint64_t pending_ns; /* of those without one, not yet emitted */
 	uint64_t pending_wakeups;
 	struct span pending_span;
 };
@@ -64,8 +64,9 @@ struct waiter {
 	struct off_cpu *off_cpu;
 	pid_t pid, tid;
 	int cpu;
-	uint64_t began_ns, given_ns; /* the present wait, and how far it was given; 0 on a CPU */
-	uint64_t ended_ns;	     /* of a thread that has exited or is ignored */
+	uint64_t began_ns,
+		emitted_ns; /* the present wait, and how far it was emitted; 0 on a CPU */
+	uint64_t ended_ns;  /* of a thread that has exited or is ignored */
 	bool preempted, was_read;
 	bool is_assumed;	  /* no record says that it waits, so it may be running */
 	struct wait_stack *stack; /* of the present wait, or the one about to begin; or NULL */
@@ -178,7 +179,7 @@ static struct waiter *get_waiter(struct off_cpu *off_cpu, pid_t pid, pid_t tid)
 
 static void begin_wait(struct waiter *waiter, uint64_t time_ns, bool preempted, bool is_assumed)
 {
-	waiter->began_ns = waiter->given_ns = waiter->ended_ns ? 0 : time_ns;
+	waiter->began_ns = waiter->emitted_ns = waiter->ended_ns ? 0 : time_ns;
 	waiter->preempted = preempted;
 	waiter->is_assumed = is_assumed;
 	waiter->was_read = false;
@@ -204,7 +205,7 @@ void off_cpu_add_processes(struct off_cpu *off_cpu, const struct id_list *pids, 
 }
 
 /* The stack may be NULL. */
-static void give(struct waiter *waiter, const struct wait_stack *stack, bool preempted,
+static void emit(struct waiter *waiter, const struct wait_stack *stack, bool preempted,
 		 uint64_t length_ns, uint64_t wakeups)
 {
 	struct wait_sample sample = { .kind = stack ? stack->kind : WAIT_ANY,
@@ -233,9 +234,9 @@ static bool example_is_near(const struct wait_group *group)
 	       group->example_span.began_ns <= group->pending_span.ended_ns + EXAMPLE_REACH_NS;
 }
 
-static void give_pending(struct waiter *waiter, struct wait_group *group)
+static void emit_pending(struct waiter *waiter, struct wait_group *group)
 {
-	give(waiter, example_is_near(group) ? group->example : NULL, group->preempted,
+	emit(waiter, example_is_near(group) ? group->example : NULL, group->preempted,
 	     group->pending_ns, group->pending_wakeups);
 	group->pending_ns = group->pending_wakeups = 0;
 }
@@ -254,10 +255,10 @@ static void use_reading(struct waiter *waiter)
 	reading->is_ahead = reading->has_woken = false;
 }
 
-static void give_all(struct waiter *waiter)
+static void emit_all(struct waiter *waiter)
 {
 	vec_foreach (group, &waiter->groups)
-		give_pending(waiter, group);
+		emit_pending(waiter, group);
 	use_reading(waiter);
 	wakeups_release(&waiter->wakeups);
 }
@@ -298,22 +299,22 @@ static void replace_example(struct waiter *waiter, struct span wait)
 
 	renew_examples(waiter, wait);
 	if (example_is_near(group))
-		give_pending(waiter, group);
+		emit_pending(waiter, group);
 	free(group->example);
 	group->example = steal(waiter->stack);
 	group->example_span = wait;
-	give_pending(waiter, group);
+	emit_pending(waiter, group);
 }
 
 /* Counts the present wait up to now. Those without a stack are added up for a while. */
 static void count_wait(struct off_cpu *off_cpu, struct waiter *waiter, bool has_ended)
 {
-	uint64_t length_ns = excess(off_cpu->now_ns, waiter->given_ns);
+	uint64_t length_ns = excess(off_cpu->now_ns, waiter->emitted_ns);
 	struct span wait = { waiter->began_ns, off_cpu->now_ns };
 
-	waiter->given_ns += length_ns;
+	waiter->emitted_ns += length_ns;
 	if (waiter->stack) {
-		give(waiter, waiter->stack, waiter->preempted, length_ns, has_ended);
+		emit(waiter, waiter->stack, waiter->preempted, length_ns, has_ended);
 		if (has_ended && waiter->stack->count)
 			replace_example(waiter, wait);
 		return;
@@ -322,7 +323,7 @@ static void count_wait(struct off_cpu *off_cpu, struct waiter *waiter, bool has_
 	struct wait_group *group = get_group(waiter, wait);
 
 	if (wait.ended_ns > group->pending_span.began_ns + EXAMPLE_REACH_NS)
-		give_pending(waiter, group);
+		emit_pending(waiter, group);
 	if (!group->pending_ns)
 		group->pending_span.began_ns = wait.began_ns;
 	group->pending_span.ended_ns = wait.ended_ns;
@@ -385,7 +386,7 @@ static void switch_out(struct waiter *waiter, const struct record *record)
 /* Its stacks mean nothing in the maps that follow. */
 static void end_program(struct waiter *waiter)
 {
-	give_all(waiter);
+	emit_all(waiter);
 	forget_stacks(waiter);
 	waiter->began_ns = 0;
 }
@@ -455,14 +456,14 @@ static void follow_thread(struct off_cpu *off_cpu, struct waiter *waiter, struct
 	}
 }
 
-/* Stacks are named by the maps that hold when they are given. */
-static void give_before_mapping(struct off_cpu *off_cpu, const struct record *mmap)
+/* Stacks are named by the maps that hold when they are emitted. */
+static void emit_before_mapping(struct off_cpu *off_cpu, const struct record *mmap)
 {
 	if (!symbolizer_overlaps(off_cpu->setup.symbolizer, mmap->pid, &mmap->mmap.mapping))
 		return;
 	table_foreach (struct waiter *, waiter, &off_cpu->waiters)
 		if (waiter->pid == mmap->pid)
-			give_all(waiter);
+			emit_all(waiter);
 }
 
 struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record)
@@ -473,7 +474,7 @@ struct error *off_cpu_feed(struct off_cpu *off_cpu, struct record *record)
 	if (record->type == PERF_RECORD_LOST)
 		start_again(off_cpu);
 	else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
-		give_before_mapping(off_cpu, record);
+		emit_before_mapping(off_cpu, record);
 	else if (record->pid > 0 && record->tid > 0)
 		follow_thread(off_cpu, get_waiter(off_cpu, record->pid, record->tid), record);
 	return steal(off_cpu->error);
@@ -490,7 +491,7 @@ static void read_waiter(struct off_cpu *off_cpu, struct waiter *waiter)
 	enum wait_kind kind;
 
 	waiter->was_read = true;
-	if (sleeper_read(&off_cpu->unwinder, &site, waiter->tid, &kind) == SLEEPER_BLOCKED)
+	if (sleeper_read(&off_cpu->unwinder, &site, waiter->tid, &kind))
 		waiter->stack = stack_create(kind, site.chain, record_time_now(off_cpu));
 	else if (waiter->is_assumed)
 		waiter->began_ns = 0;
@@ -571,7 +572,7 @@ static bool flush_waiter(void *item, void *context)
 
 	if (waiter->began_ns && (!waiter->is_assumed || waiter->was_read))
 		count_wait(off_cpu, waiter, false);
-	give_all(waiter);
+	emit_all(waiter);
 	if (!waiter->ended_ns || excess(off_cpu->now_ns, waiter->ended_ns) < FORGET_AFTER_NS)
 		return false;
 	waiter_free(waiter);

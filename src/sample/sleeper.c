@@ -59,8 +59,7 @@ static size_t read_stack(pid_t pid, pid_t tid, uint64_t sp, unsigned char out[ST
 	return length < 0 ? 0 : (size_t)length;
 }
 
-enum sleeper_state sleeper_read(struct unwinder *unwinder, struct wait_site *site, pid_t tid,
-				enum wait_kind *out)
+bool sleeper_read(struct unwinder *unwinder, struct wait_site *site, pid_t tid, enum wait_kind *out)
 {
 	pid_t pid = site->pid;
 	struct system_call call = { .number = -1 };
@@ -68,10 +67,8 @@ enum sleeper_state sleeper_read(struct unwinder *unwinder, struct wait_site *sit
 	struct task_stat stat;
 
 	if (task_read_stat(pid, tid, &stat) || task_has_ended(&stat, tid) ||
-	    is_of_kernel(pid, &stat))
-		return SLEEPER_GONE;
-	if (stat.state == 'R')
-		return SLEEPER_RUNNABLE;
+	    is_of_kernel(pid, &stat) || stat.state == 'R')
+		return false;
 	sys_privilege_raise(PRIVILEGE_SYMBOLS);
 
 	AUTO_FREE char *text = sys_read_string("/proc/%d/task/%d/syscall", pid, tid);
@@ -80,12 +77,12 @@ enum sleeper_state sleeper_read(struct unwinder *unwinder, struct wait_site *sit
 	sys_privilege_lower();
 	*out = stat.state == 'D' ? WAIT_DISK : WAIT_ANY;
 	if (!text)
-		return SLEEPER_BLOCKED;
+		return true;
 	if (!parse_system_call(text, &call))
-		return SLEEPER_RUNNABLE;
+		return false;
 	memcpy(site->arguments, call.arguments, sizeof(site->arguments));
 	site->chain = unwind_from(unwinder, site->symbolizer, pid, call.sp, call.pc, stack,
 				  read_stack(pid, tid, call.sp, stack));
 	*out = wait_kind_of_sleeper(site, stat.state, wchan, call.number);
-	return SLEEPER_BLOCKED;
+	return true;
 }

@@ -40,7 +40,7 @@ struct jit {
  * A jitdump's code during a time in which each address that was sampled held one function, as far
  * as was known. Its names are looked up by the samples' times, so it makes no difference when.
  */
-struct period {
+struct epoch {
 	struct object object;
 	struct jit *jit; /* a reference */
 	struct table visits;
@@ -183,50 +183,50 @@ void jit_end(struct object *object)
 	object->loaded = false;
 }
 
-static struct period *period_of(struct object *object)
+static struct epoch *epoch_of(struct object *object)
 {
-	return container_of(object, struct period, object);
+	return container_of(object, struct epoch, object);
 }
 
-static bool period_step(struct object *object)
+static bool epoch_step(struct object *object)
 {
-	return object_load(&period_of(object)->jit->object, 0);
+	return object_load(&epoch_of(object)->jit->object, 0);
 }
 
-static name_t period_symbol(struct object *object, uint64_t address)
+static name_t epoch_symbol(struct object *object, uint64_t address)
 {
-	const struct period *period = period_of(object);
-	const struct visit *visit = table_get(&period->visits, address);
+	const struct epoch *epoch = epoch_of(object);
+	const struct visit *visit = table_get(&epoch->visits, address);
 
-	return name_or_await(period->jit, address, visit ? visit->span : ANY_TIME);
+	return name_or_await(epoch->jit, address, visit ? visit->span : ANY_TIME);
 }
 
-static void period_destroy(struct object *object)
+static void epoch_destroy(struct object *object)
 {
-	struct period *period = period_of(object);
+	struct epoch *epoch = epoch_of(object);
 
-	free_visits(&period->visits);
-	object_unref(period->previous);
-	object_unref(&period->jit->object);
-	free(period);
+	free_visits(&epoch->visits);
+	object_unref(epoch->previous);
+	object_unref(&epoch->jit->object);
+	free(epoch);
 }
 
 /* Takes the previous one, which may be NULL. */
-static struct object *period_create(struct jit *jit, struct object *previous)
+static struct object *epoch_create(struct jit *jit, struct object *previous)
 {
 	static const struct object_ops ops = {
-		.step = period_step,
-		.symbol = period_symbol,
-		.destroy = period_destroy,
+		.step = epoch_step,
+		.symbol = epoch_symbol,
+		.destroy = epoch_destroy,
 	};
-	struct period *period = xcalloc(1, sizeof(*period));
+	struct epoch *epoch = xcalloc(1, sizeof(*epoch));
 
-	object_init(&period->object, &ops, JIT_NAME, false);
-	period->jit = jit_of(object_ref(&jit->object));
-	period->previous = previous;
+	object_init(&epoch->object, &ops, JIT_NAME, false);
+	epoch->jit = jit_of(object_ref(&jit->object));
+	epoch->previous = previous;
 	if (previous)
-		object_unref(steal(period_of(previous)->previous));
-	return &period->object;
+		object_unref(steal(epoch_of(previous)->previous));
+	return &epoch->object;
 }
 
 /* Samples come in batches, so one look at a live file serves many. */
@@ -240,15 +240,15 @@ static void read_dump_until(struct jit *jit, uint64_t time_ns)
 		continue;
 }
 
-static bool is_reused(struct period *period, uint64_t address, uint64_t time_ns)
+static bool is_reused(struct epoch *epoch, uint64_t address, uint64_t time_ns)
 {
-	const struct visit *visit = table_get(&period->visits, address);
+	const struct visit *visit = table_get(&epoch->visits, address);
 
-	return visit && jitdump_replaces(period->jit->dump, address,
+	return visit && jitdump_replaces(epoch->jit->dump, address,
 					 (struct time_span){ visit->span.last_ns, time_ns });
 }
 
-struct location jit_locate(struct object *object, struct object **period, uint64_t address,
+struct location jit_locate(struct object *object, struct object **epoch, uint64_t address,
 			   uint64_t time_ns)
 {
 	struct jit *jit = jit_of(object);
@@ -259,12 +259,12 @@ struct location jit_locate(struct object *object, struct object **period, uint64
 	if (!jit->dump)
 		return (struct location){ object, address };
 	read_dump_until(jit, time_ns);
-	if (!*period || is_reused(period_of(*period), address, time_ns))
-		*period = period_create(jit, *period);
-	(*period)->loaded &= object->loaded;
-	add_visit(&period_of(*period)->visits, address,
+	if (!*epoch || is_reused(epoch_of(*epoch), address, time_ns))
+		*epoch = epoch_create(jit, *epoch);
+	(*epoch)->loaded &= object->loaded;
+	add_visit(&epoch_of(*epoch)->visits, address,
 		  time_ns ? (struct time_span){ time_ns, time_ns } : ANY_TIME);
-	return (struct location){ *period, address };
+	return (struct location){ *epoch, address };
 }
 
 void jits_refresh(struct jits *jits)

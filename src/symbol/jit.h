@@ -16,9 +16,9 @@ struct object *jit_create(pid_t pid, struct build_id_table *build_ids);
 void jit_add_dump(struct object *object, const struct mapping *mapping);
 /*
  * For a sample at a time on CLOCK_MONOTONIC, or at 0 if that is unknown. With a jitdump the
- * location's object is *period, which the caller keeps for the next call and may release any time.
+ * location's object is *epoch, which the caller keeps for the next call and may release any time.
  */
-struct location jit_locate(struct object *object, struct object **period, uint64_t address,
+struct location jit_locate(struct object *object, struct object **epoch, uint64_t address,
 			   uint64_t time_ns);
 /* The process has gone, and its pid may be another's from now on. NULL passes through. */
 void jit_end(struct object *object);

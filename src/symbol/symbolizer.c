@@ -25,7 +25,7 @@ struct process {
 	struct space space;
 	struct object *program; /* what exec mapped first, if that was seen */
 	bool awaits_program;
-	struct object *jit, *jit_period;
+	struct object *jit, *jit_epoch;
 	bool complete; /* no mapping is missing, or /proc has been asked for them */
 	bool exiting;  /* its first thread has ended; in a recording, its last */
 	bool gone;     /* kept for one more sweep, as samples may be waiting in a ring */
@@ -70,7 +70,7 @@ static void process_free(struct process *process)
 	object_unref(process->program);
 	jit_end(process->jit);
 	object_unref(process->jit);
-	object_unref(process->jit_period);
+	object_unref(process->jit_epoch);
 	free(process);
 }
 
@@ -296,7 +296,7 @@ static bool drop_if_ended(void *item, void *context)
 	const struct symbolizer *symbolizer = context;
 	struct process *process = item;
 
-	object_unref(steal(process->jit_period));
+	object_unref(steal(process->jit_epoch));
 	if (process->gone) {
 		process_free(process);
 		return true;
@@ -371,7 +371,7 @@ struct location symbolizer_locate(struct symbolizer *symbolizer, pid_t pid, uint
 			binary_attach(region->object, pid, region->start, region->end);
 		return within(region, address);
 	}
-	return jit_locate(get_jit(symbolizer, process), &process->jit_period, address,
+	return jit_locate(get_jit(symbolizer, process), &process->jit_epoch, address,
 			  symbolizer->time_ns);
 }
 

@@ -117,7 +117,7 @@ static struct series series_of(const struct view *view, const struct row *row,
 	ptrdiff_t last = feeds->shows_totals ? (ptrdiff_t)history->count - 1
 					     : timeline_position(feeds->shown);
 
-	if (feeds_seek(feeds) && row->id.scope == SCOPE_ALL && feeds_show_main(feeds)) {
+	if (feeds_can_seek(feeds) && row->id.scope == SCOPE_ALL && feeds_show_main(feeds)) {
 		history = &feeds->overview.history;
 		last = history_find_time(history, feeds->range.to_ns - 1);
 	}

@@ -22,8 +22,8 @@ void feeds_init(struct feeds *feeds, struct source *source)
 
 		history->budget = feed == FEED_MAIN ? MAIN_BUDGET : DRILL_DOWN_BUDGET;
 		if (!is_live)
-			*history = (struct history){ .budget = feeds_seek(feeds) ? RANGE_BUDGET
-										 : FILE_BUDGET,
+			*history = (struct history){ .budget = feeds_can_seek(feeds) ? RANGE_BUDGET
+										     : FILE_BUDGET,
 						     .policy = HISTORY_COARSEN };
 	}
 }
@@ -59,7 +59,7 @@ static void assign(struct feeds *feeds, enum feed feed, const struct demand *dem
 
 	if (!same_timeline(kept, demand))
 		timeline_clear(&feeds->timelines[feed]);
-	else if (feeds_seek(feeds))
+	else if (feeds_can_seek(feeds))
 		clear_but_baseline(&feeds->timelines[feed]);
 	else if (kept->events != demand->events || kept->set != demand->set ||
 		 kept->metrics != demand->metrics || kept->category != demand->category)
@@ -142,7 +142,7 @@ bool feeds_can_mark(const struct feeds *feeds)
 static void add_up_range(struct feeds *feeds)
 {
 	frame_unref(steal(feeds->marked));
-	if (feeds_seek(feeds) || !feeds_can_mark(feeds))
+	if (feeds_can_seek(feeds) || !feeds_can_mark(feeds))
 		return;
 	if (source_can(feeds->source, SOURCE_LIVE) && !feeds->shown->frozen)
 		feeds->range = feeds->anchor = (struct time_range){ 0 };
@@ -154,7 +154,7 @@ void feeds_show_range(struct feeds *feeds, struct time_range range)
 {
 	if (feeds_can_mark(feeds))
 		feeds->range = range;
-	feeds->is_behind = feeds_seek(feeds);
+	feeds->is_behind = feeds_can_seek(feeds);
 	feeds->is_on_peak = false;
 	add_up_range(feeds);
 }
@@ -165,7 +165,7 @@ void feeds_set_baseline(struct feeds *feeds, const struct frame *frame)
 	if (frame)
 		total_add(&feeds->shown->baseline, frame);
 	feeds->anchor = (struct time_range){ 0 };
-	if (!feeds_seek(feeds))
+	if (!feeds_can_seek(feeds))
 		return;
 	feeds->baseline_range = frame ? feeds->range : (struct time_range){ 0 };
 	for (enum feed feed = 0; feed < FEED_COUNT; feed++)
@@ -234,7 +234,7 @@ void feeds_add(struct feeds *feeds, struct frame *frame)
 	if (!source_can(feeds->source, SOURCE_LIVE)) {
 		timeline_add_recorded(feeds->shown, frame);
 		/* Ranges differ in length, so they have an interval's columns, which are rates. */
-		if (feeds_seek(feeds))
+		if (feeds_can_seek(feeds))
 			feeds->shown->total->kind = FRAME_INTERVAL;
 		return;
 	}

@@ -66,7 +66,7 @@ void feeds_show_range(struct feeds *feeds, struct time_range range);
 /* Copies the frame on show, or with NULL drops the baseline. A recording's holds in every feed. */
 void feeds_set_baseline(struct feeds *feeds, const struct frame *frame);
 
-static inline bool feeds_seek(const struct feeds *feeds)
+static inline bool feeds_can_seek(const struct feeds *feeds)
 {
 	return source_can(feeds->source, SOURCE_SEEKS);
 }
@@ -74,7 +74,7 @@ static inline bool feeds_seek(const struct feeds *feeds)
 /* The timeline that the cursor moves on. */
 static inline struct timeline *feeds_axis(struct feeds *feeds)
 {
-	return feeds_seek(feeds) ? &feeds->overview : feeds->shown;
+	return feeds_can_seek(feeds) ? &feeds->overview : feeds->shown;
 }
 
 static inline bool feeds_show_main(const struct feeds *feeds)

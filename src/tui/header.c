@@ -49,7 +49,7 @@ static bool draw_period(struct canvas *canvas, const struct view *view)
 	const struct frame *frame = view_frame(view);
 	struct time_range span = frame ? frame_span(frame) : feeds->range;
 
-	if (frame ? !frame->wall_ns : !feeds_seek(feeds))
+	if (frame ? !frame->wall_ns : !feeds_can_seek(feeds))
 		return false;
 	if (view_can(view, SOURCE_LIVE) && frame != feeds->marked)
 		return false;
@@ -294,7 +294,7 @@ static void draw_badge(struct canvas *canvas, enum style style, const char *form
 /* NULL for one interval. */
 static const char *name_of_sum(const struct feeds *feeds, const struct frame *frame)
 {
-	if (feeds_seek(feeds) || frame == feeds->marked)
+	if (feeds_can_seek(feeds) || frame == feeds->marked)
 		return range_is_set(feeds->anchor) ? _("MARKING") : _("RANGE");
 	return frame->kind == FRAME_TOTAL ? _("TOTAL") : NULL;
 }

@@ -92,19 +92,17 @@ static bool is_folded(const struct identity *id, const void *folds)
 	return folds_get(folds, id) == FOLD_CLOSED;
 }
 
-static void fill_tree(struct pane *pane, struct selection selection)
+static void fill_tree(struct pane *pane, const struct selection *selection)
 {
-	struct task_tree_request request = { &selection, pane->scope, is_folded,
+	static const struct selection everything = { .show_idle = true };
+	struct task_tree_request request = { &everything, pane->scope, is_folded,
 					     &pane->view->folds };
-	struct selection shown = selection;
 
 	/* A folded row is compared with the same sum. */
-	if (pane->baseline) {
-		selection = (struct selection){ .show_idle = true };
+	if (pane->baseline)
 		pane->baseline = pane->made_baseline =
 			task_tree_select(pane->baseline, &request, &pane->rows, &pane->branches);
-	}
-	selection = shown;
+	request.selection = selection;
 	pane->made_frame = task_tree_select(pane->frame, &request, &pane->rows, &pane->branches);
 }
 
@@ -127,7 +125,7 @@ void pane_fill(struct pane *pane, enum scope scope, bool follows_sort)
 	struct selection selection = pane_take_frame(pane, frame, scope, follows_sort);
 
 	if (context->preferences.tree && SCOPE_BIT(scope) & TASK_TREE_SCOPES && !filters) {
-		fill_tree(pane, selection);
+		fill_tree(pane, &selection);
 		return;
 	}
 	if (filters || SCOPE_BIT(scope) & CPU_SCOPES)

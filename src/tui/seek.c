@@ -29,7 +29,7 @@ static struct time_range cursor_span(struct feeds *feeds)
 
 static bool shows_cursor(struct feeds *feeds)
 {
-	if (feeds_seek(feeds))
+	if (feeds_can_seek(feeds))
 		return range_equal(feeds->range, cursor_span(feeds));
 	return !feeds->shows_totals && !feeds->marked;
 }
@@ -46,11 +46,11 @@ static void show_cursor(struct feeds *feeds)
 {
 	struct time_range range = cursor_span(feeds);
 
-	feeds->shows_totals = feeds_seek(feeds);
+	feeds->shows_totals = feeds_can_seek(feeds);
 	if (range_is_set(feeds->anchor))
 		feeds_show_range(feeds, range_join(feeds->anchor, range));
 	else
-		feeds_show_range(feeds, feeds_seek(feeds) ? range : (struct time_range){ 0 });
+		feeds_show_range(feeds, feeds_can_seek(feeds) ? range : (struct time_range){ 0 });
 }
 
 /* A window may begin and end within a step, so two are spare. */
@@ -66,15 +66,15 @@ static struct error *open_range(struct feeds *feeds, struct time_range range, ui
 {
 	struct time_range first;
 
-	if (feeds_seek(feeds)) {
+	if (feeds_can_seek(feeds)) {
 		TRY(overview_find_first(feeds, range, &first));
 		TRY(overview_read(feeds, middle_of(range),
 				  step_ns ? step_ns : step_to_fit(range, first),
 				  timeline_bar_steps()));
 	}
-	place_cursor(feeds, feeds_seek(feeds) ? middle_of(first) : range.from_ns);
+	place_cursor(feeds, feeds_can_seek(feeds) ? middle_of(first) : range.from_ns);
 	feeds->anchor = (struct time_range){ 0 };
-	feeds->shows_totals = feeds_seek(feeds);
+	feeds->shows_totals = feeds_can_seek(feeds);
 	feeds_show_range(feeds, range);
 	return NULL;
 }
@@ -150,7 +150,7 @@ struct error *seek_step(struct feeds *feeds, const char *sort, int moments)
 		index = moments > 0 ? 0 : position;
 	else if (range_is_set(feeds->range) && !range_is_set(feeds->anchor) && !shows_cursor(feeds))
 		index = position;
-	else if (feeds_seek(feeds) && (index < 0 || index >= (ptrdiff_t)axis->history.count))
+	else if (feeds_can_seek(feeds) && (index < 0 || index >= (ptrdiff_t)axis->history.count))
 		TRY(move_window(feeds, moments > 0, &has_moved));
 	seek_moment(feeds, sort, has_moved ? timeline_position(axis) : index);
 	return NULL;
@@ -198,7 +198,7 @@ static struct error *go_to(struct feeds *feeds, uint64_t time_ns, const char **r
 {
 	struct time_range next = { time_ns, time_ns };
 
-	if (feeds_seek(feeds)) {
+	if (feeds_can_seek(feeds)) {
 		uint64_t step_ns = feeds->overview.history.step_ns;
 
 		/* At the very end there is no next interval. */
@@ -229,7 +229,7 @@ struct error *seek_typed(struct feeds *feeds, const struct ui_setup *setup, cons
 		TRY(parse_moment(divider + 2, end, &to));
 	if (!axis->history.count)
 		return error_new(ERROR_USAGE, _("There are no intervals to go to."));
-	if (feeds_seek(feeds))
+	if (feeds_can_seek(feeds))
 		TRY(feeds->source->ops->read_span(feeds->source, &span));
 	TRY(setup->resolve_range(span, history_newest(&axis->history)->wall_ns, from, to, &range));
 	if (source_can(feeds->source, SOURCE_LIVE))
@@ -256,7 +256,7 @@ struct error *seek_zoom(struct feeds *feeds, int direction)
 	bool follows = direction > 0 && shows_cursor(feeds);
 	struct time_range span;
 
-	if (!feeds_seek(feeds))
+	if (!feeds_can_seek(feeds))
 		return error_new(
 			ERROR_USAGE,
 			_("Only the timeline of a directory from --record can be zoomed."));

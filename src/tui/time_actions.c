@@ -21,7 +21,7 @@ void action_freeze(struct ui *ui)
 	struct feeds *feeds = &ui_context(ui)->feeds;
 	struct timeline *timeline = feeds->shown;
 
-	if (feeds_seek(feeds)) {
+	if (feeds_can_seek(feeds)) {
 		feeds->is_playing = !feeds->is_playing;
 	} else if (!source_can(feeds->source, SOURCE_LIVE)) {
 		feeds->is_playing = !feeds->is_playing && timeline->history.count > 1;
@@ -100,7 +100,7 @@ void action_toggle_totals(struct ui *ui)
 {
 	struct feeds *feeds = paused_feeds(ui);
 
-	if (feeds_seek(feeds))
+	if (feeds_can_seek(feeds))
 		seek_toggle_window(feeds);
 	else
 		feeds->shows_totals = !feeds->shows_totals;

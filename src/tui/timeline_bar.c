@@ -32,7 +32,7 @@ struct cell_span {
 
 static const struct timeline *axis_of(const struct feeds *feeds)
 {
-	return feeds_seek(feeds) ? &feeds->overview : feeds->shown;
+	return feeds_can_seek(feeds) ? &feeds->overview : feeds->shown;
 }
 
 static int bar_width(void)
@@ -52,7 +52,7 @@ int timeline_bar_height(const struct view *view)
 
 	if (view_can(view, SOURCE_LIVE) || height < HEIGHT_FOR_PEAKS)
 		return 0;
-	if (!feeds_seek(feeds))
+	if (!feeds_can_seek(feeds))
 		return feeds->shown->history.count > 1;
 	return 1 + (height >= HEIGHT_FOR_AXIS) + (height >= HEIGHT_FOR_MEANS);
 }
@@ -88,7 +88,7 @@ static struct cell_span cells_of(const struct feeds *feeds, size_t index)
 	/* The jitter of stamps must not look like a gap. */
 	if (index && !history->items[index].has_gap)
 		span.from_ns = frame_span(history->items[index - 1].frame).to_ns;
-	if (feeds_seek(feeds)) {
+	if (feeds_can_seek(feeds)) {
 		from = cell_of_time(feeds->window, span.from_ns);
 		to = cell_of_time(feeds->window, span.to_ns);
 	}
@@ -124,7 +124,7 @@ static bool is_shown(const struct feeds *feeds, const struct frame *frame)
 {
 	struct time_range span = frame_span(frame);
 
-	if (feeds_seek(feeds))
+	if (feeds_can_seek(feeds))
 		return !range_equal(feeds->range, feeds->window) &&
 		       (frame_is_within(frame, feeds->range) ||
 			(span.from_ns <= feeds->range.from_ns && feeds->range.to_ns <= span.to_ns));
@@ -281,7 +281,7 @@ void timeline_bar_draw(const struct view *view, struct rect area)
 			draw_axis(canvas, feeds->window, cells);
 			continue;
 		}
-		if (!feeds_seek(feeds))
+		if (!feeds_can_seek(feeds))
 			draw_position(label, feeds);
 		else if (line)
 			canvas_printf(&label, STYLE_DIM, " %s", _("mean"));

@@ -336,7 +336,7 @@ struct error *ui_end_frames(struct ui *ui, struct error *error)
 	/* Expired frames leave free pages within the heap, which free() does not give back. */
 	if (can(ui, SOURCE_LIVE) && ++ui->ticks % TICKS_PER_TRIM == 0)
 		malloc_trim(0);
-	if (can(ui, SOURCE_LIVE) || (error && feeds_show_main(feeds) && !feeds_seek(feeds)))
+	if (can(ui, SOURCE_LIVE) || (error && feeds_show_main(feeds) && !feeds_can_seek(feeds)))
 		return error;
 	if (error) {
 		ui_say(ui, "%s", error->text);
@@ -362,7 +362,7 @@ void ui_tick(struct ui *ui)
 		ui_say(ui, "%s", error->text);
 	/* At its end, a recording is followed as it is written. */
 	feeds->is_playing =
-		!error && (feeds_seek(feeds) ||
+		!error && (feeds_can_seek(feeds) ||
 			   feeds->shown->frozen != history_newest(&feeds->shown->history));
 	ui_view(ui)->is_laid_out = false;
 	restart_timer(ui);

@@ -29,8 +29,7 @@ struct error *ui_end_frames(struct ui *ui, struct error *error);
 /* The timer has fired for a source that is not live. */
 void ui_tick(struct ui *ui);
 void ui_input(struct ui *ui, const struct input *input);
-/* Asks a recording for the range that keys have chosen. They do not, so that they can be repeated.
- */
+/* Asks a recording for the range that keys have chosen. A run of keys then costs one read. */
 void ui_catch_up(struct ui *ui);
 /* Over the last screen, which must be a recording's. False, and draws nothing, if it is not. */
 bool ui_draw_progress(struct ui *ui, double fraction);

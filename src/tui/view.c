@@ -63,7 +63,7 @@ static enum feed feed_of(const struct view_context *context, const struct view_q
 	if (query->type == &annotate_view)
 		return FEED_FUNCTION;
 	if (page_shows_samples(query->type->page) &&
-	    (is_live || query->waits || feeds_seek(&context->feeds)))
+	    (is_live || query->waits || feeds_can_seek(&context->feeds)))
 		return FEED_SAMPLES;
 	return query->focus.scope == SCOPE_ALL || filters ? FEED_MAIN : FEED_FOCUS;
 }
@@ -130,7 +130,7 @@ enum feed view_add_demand(const struct view_context *context, const struct view_
 		demand.scopes |= feed == FEED_MAIN ? demands[FEED_MAIN].scopes : 0;
 		/* CPUs cost nothing more than the machine's row, and then history has them. */
 		demand.scopes |= context->setup.target ? 0 : SCOPE_BIT(SCOPE_CPU);
-	} else if (feeds_seek(&context->feeds)) {
+	} else if (feeds_can_seek(&context->feeds)) {
 		aim_at_recording(&demand, feed, context->feeds.range);
 	} else if (query->waits) {
 		demand.collector = COLLECTOR_SAMPLING;

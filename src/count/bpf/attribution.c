@@ -42,7 +42,7 @@ struct bpf_attribution {
 	uint32_t counter_count;
 	bool lacks_room;
 	bool started;
-	bool gives_steps;
+	bool gives_args_and_times;
 	uint64_t attached_at_ns;
 	uint64_t latest_unknown_ns, told_until_ns; /* when waiters without an id were woken */
 	struct table
@@ -294,7 +294,7 @@ static void report_charge(struct bpf_attribution *self, const struct charge *cha
 {
 	const struct task_counts_task *task = &charge->task;
 	pid_t pid = (pid_t)task->pid, tid = (pid_t)task->tid;
-	bool has_tick_times = self->gives_steps && task->life != LIFE_RUNNING;
+	bool has_tick_times = self->gives_args_and_times && task->life != LIFE_RUNNING;
 	bool adds_tick_times = has_tick_times && task->life == LIFE_ENDED && charge->is_last;
 	CLEANUP(name_unref) name_t cmdline = table_take(&self->cmdlines, task->serial);
 	const struct task_usage usage = {
@@ -432,7 +432,7 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup, struct
 		.only_named = setup->processes != NULL,
 		.descendants = setup->descendants,
 		.waits = setup->wants_waits,
-		.steps = setup->wants_steps,
+		.args_and_times = setup->wants_args_and_times,
 	};
 	struct error *error = task_counts_open(&program, &self->counts);
 
@@ -443,7 +443,7 @@ struct error *bpf_attribution_open(const struct attribution_setup *setup, struct
 	if (setup->processes)
 		bpf_attribution_follow(&self->base, setup->processes);
 	self->base.gives_waits = program.waits;
-	self->gives_steps = program.steps;
+	self->gives_args_and_times = program.args_and_times;
 	self->attached_at_ns = sys_now_ns();
 	cgroup_ids_init(&self->cgroups);
 	*out = &self->base;

@@ -18,7 +18,7 @@ struct task_counts_setup {
 	__u32 only_named;  /* only the processes in the map "named" */
 	__u32 descendants; /* and those that they start */
 	__u32 waits;
-	__u32 steps; /* arguments, and times at an exit */
+	__u32 args_and_times; /* arguments, and times at an exit */
 	__u32 task_utime, task_stime, task_mm, mm_arg_start, mm_arg_end; /* for those */
 };
 

@@ -2,7 +2,7 @@
  * Charges what a CPU's counters advanced by to the task that is leaving it.
  *
  * Only helpers are used, and task pointers are opaque keys, so the kernel needs no BTF; the few
- * fields that a command's steps need are read at offsets that user space finds. Entries change
+ * fields that args_and_times needs are read at offsets that user space finds. Entries change
  * only where nothing else on the CPU can interrupt: at a switch, and in pmtop_flush.
  */
 #include "shared.h"
@@ -129,7 +129,7 @@ static __always_inline void identify(struct task_counts_task *out, struct task_s
 		task->ended_epoch = epoch;
 	if (task->exiting)
 		out->life = task->ended_epoch == epoch ? LIFE_ENDED : LIFE_LINGERING;
-	if (setup.steps && task->exiting) {
+	if (setup.args_and_times && task->exiting) {
 		out->utime = read_word(bpf_get_current_task() + setup.task_utime);
 		out->stime = read_word(bpf_get_current_task() + setup.task_stime);
 		task->changed = true;
@@ -365,7 +365,7 @@ int pmtop_exec(void)
 {
 	struct task_state *task = current_state(bpf_get_current_task());
 
-	if (setup.steps && task && task->followed)
+	if (setup.args_and_times && task && task->followed)
 		keep_arguments(task->serial);
 	return 0;
 }
@@ -386,7 +386,7 @@ int pmtop_create(struct bpf_raw_tracepoint_args *context)
 		child.ppid = flags & (CLONE_THREAD | CLONE_PARENT) ? parent->ppid : parent->pid;
 		if (flags & CLONE_THREAD)
 			child.process_birth = parent->process_birth;
-		else if (setup.steps && child.followed)
+		else if (setup.args_and_times && child.followed)
 			keep_arguments(child.serial);
 	}
 	bpf_map_update_elem(&tasks, &key, &child, BPF_ANY);

@@ -119,7 +119,7 @@ static int load(struct task_counts *counts, const struct task_counts_setup *setu
 		{ "odd_entries", .entries = entries, .value_size = counts->entry_size },
 		{ "buckets", .value_size = counts->entry_size },
 		{ "named", .entries = setup->only_named ? entries : 1 },
-		{ "arguments", .entries = setup->steps ? MOST_ARGUMENTS : 1 },
+		{ "arguments", .entries = setup->args_and_times ? MOST_ARGUMENTS : 1 },
 		{ 0 },
 		{ 0 },
 	};
@@ -127,7 +127,7 @@ static int load(struct task_counts *counts, const struct task_counts_setup *setu
 
 	if (!setup->waits)
 		maps[count++] = (struct sys_bpf_map){ "pmtop_wake", .is_unused_program = true };
-	if (!setup->steps)
+	if (!setup->args_and_times)
 		maps[count++] = (struct sys_bpf_map){ "pmtop_exec", .is_unused_program = true };
 	return sys_bpf_load(image, sizeof(image), maps, count, &counts->bpf);
 }
@@ -150,12 +150,13 @@ static bool find_offsets(struct task_counts_setup *setup)
 /* Waits need Linux 5.18, and a kernel in lockdown refuses to have its memory read. */
 static int load_what_works(struct task_counts *counts, struct task_counts_setup *setup)
 {
-	bool waits = setup->waits, steps = setup->steps && find_offsets(setup);
+	bool waits = setup->waits, args_and_times = setup->args_and_times && find_offsets(setup);
 	int result = -EINVAL;
 
-	for (int with_steps = steps; with_steps >= 0 && result; with_steps--) {
+	for (int with_args_and_times = args_and_times; with_args_and_times >= 0 && result;
+	     with_args_and_times--) {
 		for (int with_waits = waits; with_waits >= 0 && result; with_waits--) {
-			setup->steps = (uint32_t)with_steps;
+			setup->args_and_times = (uint32_t)with_args_and_times;
 			setup->waits = (uint32_t)with_waits;
 			result = load(counts, setup);
 		}
@@ -347,7 +348,7 @@ struct error *task_counts_read(struct task_counts *counts, const struct task_cou
 	search.end_ns = counts->start_ns;
 	if (!result && reader && counts->setup.waits)
 		result = sys_bpf_scan(counts->bpf, "tasks", take_waiter, &search);
-	if (!result && reader && counts->setup.steps)
+	if (!result && reader && counts->setup.args_and_times)
 		result = sys_bpf_drain(counts->bpf, "arguments", take_arguments, (void *)reader);
 	if (!result)
 		result = sys_bpf_drain(counts->bpf, ended & 1 ? "odd_entries" : "even_entries",

@@ -11,8 +11,8 @@ struct task_counts;
 
 /*
  * Attaches the program, which charges nothing until it is given CPUs. It completes the setup, and
- * turns off the waits and steps if the kernel cannot give them. The error is a few words on why BPF
- * is not available.
+ * turns off waits and args_and_times if the kernel cannot give them. The error is a few words on
+ * why BPF is not available.
  */
 struct error *task_counts_open(struct task_counts_setup *setup, struct task_counts **out);
 /* Adds a process that exists now to those of only_named. */
